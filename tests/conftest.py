@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tokenloupe.loading.pretrained import import_transformers
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def python_tokenizer_folder(tmp_path_factory):
+    """A saved tokenizer with no Rust backend. ByT5's needs no vocabulary file."""
+    folder = tmp_path_factory.mktemp("byt5")
+    import_transformers().ByT5Tokenizer().save_pretrained(folder)
+    return str(folder)

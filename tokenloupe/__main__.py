@@ -1,0 +1,3 @@
+from tokenloupe.cli import main
+
+raise SystemExit(main())

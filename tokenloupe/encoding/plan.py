@@ -1,0 +1,124 @@
+"""Settle what a call will really do, by transformers' rules, before any text is tokenized."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tokenloupe.encoding.inputs import Inputs
+from tokenloupe.encoding.settings import Settings, Side
+from tokenloupe.errors import Fix, TokenloupeError
+from tokenloupe.limits import MAX_POSITIONS, MAX_ROWS
+from tokenloupe.wording import quoted
+
+if TYPE_CHECKING:
+    from tokenloupe.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Truncation:
+    strategy: str
+    max_length: int
+    side: Side
+    stride: int
+    windows: bool
+
+
+@dataclass(frozen=True)
+class Padding:
+    length: int | None
+    """None pads to the longest row."""
+    multiple: int
+    side: Side
+    token: str
+    token_id: int
+
+    def target(self, longest: int) -> int:
+        length = longest if self.length is None else self.length
+        return length + -length % self.multiple
+
+
+@dataclass(frozen=True)
+class Plan:
+    truncation: Truncation | None
+    padding: Padding | None
+    returns_type_ids: bool
+
+
+def make_plan(tokenizer: Tokenizer, settings: Settings, inputs: Inputs) -> Plan:
+    truncation = _truncation(tokenizer, settings)
+    padding = _padding(tokenizer, settings)
+    if truncation and padding and truncation.max_length % padding.multiple:
+        works = truncation.max_length + -truncation.max_length % padding.multiple
+        raise TokenloupeError(
+            f"With both truncation and padding, max_length ({truncation.max_length:,}) must be a multiple of "
+            f"pad_to_multiple_of ({padding.multiple:,}). A max_length of {works:,} works.",
+            [set_max_length(works)],
+        )
+    if padding:
+        check_size(len(inputs.samples), len(inputs.samples) * padding.target(1))
+    returns_type_ids = settings.return_token_type_ids
+    if returns_type_ids is None:
+        returns_type_ids = "token_type_ids" in tokenizer.reference.model_input_names
+    return Plan(truncation, padding, returns_type_ids)
+
+
+def set_max_length(length: int) -> Fix:
+    return Fix(f"Set max length to {length:,}", {"max_length": length})
+
+
+def check_size(rows: int, positions: int) -> None:
+    if rows > MAX_ROWS:
+        raise TokenloupeError(
+            f"These settings would make {rows:,} windows, and the limit is {MAX_ROWS:,}. Raise max_length or lower "
+            "stride. For a pair, use only_second: longest_first makes every combination of the two texts' windows."
+        )
+    if positions > MAX_POSITIONS:
+        raise TokenloupeError(
+            f"The result would hold at least {positions:,} positions, and the limit is {MAX_POSITIONS:,}. "
+            "Use fewer or shorter texts, less padding or a smaller stride."
+        )
+
+
+def _truncation(tokenizer: Tokenizer, settings: Settings) -> Truncation | None:
+    strategy = settings.truncation
+    # max_length alone truncates, but not once padding is mentioned, even as "do_not_pad".
+    if strategy is True or (strategy is None and settings.max_length is not None and settings.padding is False):
+        strategy = "longest_first"
+    max_length = settings.max_length or tokenizer.max_length
+    if not strategy or strategy == "do_not_truncate" or max_length is None:
+        return None
+    side = settings.truncation_side or tokenizer.reference.truncation_side
+    windows = settings.return_overflowing_tokens and tokenizer.has_backend
+    return Truncation(strategy, max_length, side, settings.stride, windows)
+
+
+def _padding(tokenizer: Tokenizer, settings: Settings) -> Padding | None:
+    length = (settings.max_length or tokenizer.max_length) if settings.padding == "max_length" else None
+    if settings.padding in (False, "do_not_pad") or (settings.padding == "max_length" and length is None):
+        return None
+    token = tokenizer.reference.pad_token if settings.pad_token is None else settings.pad_token
+    token_id = None if token is None else tokenizer.token_to_id(token)
+    if token_id is None:
+        raise _no_pad_token(tokenizer, token)
+    side = settings.padding_side or tokenizer.reference.padding_side
+    return Padding(length, settings.pad_to_multiple_of or 1, side, token, token_id)
+
+
+def _no_pad_token(tokenizer: Tokenizer, asked_for: str | None) -> TokenloupeError:
+    cause = (
+        f"{tokenizer.name} has no pad token, so it cannot pad."
+        if asked_for is None
+        else f"The pad token {quoted(asked_for)} is not in the vocabulary of {tokenizer.name}."
+    )
+    own, eos = tokenizer.reference.pad_token, tokenizer.reference.eos_token
+    if own is not None and own != asked_for:
+        return TokenloupeError(
+            f"{cause} Leave pad_token unset to use its own, {own}.", [Fix(f"Pad with {own}", {"pad_token": None})]
+        )
+    if eos is not None:
+        return TokenloupeError(
+            f"{cause} The usual fix is to pad with its end-of-sequence (EOS) token: pad_token={eos!r}.",
+            [Fix("Pad with EOS", {"pad_token": eos})],
+        )
+    return TokenloupeError(f"{cause} Set pad_token to one of its entries, or turn padding off.")

@@ -1,0 +1,93 @@
+"""Encode with a tokenizer that has no Rust backend: IDs and masks, but no offsets, word IDs or windows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from tokenloupe.encoding.inputs import Inputs, Source
+from tokenloupe.encoding.plan import Plan, Truncation, check_size
+from tokenloupe.encoding.result import Dropped, Row, Segment
+from tokenloupe.encoding.settings import Settings
+from tokenloupe.encoding.snippet import call_arguments
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.wording import first_line
+
+if TYPE_CHECKING:
+    from tokenloupe.tokenizer import Tokenizer
+
+
+def encode_in_python(
+    tokenizer: Tokenizer, inputs: Inputs, settings: Settings, plan: Plan
+) -> tuple[list[Row], list[Segment]]:
+    reference = tokenizer.private_reference()
+    if plan.truncation:
+        reference.truncation_side = plan.truncation.side
+    if plan.padding:
+        reference.pad_token = plan.padding.token
+    try:
+        samples = _segments(tokenizer, reference, inputs, settings, plan)
+        texts = [part for part in (inputs.text, inputs.text_pair) if part is not None]
+        arguments = call_arguments(settings) | {"return_attention_mask": True, "return_special_tokens_mask": True}
+        output = reference(*texts, **arguments, verbose=False)
+    except TokenloupeError:
+        raise
+    except Exception as error:  # Each of these classes has its own ways to fail.
+        raise TokenloupeError(
+            f"{tokenizer.name} refused this call: {first_line(error)}. Change the settings or the text."
+        ) from error
+
+    columns = {name: values if inputs.is_batch else [values] for name, values in output.items()}
+    rows = [
+        Row(
+            sample=index,
+            input_ids=ids,
+            tokens=list(map(tokenizer.id_to_token, ids)),
+            attention_mask=columns["attention_mask"][index],
+            token_type_ids=columns["token_type_ids"][index] if "token_type_ids" in columns else None,
+            special_tokens_mask=columns["special_tokens_mask"][index],
+            offset_mapping=None,
+            word_ids=None,
+            sequence_ids=None,
+            dropped=_dropped(reference, samples[index], settings, plan.truncation) if plan.truncation else (),
+        )
+        for index, ids in enumerate(columns["input_ids"])
+    ]
+    return rows, [segment for sample in samples for segment in sample]
+
+
+def _segments(
+    tokenizer: Tokenizer, reference: Any, inputs: Inputs, settings: Settings, plan: Plan
+) -> list[list[Segment]]:
+    def segment(sample: int, sequence_id: int, source: Source) -> Segment:
+        ids = reference(
+            source if isinstance(source, str) else list(source),
+            add_special_tokens=False,
+            is_split_into_words=settings.is_split_into_words,
+            **(
+                {} if settings.split_special_tokens is None else {"split_special_tokens": settings.split_special_tokens}
+            ),
+            verbose=False,
+        )["input_ids"]
+        return Segment(sample, sequence_id, source, ids, list(map(tokenizer.id_to_token, ids)), None, None)
+
+    samples: list[list[Segment]] = []
+    positions = longest = 0
+    for index, sample in enumerate(inputs.samples):
+        samples.append([segment(index, number, source) for number, source in enumerate(sample)])
+        length = sum(len(part.input_ids) for part in samples[-1])
+        positions += length
+        longest = max(longest, min(length, plan.truncation.max_length) if plan.truncation else length)
+        check_size(len(samples), max(positions, len(inputs.samples) * longest if plan.padding else 0))
+    return samples
+
+
+def _dropped(reference: Any, segments: list[Segment], settings: Settings, rule: Truncation) -> tuple[Dropped, ...]:
+    ids = [list(segment.input_ids) for segment in segments]
+    special = reference.num_special_tokens_to_add(pair=len(ids) == 2) * settings.add_special_tokens
+    excess = sum(map(len, ids)) + special - rule.max_length
+    kept = reference.truncate_sequences(*ids, num_tokens_to_remove=excess, truncation_strategy=rule.strategy)
+    return tuple(
+        segment.dropped(len(kept_ids), rule.side)
+        for segment, kept_ids in zip(segments, kept, strict=False)
+        if len(kept_ids) < len(segment.input_ids)
+    )

@@ -1,0 +1,192 @@
+"""Encode with a private Rust tokenizer.
+
+Each text goes through the model once, whole, which yields the dropped tokens and the size of the result. The
+library's own post-processor and padding then finish the part that is kept. Asking the library to truncate would
+cost a second pass, and it builds every overflow window even when none is returned: seconds and gigabytes for a
+long pair.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import tokenizers
+from tokenizers import Encoding
+
+from tokenloupe.encoding.budget import Budget, check_stride, make_budget
+from tokenloupe.encoding.inputs import Inputs, Sample, Source
+from tokenloupe.encoding.plan import Plan, Truncation, check_size
+from tokenloupe.encoding.result import Row, Segment
+from tokenloupe.encoding.settings import Settings, Side
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.limits import MAX_TEXT_CHARACTERS
+from tokenloupe.wording import first_line
+
+if TYPE_CHECKING:
+    from tokenloupe.tokenizer import Tokenizer
+
+# The library's thread pool is shared by all visitors, and a batch of one does not queue for it.
+_SMALLEST_PARALLEL_BATCH = 16
+
+
+def encode_in_rust(
+    tokenizer: Tokenizer, inputs: Inputs, settings: Settings, plan: Plan
+) -> tuple[list[Row], list[Segment]]:
+    call = _Call(tokenizer, settings, plan)
+    bare = call.tokenize(inputs.samples)
+    budgets = [
+        call.budget(encodings, f"Row {index + 1:,}: " if inputs.is_batch else "")
+        for index, encodings in enumerate(bare)
+    ]
+    if plan.truncation:
+        check_stride(plan.truncation, budgets, call.backend.num_special_tokens_to_add(False))
+    padded_length = plan.padding.target(max(budget.row_length for budget in budgets)) if plan.padding else 0
+    _check_result_size(budgets, plan.truncation, padded_length)
+
+    rows: list[Row] = []
+    segments: list[Segment] = []
+    for index, (sample, encodings, budget) in enumerate(zip(inputs.samples, bare, budgets, strict=True)):
+        whole = call.post_process(encodings)
+        whole_row = call.read(index, whole)
+        own = [_segment(whole_row, number, source, budget.lengths[number]) for number, source in enumerate(sample)]
+        segments += own
+        if plan.truncation is None or budget.kept == budget.lengths:
+            rows.append(call.read(index, call.pad(whole, padded_length)) if len(whole) < padded_length else whole_row)
+        elif plan.truncation.windows:
+            rows += [call.read(index, call.pad(one, padded_length)) for one in call.windows(sample, plan.truncation)]
+        else:
+            side = plan.truncation.side
+            for encoding, kept in zip(encodings, budget.kept, strict=True):
+                _shorten(encoding, kept, side)
+            row = call.read(index, call.pad(call.post_process(encodings), padded_length))
+            cut = [(part, kept) for part, kept in zip(own, budget.kept, strict=True) if kept < len(part.input_ids)]
+            rows.append(replace(row, dropped=tuple(part.dropped(kept, side) for part, kept in cut)))
+    return rows, segments
+
+
+class _Call:
+    """The library's steps, under the settings of one call."""
+
+    def __init__(self, tokenizer: Tokenizer, settings: Settings, plan: Plan) -> None:
+        self.tokenizer, self.settings, self.plan = tokenizer, settings, plan
+        self.backend = tokenizer.private_backend(split_special_tokens=settings.split_special_tokens)
+
+    def tokenize(self, samples: Sequence[Sample]) -> list[list[Encoding]]:
+        """Every text's tokens before the post-processor, which must see them once only: it trims offsets."""
+        processor, self.backend.post_processor = self.backend.post_processor, None
+        encodings: list[Encoding] = []
+        positions = 0
+        for batch in _batches([source for sample in samples for source in sample]):
+            encoded = self._encode(batch)
+            positions += sum(map(len, encoded))
+            check_size(len(samples), positions)
+            encodings += encoded
+        self.backend.post_processor = processor
+        remaining = iter(encodings)
+        return [[next(remaining) for _ in sample] for sample in samples]
+
+    def budget(self, encodings: Sequence[Encoding], where: str) -> Budget:
+        special = self.backend.num_special_tokens_to_add(len(encodings) == 2) * self.settings.add_special_tokens
+        return make_budget([len(encoding) for encoding in encodings], special, self.plan, where)
+
+    def post_process(self, encodings: Sequence[Encoding]) -> Encoding:
+        backend = self.backend
+        if backend.post_processor is None and len(encodings) == 2:
+            # Without a post-processor it is `encode` that gives the second text type 1, and that step was skipped.
+            backend = self.tokenizer.private_backend()
+            backend.post_processor = tokenizers.processors.TemplateProcessing(single="$A", pair="$A $B:1")
+        return backend.post_process(*encodings, add_special_tokens=self.settings.add_special_tokens)
+
+    def windows(self, sample: Sample, rule: Truncation) -> list[Encoding]:
+        """Left wholly to the library, since its overflow rows have oddities of their own in type IDs and offsets."""
+        self.backend.enable_truncation(rule.max_length, stride=rule.stride, strategy=rule.strategy, direction=rule.side)
+        [first] = self._encode([sample if len(sample) == 2 else sample[0]])
+        self.backend.no_truncation()
+        return [first, *first.overflowing]
+
+    def pad(self, encoding: Encoding, length: int) -> Encoding:
+        if padding := self.plan.padding:
+            encoding.pad(
+                length,
+                direction=padding.side,
+                pad_id=padding.token_id,
+                pad_type_id=self.tokenizer.reference.pad_token_type_id,
+                pad_token=padding.token,
+            )
+        return encoding
+
+    def read(self, sample: int, encoding: Encoding) -> Row:
+        ids = encoding.ids
+        return Row(
+            sample=sample,
+            input_ids=ids,
+            tokens=list(map(self.tokenizer.id_to_token, ids)),
+            attention_mask=encoding.attention_mask,
+            token_type_ids=encoding.type_ids if self.plan.returns_type_ids else None,
+            special_tokens_mask=encoding.special_tokens_mask,
+            offset_mapping=encoding.offsets,
+            word_ids=encoding.word_ids,
+            sequence_ids=encoding.sequence_ids,
+        )
+
+    def _encode(self, batch: Sequence[Source | Sample]) -> list[Encoding]:
+        try:
+            # Unlike `encode`, `encode_batch` lets other threads run meanwhile.
+            encodings: list[Encoding] = self.backend.encode_batch(
+                batch,
+                is_pretokenized=self.settings.is_split_into_words,
+                add_special_tokens=self.settings.add_special_tokens,
+            )
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A Rust panic is no Exception.
+            raise TokenloupeError(
+                f"{self.tokenizer.name} failed on this text: {first_line(error)}. transformers fails in the same way. "
+                "Check the tokenizer's files, above all its unknown token and its patterns."
+            ) from error
+        return encodings
+
+
+def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:
+    """Groups small enough that an oversized result is refused early."""
+    batch: list[Source] = []
+    characters = 0
+    for source in sources:
+        batch.append(source)
+        characters += len(source) if isinstance(source, str) else sum(map(len, source))
+        if characters >= MAX_TEXT_CHARACTERS or len(sources) < _SMALLEST_PARALLEL_BATCH:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _check_result_size(budgets: Sequence[Budget], rule: Truncation | None, padded_length: int) -> None:
+    if rule and rule.windows:
+        rows = sum(budget.windows(rule.stride) for budget in budgets)
+        check_size(rows, max(rows * padded_length, sum(budget.window_positions(rule.stride) for budget in budgets)))
+    else:
+        check_size(len(budgets), sum(max(budget.row_length, padded_length) for budget in budgets))
+
+
+def _shorten(encoding: Encoding, length: int, side: Side) -> None:
+    # Each cut replaces the overflow of the one before, so halving leaves at most two pieces of it to carry along.
+    while len(encoding) > length:
+        encoding.truncate(max(length, len(encoding) // 2), direction=side)
+
+
+def _segment(whole: Row, sequence_id: int, source: Source, length: int) -> Segment:
+    assert whole.sequence_ids is not None and whole.offset_mapping is not None and whole.word_ids is not None
+    start = whole.sequence_ids.index(sequence_id) if sequence_id in whole.sequence_ids else len(whole)
+    own = slice(start, start + length)
+    return Segment(
+        whole.sample,
+        sequence_id,
+        source,
+        whole.input_ids[own],
+        whole.tokens[own],
+        whole.offset_mapping[own],
+        whole.word_ids[own],
+    )

@@ -1,0 +1,1 @@
+"""Say why a result is what it is."""

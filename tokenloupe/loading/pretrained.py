@@ -1,0 +1,71 @@
+"""Load files that are already on this machine through AutoTokenizer, and check that the result is usable."""
+
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.model_facts import read_json
+from tokenloupe.tokenizer import Origin, Tokenizer
+from tokenloupe.wording import first_line
+
+_import_lock = threading.Lock()
+
+
+def import_transformers() -> ModuleType:
+    """Import on first use, since it takes seconds, and in one thread, since its lazy modules race."""
+    with _import_lock:
+        # Otherwise it advises on standard error to install PyTorch, which tokenizers do not need.
+        os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+        import transformers
+
+        transformers.AutoTokenizer  # noqa: B018
+        module: ModuleType = transformers
+        return module
+
+
+def load_folder(folder: Path, options: Mapping[str, object]) -> Tokenizer:
+    folder = folder.resolve()
+    return load_pretrained(folder.name, Origin("folder", str(folder), options, folder))
+
+
+def load_pretrained(name: str, origin: Origin) -> Tokenizer:
+    assert origin.folder is not None
+    location, arguments = str(origin.folder), dict(origin.options)
+    # transformers picks some classes by Hub name, but would open a local path of that name first.
+    if origin.kind == "hub" and not Path(origin.source).exists():
+        location, arguments["revision"] = origin.source, origin.commit
+    try:
+        reference = import_transformers().AutoTokenizer.from_pretrained(
+            location, trust_remote_code=False, local_files_only=True, **arguments
+        )
+        # Proves that it takes plain text, and clears any truncation and padding built into tokenizer.json.
+        reference("a", verbose=False)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A Rust panic is no Exception.
+        raise _unloadable(name, origin.folder, error) from error
+    tokenizer = Tokenizer(name, reference, origin)
+    # Without a vocabulary file, transformers succeeds with nothing but the special tokens.
+    if tokenizer.size <= len(tokenizer.added_tokens) + 1:
+        raise TokenloupeError(
+            f"{name} has no vocabulary. It needs a tokenizer.json, a vocab.txt, a vocab.json with merges.txt, "
+            "or a SentencePiece model."
+        )
+    return tokenizer
+
+
+def _unloadable(name: str, folder: Path, error: BaseException) -> TokenloupeError:
+    if "trust_remote_code" in str(error) or "auto_map" in read_json(folder, "tokenizer_config.json"):
+        return TokenloupeError(
+            f"{name} needs Python code of its own, and Tokenloupe never runs a checkpoint's code. "
+            "If it has a tokenizer.json, load that file instead."
+        )
+    if isinstance(error, ImportError):
+        return TokenloupeError(f"{name} needs a package that is not installed: {first_line(error)}. Install it.")
+    return TokenloupeError(
+        f"{name} does not hold a text tokenizer that transformers can load ({first_line(error)}). "
+        "Check that its files are whole and include a tokenizer.json or a vocabulary."
+    )

@@ -1,0 +1,178 @@
+"""A loaded tokenizer that any number of threads can use at once."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import tokenizers
+
+from tokenloupe.encoding import encode
+from tokenloupe.encoding.inputs import TextInput
+from tokenloupe.encoding.settings import Settings
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.inspection import Inspection
+from tokenloupe.model_facts import ModelFacts, read_model_facts, usable_limit
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a tokenizer came from, and so how a snippet loads it again."""
+
+    kind: Literal["hub", "folder", "custom"]
+    source: str
+    """What `AutoTokenizer.from_pretrained` takes. For a custom tokenizer, the folder that its saved zip unpacks to."""
+    options: Mapping[str, object] = field(default_factory=dict)
+    """The other arguments of `from_pretrained`."""
+    folder: Path | None = None
+    """The checkpoint's files on this machine, if it has any."""
+    commit: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tokenizer:
+    name: str
+    reference: PreTrainedTokenizerBase
+    """transformers' own object, for reading only: calling it writes the call's settings into shared state."""
+    origin: Origin
+
+    def inspect(self, text: TextInput, text_pair: TextInput | None = None, **settings: object) -> Inspection:
+        """Encode a text, a pair or a list of either. Settings have transformers' names, values and defaults."""
+        return Inspection(self, encode(self, text, text_pair, Settings.from_mapping(settings)))
+
+    def decode(self, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
+        return str(self.reference.decode(list(ids), skip_special_tokens=skip_special_tokens))
+
+    def private_backend(self, *, split_special_tokens: bool | None = None) -> tokenizers.Tokenizer:
+        """A Rust tokenizer for one caller, without truncation or padding, around the shared model and stages.
+
+        It takes well under a millisecond, where a deep copy takes up to seconds and a lock would queue every user.
+        Replace its stages freely, but never change one in place.
+        """
+        shared = self.backend
+        private = tokenizers.Tokenizer(shared.model)
+        for stage in ("normalizer", "pre_tokenizer", "post_processor", "decoder"):
+            setattr(private, stage, getattr(shared, stage))
+        private.add_tokens(list(self.added_tokens.values()))
+        private.encode_special_tokens = (
+            self.reference.split_special_tokens if split_special_tokens is None else split_special_tokens
+        )
+        return private
+
+    def private_reference(self) -> PreTrainedTokenizerBase:
+        """transformers' object for one caller, who may call it and set its sides and special tokens."""
+        private = copy.copy(self.reference)
+        private._special_tokens_map = dict(private._special_tokens_map)
+        if self.has_backend:
+            private._tokenizer = self.private_backend()
+        return private
+
+    @cached_property
+    def has_backend(self) -> bool:
+        return isinstance(getattr(self.reference, "backend_tokenizer", None), tokenizers.Tokenizer)
+
+    @property
+    def backend(self) -> tokenizers.Tokenizer:
+        """The shared Rust tokenizer that AutoTokenizer built, for reading only. It can differ from tokenizer.json."""
+        if not self.has_backend:
+            raise TokenloupeError(
+                f"This needs a tokenizer with a Rust backend, and {self.name} is written in Python. "
+                "Pick a checkpoint that has a tokenizer.json."
+            )
+        return self.reference.backend_tokenizer
+
+    @property
+    def lacks(self) -> tuple[str, ...]:
+        """What results from this tokenizer cannot have."""
+        return () if self.has_backend else ("offsets", "word IDs", "sequence IDs", "windows")
+
+    def stage_config(self, stage: Literal["normalizer", "pre_tokenizer", "post_processor", "decoder"]) -> list[Any]:
+        """The steps of a stage as tokenizer.json writes them, with sequences flattened."""
+        return self._stage_configs[stage]
+
+    @cached_property
+    def _stage_configs(self) -> dict[str, list[Any]]:
+        stages = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+        parts = {stage: getattr(self.backend, stage) if self.has_backend else None for stage in stages}
+        return {
+            stage: [] if part is None else flatten_stage(json.loads(part.__getstate__()))
+            for stage, part in parts.items()
+        }
+
+    @cached_property
+    def is_byte_level(self) -> bool:
+        steps = self.stage_config("pre_tokenizer") + self.stage_config("normalizer")
+        return any(step["type"] == "ByteLevel" for step in steps)
+
+    @cached_property
+    def algorithm(self) -> str:
+        if not self.has_backend:
+            return "Python tokenizer"
+        model = type(self.backend.model).__name__
+        return "Byte-level BPE" if model == "BPE" and self.is_byte_level else model
+
+    @cached_property
+    def size(self) -> int:
+        """Entries in the vocabulary, added tokens included."""
+        return len(self.reference)
+
+    @cached_property
+    def max_length(self) -> int | None:
+        return usable_limit(self.reference.model_max_length)
+
+    @cached_property
+    def facts(self) -> ModelFacts:
+        return read_model_facts(self.origin.folder, self.max_length)
+
+    @cached_property
+    def added_tokens(self) -> dict[int, tokenizers.AddedToken]:
+        return dict(sorted(self.reference.added_tokens_decoder.items()))
+
+    @cached_property
+    def special_ids(self) -> frozenset[int]:
+        flagged = (token_id for token_id, token in self.added_tokens.items() if token.special)
+        return frozenset([*self.reference.all_special_ids, *flagged]) - {None}
+
+    @cached_property
+    def unknown_id(self) -> int | None:
+        """The ID given to text that the vocabulary cannot spell. None if that cannot happen.
+
+        GPT-2 names its end-of-text token as `unk_token`, but its model never produces it.
+        """
+        if self.has_backend and hasattr(self.backend.model, "unk_token"):
+            token = self.backend.model.unk_token
+            return self.token_to_id(token) if token else None
+        if self.has_backend and self.reference.unk_token is None:
+            return json.loads(self.backend.model.__getstate__()).get("unk_id")  # type: ignore[no-any-return]
+        return self.reference.unk_token_id  # type: ignore[no-any-return]
+
+    @cached_property
+    def id_to_token(self) -> Callable[[int], str]:
+        """The vocabulary entry of a valid ID. Unlike `Encoding.tokens`, it shows an unknown as the unknown token."""
+        return cache(self.backend.id_to_token if self.has_backend else self.reference.convert_ids_to_tokens)
+
+    def token_to_id(self, token: str) -> int | None:
+        """The ID of a vocabulary entry, or None where transformers would answer with the unknown ID."""
+        found: int | None = self.backend.token_to_id(token) if self.has_backend else self._vocabulary.get(token)
+        return found
+
+    @cached_property
+    def _vocabulary(self) -> dict[str, int]:
+        return dict(self.reference.get_vocab())
+
+
+def flatten_stage(config: Mapping[str, Any] | None) -> list[Any]:
+    if config is None:
+        return []
+    if config["type"] != "Sequence":
+        return [config]
+    steps = next(value for value in config.values() if isinstance(value, list))
+    return [step for nested in steps for step in flatten_stage(nested)]

@@ -1,0 +1,58 @@
+"""Small helpers that keep messages, code snippets and exports readable and literal."""
+
+import unicodedata
+from collections.abc import Sequence
+
+_CONTROL_NAMES = {
+    "\x00": "NULL",
+    "\x07": "BELL",
+    "\x08": "BACKSPACE",
+    "\t": "TAB",
+    "\n": "LINE FEED",
+    "\x0b": "VERTICAL TAB",
+    "\x0c": "FORM FEED",
+    "\r": "CARRIAGE RETURN",
+    "\x1b": "ESCAPE",
+    "\x7f": "DELETE",
+    "\x85": "NEXT LINE",
+}
+_UNNAMED_CATEGORIES = {"Cc": "CONTROL", "Co": "PRIVATE USE", "Cs": "SURROGATE"}
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """`count(1, "row")` is "1 row"; `count(1200, "row")` is "1,200 rows"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(items: Sequence[str], most: int = 5) -> str:
+    """ "a, b and c", ending in "and 7 more" past `most` items."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def visible(text: str) -> str:
+    """The text with characters that cannot be seen or printed written as Python escapes."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quoted(text: str, most: int = 40) -> str:
+    """A user's text, shortened and made visible, for use inside a message."""
+    return f"“{visible(text[:most])}{'…' if len(text) > most else ''}”"
+
+
+def character_name(character: str) -> str:
+    """For example "U+1F989 OWL"."""
+    fallback = _CONTROL_NAMES.get(character) or _UNNAMED_CATEGORIES.get(unicodedata.category(character), "")
+    return f"U+{ord(character):04X} {unicodedata.name(character, fallback)}".rstrip()
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, cut to a length that fits inside one of our messages."""
+    lines = str(error).strip().splitlines()
+    return visible(lines[0][:200]).rstrip(".") if lines else type(error).__name__
+
+
+def spreadsheet_text(cell: str) -> str:
+    """A CSV cell that a spreadsheet will not run as a formula."""
+    starts_like_formula = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
+    return "'" + cell if starts_like_formula else cell
