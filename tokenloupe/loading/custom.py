@@ -1,0 +1,26 @@
+"""Wrap a Rust tokenizer that was assembled or trained here."""
+
+import re
+from typing import Any
+
+import tokenizers
+
+from tokenloupe.loading.pretrained import import_transformers
+from tokenloupe.tokenizer import Origin, Tokenizer
+
+
+def from_backend(backend: tokenizers.Tokenizer, name: str, **special_tokens: Any) -> Tokenizer:
+    """The keywords are transformers' own: `unk_token` and its kin, or others such as `model_input_names`.
+
+    The backend is copied. transformers adds a special token that the vocabulary lacks.
+    """
+    reference = import_transformers().TokenizersBackend(tokenizer_object=backend, **special_tokens)
+    reference.backend_tokenizer.no_truncation()
+    reference.backend_tokenizer.no_padding()
+    return Tokenizer(name, reference, Origin("custom", folder_name(name)))
+
+
+def folder_name(name: str) -> str:
+    """A name for the saved folder that is safe on any file system: "gpt2 (edited)" gives "gpt2-edited-tokenizer"."""
+    words = re.findall("[a-z0-9]+", name.rsplit("/", 1)[-1].lower()[:80])
+    return "-".join([*(word for word in words if word != "tokenizer"), "tokenizer"])
