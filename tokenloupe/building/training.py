@@ -1,0 +1,97 @@
+"""Fit each kind of vocabulary. All of them give `<pad>` the ID 0 and `<unk>` the ID 1."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers, trainers
+from tokenizers import Tokenizer as RustTokenizer
+
+from tokenloupe.building.recipe import LARGEST_VOCABULARY, PAD, SPLIT_RULES, UNK, Recipe
+
+_SPECIAL = [PAD, UNK]
+
+
+def train(recipe: Recipe, texts: Sequence[str]) -> RustTokenizer:
+    backend = _without_vocabulary(recipe)
+    words = count_words(backend, texts)
+    size = recipe.size or LARGEST_VOCABULARY
+    if recipe.kind == "wordpiece":
+        _train_wordpiece(backend, texts, words, size)
+    elif recipe.kind == "bpe":
+        backend.model = models.BPE(unk_token=UNK)
+        backend.train_from_iterator(texts, trainers.BpeTrainer(**_trainer_options(size)))
+    elif recipe.kind == "unigram":
+        _train_unigram(backend, texts, words, size)
+    else:
+        commonest = sorted(words, key=lambda word: (-words[word], word))[: recipe.size and size - len(_SPECIAL)]
+        backend.model = models.WordLevel(_numbered(sorted(commonest)), unk_token=UNK)
+    return backend
+
+
+def count_words(backend: RustTokenizer, texts: Iterable[str]) -> Counter[str]:
+    """The pieces that reach the model, which no token may cross: words, or characters for that kind."""
+    words: Counter[str] = Counter()
+    for text in texts:
+        # The library takes typed special tokens out before it splits.
+        for part in text.replace(PAD, UNK).split(UNK):
+            normal = backend.normalizer.normalize_str(part) if backend.normalizer else part
+            words.update(word for word, _ in backend.pre_tokenizer.pre_tokenize_str(normal))
+    for token in _SPECIAL:
+        del words[token]
+    return words
+
+
+def _without_vocabulary(recipe: Recipe) -> RustTokenizer:
+    backend = RustTokenizer(models.WordLevel(_numbered([]), unk_token=UNK))
+    backend.add_special_tokens(_SPECIAL)
+    if recipe.lowercase:
+        backend.normalizer = normalizers.Lowercase()
+    if recipe.kind == "word":
+        backend.pre_tokenizer = pre_tokenizers.Split(Regex(SPLIT_RULES[recipe.rule].pattern), "removed", invert=True)
+    elif recipe.kind == "character":
+        backend.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
+        backend.decoder = decoders.Fuse()
+    elif recipe.kind == "wordpiece":
+        backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        backend.decoder = decoders.WordPiece()
+    else:
+        backend.pre_tokenizer = pre_tokenizers.Sequence(
+            [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace(), pre_tokenizers.Punctuation()]
+        )
+        backend.decoder = decoders.Metaspace()
+    return backend
+
+
+def _train_wordpiece(backend: RustTokenizer, texts: Sequence[str], words: Counter[str], size: int) -> None:
+    # The trainer numbers the ## characters in hash order and breaks ties by number, so each run would differ.
+    # Handing them over as special tokens fixes their order.
+    inner = sorted({"##" + character for word in words for character in word[1:]})
+    trainee = RustTokenizer.from_str(backend.to_str())
+    trainee.model = models.WordPiece(unk_token=UNK)
+    trainee.train_from_iterator(texts, trainers.WordPieceTrainer(**_trainer_options(size, inner)))
+    backend.model = trainee.model
+
+
+def _train_unigram(backend: RustTokenizer, texts: Sequence[str], words: Counter[str], size: int) -> None:
+    # The trainer fails below the size of the alphabet, and ignores the limit at exactly that size.
+    alphabet = len({character for word in words for character in word}) + len(_SPECIAL)
+    backend.model = models.Unigram()
+    options = _trainer_options(max(size, alphabet + 1))
+    backend.train_from_iterator(texts, trainers.UnigramTrainer(unk_token=UNK, **options))
+    # Equal scores come out in hash order.
+    scored = json.loads(backend.model.__getstate__())["vocab"]
+    pieces = sorted(((piece, round(score, 2)) for piece, score in scored if piece not in _SPECIAL), key=_best_first)
+    backend.model = models.Unigram([(token, 0.0) for token in _SPECIAL] + pieces, unk_id=_SPECIAL.index(UNK))
+
+
+def _best_first(entry: tuple[str, float]) -> tuple[float, str]:
+    return -entry[1], entry[0]
+
+
+def _trainer_options(size: int, first: Sequence[str] = ()) -> dict[str, object]:
+    return {"vocab_size": size, "special_tokens": [*_SPECIAL, *first], "show_progress": False}
+
+
+def _numbered(entries: Iterable[str]) -> dict[str, int]:
+    return {entry: number for number, entry in enumerate([*_SPECIAL, *entries])}
