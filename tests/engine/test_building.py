@@ -1,0 +1,126 @@
+import io
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import texts
+from tokenloupe import TokenloupeError
+from tokenloupe.building.baselines import baseline
+from tokenloupe.building.built import build, size_curve
+from tokenloupe.building.corpus import MAX_CORPUS_CHARACTERS, Corpus, samples
+from tokenloupe.building.recipe import KINDS, SPLIT_RULES, SUBWORD_KINDS, Recipe
+from tokenloupe.building.scoring import score
+from tokenloupe.building.training import train
+from tokenloupe.loading.pretrained import import_transformers
+from tokenloupe.loading.saving import save_zip, saved_name
+
+TWO, MESSAGES = samples()["Two sentences"], samples()["Support messages"]
+
+
+def test_the_worked_word_level_example():
+    built = build(Recipe(), TWO)
+    assert built.entries == ("<pad>", "<unk>", "now", "password", "reset", "worked")
+    [row] = built.tokenizer.inspect("Reset account now!", max_length=6, truncation=True, padding="max_length").rows
+    assert (row.input_ids, row.attention_mask) == ([4, 1, 2, 1, 0, 0], [1, 1, 1, 1, 0, 0])
+    [row] = built.tokenizer.inspect("Reset account now!", max_length=3, truncation=True).rows
+    assert row.dropped[0].offset_mapping == [(17, 18)]
+
+
+@pytest.mark.parametrize(
+    ("rule", "tokens"),
+    [
+        ("words", ["don't", "go", "zoë", "!"]),
+        ("punctuation", ["don't", "go", ",", "zoë", "!"]),
+        ("spaces", ["don't", "go,", "zoë!"]),
+    ],
+)
+def test_splitting_rules(rule, tokens):
+    assert train(Recipe(rule=rule), ["Don't go, Zoë!"]).encode("Don't go, Zoë!").tokens == tokens
+
+
+def test_a_size_limit_keeps_the_commonest_words():
+    assert build(Recipe(size=4), TWO).entries == ("<pad>", "<unk>", "password", "reset")
+
+
+def test_fitting_on_the_held_out_text_hides_its_unknowns():
+    assert build(Recipe(), TWO).score.unknown_rate == 0.5
+    assert build(Recipe(), TWO, leak=True).score.unknown_rate == 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_what_was_built_is_repeatable_and_loads_in_transformers(kind, tmp_path):
+    built = build(Recipe(kind, 150), MESSAGES)
+    assert built.entries[:2] == ("<pad>", "<unk>")
+    assert len(built.entries) == 150 or kind == "character"
+    assert build(Recipe(kind, 150), Corpus(MESSAGES.training, ("other",))).entries == built.entries
+    zipfile.ZipFile(io.BytesIO(save_zip(built.tokenizer))).extractall(tmp_path)
+    theirs = import_transformers().AutoTokenizer.from_pretrained(tmp_path / saved_name(built.tokenizer))
+    expected = theirs([*MESSAGES.held_out])["input_ids"]
+    assert [row.input_ids for row in built.tokenizer.inspect(MESSAGES.held_out).rows] == expected
+    assert (built.score.tokens, built.score.unknown) == (sum(map(len, expected)), sum(ids.count(1) for ids in expected))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=40)
+@given(lines=st.lists(texts, min_size=1, max_size=3), rule=st.sampled_from(list(SPLIT_RULES)), tiny=st.booleans())
+def test_nothing_in_the_training_text_is_unknown(kind, lines, rule, tiny):
+    # WordPiece gives up on words of over 100 characters.
+    lines = [line[:40] for line in lines]
+    backend = train(Recipe(kind, 3 if tiny and kind in SUBWORD_KINDS else None, rule=rule), lines)
+    assert score(kind, backend, lines).unknown == 0
+    assert sorted(backend.get_vocab().values()) == list(range(backend.get_vocab_size()))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("text", ["<pad>", "<unk> a<pad>b <PAD>", "...", "\u200b"])
+def test_odd_training_text_leaves_the_special_ids_alone(kind, text):
+    built = build(Recipe(kind, rule="spaces"), Corpus((text,), ("z",)))
+    assert built.entries[:2] == ("<pad>", "<unk>")
+    assert built.tokenizer.inspect("z").rows[0].input_ids[-1] == 1
+
+
+def test_curves_trade_size_for_length_or_for_unknowns():
+    curves = {kind: size_curve(Recipe(kind), MESSAGES) for kind in KINDS}
+    for kind in SUBWORD_KINDS:
+        assert curves[kind][0].tokens > 1.5 * curves[kind][-1].tokens
+    words = curves["word"]
+    assert len({point.tokens for point in words}) == 1
+    assert words[0].unknown_rate > words[-1].unknown_rate > 10 * curves["bpe"][-1].unknown_rate
+    middle = curves["bpe"][3]
+    assert build(Recipe("bpe", middle.entries), MESSAGES).score == middle
+
+
+def test_every_merge_joins_the_commonest_pair():
+    built = build(Recipe("bpe", 120), MESSAGES)
+    history, text = built.merges, MESSAGES.held_out[0]
+    for number in range(1, len(history.pairs) + 1):
+        merge = history.step(number)
+        assert merge.candidates[0][1] == max(times for _, times in merge.candidates)
+        assert built.entries[merge.token_id] == "".join(merge.pair)
+        assert merge.words and all("".join(merge.pair) in word.after for word in merge.words)
+    assert history.split(text, len(history.pairs)) == built.tokenizer.inspect(text).rows[0].tokens
+    assert history.split("the", 0) == ["▁", "t", "h", "e"]
+
+
+def test_baselines_split_without_unknowns():
+    text = "Hi, 欢迎!"
+    assert baseline("Words", [text]).inspect(text).rows[0].tokens == ["Hi", ",", "欢迎", "!"]
+    assert baseline("Characters", [text]).inspect(text).rows[0].tokens == list(text)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: Corpus.from_lines(" \n", "a"), "nothing to fit on"),
+        (lambda: Corpus.from_lines("a" * (MAX_CORPUS_CHARACTERS + 1), ""), "limit is 200,000"),
+        (lambda: Corpus.from_lines("a", "\ud800"), "lone surrogate"),
+        (lambda: Recipe(size=2), "Ask for 3 to"),
+        (lambda: size_curve(Recipe(), Corpus(("a",), ())), "held-out"),
+        (lambda: build(Recipe(), TWO).merges, "Only BPE"),
+    ],
+)
+def test_bad_input_is_refused(attempt, message):
+    with pytest.raises(TokenloupeError, match=message):
+        attempt()

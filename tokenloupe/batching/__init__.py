@@ -1,0 +1,1 @@
+"""Several rows at once: as padded tensors, and as masked-LM examples."""

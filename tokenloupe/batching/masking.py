@@ -1,0 +1,154 @@
+"""Masked-LM examples in the form that BigBird's `encode` returns, for any tokenizer with a mask token."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Literal
+
+from tokenloupe.encoding.result import Row
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.limits import MAX_LENGTH, MAX_POSITIONS
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import count
+
+Action = Literal["masked", "random", "kept"]
+
+SHARES: dict[Action, float] = {"masked": 0.8, "random": 0.1, "kept": 0.1}
+ARRAYS = ("span_ids", "masked_lm_positions", "masked_lm_ids", "masked_lm_weights")
+_WORD_STARTS = ("▁", "Ġ")
+_DRAWS = 1_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Masking:
+    max_seq_len: int = 32
+    max_pred_len: int = 5
+    masked_lm_prob: float = 0.15
+    seed: int = 0
+    whole_words: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("max_seq_len", "max_pred_len"):
+            if not 1 <= getattr(self, name) <= MAX_LENGTH:
+                raise TokenloupeError(f"{name} cannot be {getattr(self, name):,}. Use 1 to {MAX_LENGTH:,}.")
+        if not 0 <= self.masked_lm_prob <= 1:
+            raise TokenloupeError(f"masked_lm_prob cannot be {self.masked_lm_prob}. Use a share from 0 to 1.")
+
+
+@dataclass(frozen=True)
+class MaskedExample:
+    span_ids: tuple[int, ...]
+    masked_lm_positions: tuple[int, ...]
+    masked_lm_ids: tuple[int, ...]
+    masked_lm_weights: tuple[float, ...]
+    actions: tuple[Action, ...]
+    """What was done at each chosen position."""
+    length: int
+    """Positions before the padding."""
+    left_out: tuple[int, int]
+    """The text's tokens before and after the span."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: list(getattr(self, name)) for name in ARRAYS}
+
+
+def masked_examples(tokenizer: Tokenizer, texts: Sequence[str], masking: Masking) -> tuple[MaskedExample, ...]:
+    """A row's example depends on the seed and its row number, so editing one text leaves the others as they are."""
+    if tokenizer.reference.mask_token_id is None:
+        raise TokenloupeError(
+            f"{tokenizer.name} has no mask token, so it cannot make masked-LM examples. Pick a checkpoint that has "
+            "one, such as BERT or RoBERTa, or add one on the Tokenizer page."
+        )
+    if tokenizer.reference.pad_token_id is None:
+        raise TokenloupeError(
+            f"{tokenizer.name} has no pad token to fill span_ids with. Add one on the Tokenizer page."
+        )
+    positions = len(texts) * (masking.max_seq_len + 3 * masking.max_pred_len)
+    if positions > MAX_POSITIONS:
+        raise TokenloupeError(
+            f"The examples would hold {positions:,} positions, and the limit is {MAX_POSITIONS:,}. "
+            "Lower max_seq_len or max_pred_len, or use fewer texts."
+        )
+    rows = tokenizer.inspect(list(texts)).rows
+    return tuple(_example(tokenizer, row, masking, Random(f"{masking.seed}/{row.sample}")) for row in rows)
+
+
+def _example(tokenizer: Tokenizer, row: Row, masking: Masking, random: Random) -> MaskedExample:
+    words = _words(row)
+    first, last = (words[0].start, words[-1].stop) if words else (len(row), len(row))
+    opening, closing = row.input_ids[:first], row.input_ids[last:]
+    room = masking.max_seq_len - len(opening) - len(closing)
+    if room < 1:
+        raise TokenloupeError(
+            f"A max_seq_len of {masking.max_seq_len} leaves no room beside "
+            f"{count(len(opening) + len(closing), 'special token')}. Use at least {masking.max_seq_len - room + 1}."
+        )
+    start = _span_start(words, room, random) if words else first
+    stop = min(start + room, last)
+    ids = [*opening, *row.input_ids[start:stop], *closing]
+
+    shift = first - start
+    spans = [range(word.start + shift, min(word.stop, stop) + shift) for word in words if start <= word.start < stop]
+    ordinary = [[place for place in span if ids[place] not in tokenizer.special_ids] for span in spans]
+    units = ordinary if masking.whole_words else [[place] for word in ordinary for place in word]
+    chosen = _choose([unit for unit in units if unit], masking, random)
+    answers = [ids[place] for place in chosen]
+    actions = random.choices(list(SHARES), list(SHARES.values()), k=len(chosen))
+    for place, action in zip(chosen, actions, strict=True):
+        if action != "kept":
+            ids[place] = tokenizer.reference.mask_token_id if action == "masked" else _random_id(tokenizer, random)
+
+    unused = masking.max_pred_len - len(chosen)
+    return MaskedExample(
+        span_ids=(*ids, *[tokenizer.reference.pad_token_id] * (masking.max_seq_len - len(ids))),
+        masked_lm_positions=(*chosen, *[0] * unused),
+        masked_lm_ids=(*answers, *[0] * unused),
+        masked_lm_weights=(1.0,) * len(chosen) + (0.0,) * unused,
+        actions=tuple(actions),
+        length=len(ids),
+        left_out=(start - first, last - stop),
+    )
+
+
+def _words(row: Row) -> list[range]:
+    """The positions of each word's tokens. Inserted special tokens belong to no word."""
+    places = [place for place, inserted in enumerate(row.special_tokens_mask) if not inserted]
+    marks_starts = any(row.tokens[place].startswith(_WORD_STARTS) for place in places)
+
+    def starts_word(place: int) -> bool:
+        token = row.tokens[place]
+        if row.word_ids is None:
+            return token.startswith(_WORD_STARTS) if marks_starts else not token.startswith("##")
+        # Some SentencePiece pipelines do not split before the model, and call the whole text one word.
+        return row.word_ids[place] != row.word_ids[place - 1] or token.startswith("▁")
+
+    starts = places[:1] + [place for place in places[1:] if starts_word(place)]
+    return list(map(range, starts, [*starts[1:], places[-1] + 1])) if places else []
+
+
+def _span_start(words: Sequence[range], room: int, random: Random) -> int:
+    """A text that is too long gives a random span, which begins where a word does."""
+    starts = [word.start for word in words]
+    # Starting later than the first word from which the rest fits would only waste room.
+    return random.choice(starts[: bisect_left(starts, words[-1].stop - room) + 1])
+
+
+def _choose(units: list[list[int]], masking: Masking, random: Random) -> list[int]:
+    """At least one unit, unless the share is 0. A word that does not fit in max_pred_len is passed over whole."""
+    wanted = max(1, round(len(units) * masking.masked_lm_prob)) if masking.masked_lm_prob else 0
+    chosen: list[int] = []
+    for unit in random.sample(units, len(units)):
+        if wanted and len(chosen) + len(unit) <= masking.max_pred_len:
+            chosen += unit
+            wanted -= 1
+    return sorted(chosen)
+
+
+def _random_id(tokenizer: Tokenizer, random: Random) -> int:
+    for _ in range(_DRAWS):
+        token_id = random.randrange(tokenizer.size)
+        # Some vocabularies have gaps in their IDs.
+        if token_id not in tokenizer.special_ids and tokenizer.id_to_token(token_id) is not None:
+            return token_id
+    raise TokenloupeError(f"{tokenizer.name} has hardly any entries but special tokens. Pick another tokenizer.")

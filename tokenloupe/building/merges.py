@@ -1,0 +1,76 @@
+"""Replay BPE's training: each merge joins the commonest pair of neighbouring pieces into a new entry."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tokenizers import models
+
+from tokenloupe.building.recipe import UNK
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.tokenizer import Tokenizer
+
+Pair = tuple[str, str]
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class ChangedWord:
+    count: int
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Merge:
+    number: int
+    pair: Pair
+    token_id: int
+    candidates: tuple[tuple[Pair, int], ...]
+    """The commonest pairs just before this merge, with their counts. The winner is first."""
+    words: tuple[ChangedWord, ...]
+    """The commonest training words that it changed."""
+
+
+class MergeHistory:
+    def __init__(self, tokenizer: Tokenizer, words: Counter[str]) -> None:
+        if not isinstance(tokenizer.backend.model, models.BPE):
+            raise TokenloupeError(f"Only BPE keeps a list of merges, and this is {tokenizer.algorithm}. Build a BPE.")
+        saved = json.loads(tokenizer.backend.model.__getstate__())
+        self._tokenizer, self._words = tokenizer, words
+        self._vocabulary: dict[str, int] = saved["vocab"]
+        self.pairs: list[Pair] = [(left, right) for left, right in saved["merges"]]
+
+    def split(self, text: str, merges: int) -> list[str]:
+        """A text's tokens when only the first merges are known."""
+        backend = self._tokenizer.private_backend()
+        backend.model = self._model(merges)
+        tokens: list[str] = backend.encode_batch([text])[0].tokens
+        return tokens
+
+    def step(self, number: int) -> Merge:
+        """Merges are numbered from 1."""
+        if not 1 <= number <= len(self.pairs):
+            raise TokenloupeError(f"There is no merge {number:,}. This vocabulary has {len(self.pairs):,}.")
+        pair = self.pairs[number - 1]
+        earlier, later = self._model(number - 1), self._model(number)
+        counts: Counter[Pair] = Counter()
+        changed: list[ChangedWord] = []
+        for word, count in self._words.most_common():
+            pieces = _pieces(earlier, word)
+            for neighbours in pairwise(pieces):
+                counts[neighbours] += count
+            if len(changed) < _SHOWN and pair in pairwise(pieces):
+                changed.append(ChangedWord(count, pieces, _pieces(later, word)))
+        winner = (pair, counts.pop(pair, 0))
+        candidates = (winner, *counts.most_common(_SHOWN - 1))
+        return Merge(number, pair, self._vocabulary["".join(pair)], candidates, tuple(changed))
+
+    def _model(self, merges: int) -> models.BPE:
+        return models.BPE(self._vocabulary, self.pairs[:merges], unk_token=UNK)
+
+
+def _pieces(model: models.BPE, word: str) -> tuple[str, ...]:
+    return tuple(token.value for token in model.tokenize(word))
