@@ -1,20 +1,43 @@
 """The flags that choose a tokenizer, shared by the commands."""
 
 import argparse
+from dataclasses import fields
+from pathlib import Path
 
 from tokenloupe.loading import load
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
+from tokenloupe.loading.options import PRESETS, ROLES, LoadOptions
+from tokenloupe.loading.saving import save_folder
 from tokenloupe.tokenizer import Tokenizer
+
+_SWITCHES = {
+    "--do-lower-case": "lower-case the text first",
+    "--need-token-type-id": "return token type IDs",
+    "--add-two-sep-token-inter": "put two separators between a pair",
+    "--add-prefix-space": "for byte-level BPE and SentencePiece",
+}
 
 
 def add_checkpoint_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("tokenizer")
     group.add_argument(
-        "-c", "--checkpoint", default=DEFAULT_CHECKPOINT, help="a Hub name or a path (default: %(default)s)"
+        "-c",
+        "--checkpoint",
+        default=DEFAULT_CHECKPOINT,
+        help="a Hub name, or the path of a folder, a zip or a vocabulary file (default: %(default)s)",
     )
     group.add_argument("--revision", help="a branch, tag or commit on the Hub")
-    group.add_argument("--add-prefix-space", action=argparse.BooleanOptionalAction, help="for byte-level BPE")
+    group.add_argument("--preset", choices=PRESETS, help="read the vocabulary as this PaddleNLP tokenizer does")
+    for flag, description in _SWITCHES.items():
+        group.add_argument(flag, action=argparse.BooleanOptionalAction, help=description)
+    for role in ROLES:
+        group.add_argument("--" + role.replace("_", "-"), metavar="TOKEN", help="an entry of the vocabulary")
+    group.add_argument("--save-tokenizer", metavar="FOLDER", type=Path, help="also save it, for AutoTokenizer to load")
 
 
 def load_checkpoint(arguments: argparse.Namespace) -> Tokenizer:
-    return load(arguments.checkpoint, revision=arguments.revision, add_prefix_space=arguments.add_prefix_space)
+    options = {option.name: getattr(arguments, option.name) for option in fields(LoadOptions)}
+    tokenizer = load(arguments.checkpoint, revision=arguments.revision, **options)
+    if arguments.save_tokenizer:
+        save_folder(tokenizer, arguments.save_tokenizer)
+    return tokenizer

@@ -1,12 +1,17 @@
 """Save a tokenizer as the folder that `AutoTokenizer.from_pretrained` loads."""
 
 import io
+import json
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tokenloupe.errors import TokenloupeError
 from tokenloupe.loading.custom import folder_name
+from tokenloupe.loading.files import PIPELINE
+from tokenloupe.loading.pipeline_json import dump_exactly
 from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import quoted
 
 
 def saved_name(tokenizer: Tokenizer) -> str:
@@ -18,9 +23,23 @@ def save_zip(tokenizer: Tokenizer) -> bytes:
     buffer = io.BytesIO()
     with (
         TemporaryDirectory(prefix="tokenloupe-") as scratch,
-        zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive,
+        zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
-        tokenizer.private_reference().save_pretrained(Path(scratch, saved_name(tokenizer)))
+        save_folder(tokenizer, Path(scratch, saved_name(tokenizer)))
         for path in sorted(Path(scratch).rglob("*")):
             archive.write(path, path.relative_to(scratch))
     return buffer.getvalue()
+
+
+def save_folder(tokenizer: Tokenizer, folder: Path) -> None:
+    """Write to a new or empty folder: older files beside the new ones could change what is loaded."""
+    label = quoted(str(folder), 200)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise TokenloupeError(f"{label} already has files in it. Name a new or empty folder.")
+        tokenizer.private_reference().save_pretrained(folder)
+        if tokenizer.algorithm == "Unigram":
+            (folder / PIPELINE).write_bytes(dump_exactly(json.loads((folder / PIPELINE).read_bytes())))
+    except OSError as error:
+        raise TokenloupeError(f"{label} cannot be written ({error.strerror}). Name another folder.") from error

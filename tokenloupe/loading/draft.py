@@ -1,0 +1,167 @@
+"""A tokenizer on its way from raw files to a saved folder: the content of its two JSON files, open to change."""
+
+import json
+from collections.abc import Container
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.loading.files import PIPELINE, TOKENIZER_CONFIG, Files
+from tokenloupe.loading.options import LoadOptions
+from tokenloupe.loading.pipeline_json import dump_exactly, joined
+from tokenloupe.tokenizer import Tokenizer, flatten_stage
+from tokenloupe.wording import quoted
+
+USUAL_TOKENS = {
+    "unk_token": ("[UNK]", "<unk>"),
+    "sep_token": ("[SEP]", "</s>"),
+    "pad_token": ("[PAD]", "<pad>"),
+    "cls_token": ("[CLS]", "<s>"),
+    "mask_token": ("[MASK]", "<mask>"),
+}
+_KEPT_SETTINGS = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "split_special_tokens",
+    "clean_up_tokenization_spaces",
+    "chat_template",
+)
+_LOWERCASE = {"type": "Lowercase"}
+
+
+@dataclass
+class Draft:
+    source: str
+    """What messages call the vocabulary."""
+    pipeline: dict[str, Any]
+    config: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer) -> Self:
+        reference = tokenizer.reference
+        config = {name: getattr(reference, name) for name in _KEPT_SETTINGS} | reference.special_tokens_map
+        config["extra_special_tokens"] = list(map(str, reference.extra_special_tokens))
+        return cls(tokenizer.name, json.loads(tokenizer.private_backend().to_str()), config)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        entries = self.pipeline["model"]["vocab"]
+        own = entries if isinstance(entries, dict) else {piece: number for number, (piece, _) in enumerate(entries)}
+        return own | {token["content"]: token["id"] for token in self.pipeline.get("added_tokens") or []}
+
+    def steps(self, stage: str) -> list[Any]:
+        return flatten_stage(self.pipeline.get(stage))
+
+    def set_steps(self, stage: str, steps: list[Any]) -> None:
+        self.pipeline[stage] = joined(stage, steps)
+
+    def name_usual_tokens(self, *roles: str, among: Container[str] | None = None) -> None:
+        """Give each role that is still open to the entry that conventionally has it, if there is one."""
+        for role in roles:
+            for token in USUAL_TOKENS[role]:
+                if token in (self.ids if among is None else among):
+                    self.config.setdefault(role, token)
+
+    def apply(self, options: LoadOptions) -> None:
+        for role, token in options.special_tokens().items():
+            check_entry(role, token, self.ids, self.source)
+        self._set_unknown(options.unk_token)
+        if options.cls_token or options.sep_token or options.add_two_sep_token_inter is not None:
+            self._set_template(options)
+        self.config |= options.special_tokens()
+        if options.do_lower_case is not None:
+            self._set_lowercase(options.do_lower_case)
+        if options.add_prefix_space is not None:
+            self._set_prefix_space(options.add_prefix_space)
+        if options.need_token_type_id is not None:
+            type_ids = ["token_type_ids"] if options.need_token_type_id else []
+            self.config["model_input_names"] = ["input_ids", *type_ids, "attention_mask"]
+
+    def files(self) -> Files:
+        config = self.config | {"tokenizer_class": "TokenizersBackend"}
+        pipeline = {"version": "1.0", "added_tokens": []} | self.pipeline
+        return {PIPELINE: dump_exactly(pipeline), TOKENIZER_CONFIG: json.dumps(config, indent=2).encode()}
+
+    def _set_unknown(self, token: str | None) -> None:
+        model = self.pipeline["model"]
+        if token and isinstance(model["vocab"], list):
+            model["unk_id"] = self.ids[token]
+        elif token and model.get("unk_token"):
+            model["unk_token"] = token
+        if model.get("unk_token") and "merges" not in model:
+            check_entry("unk_token", model["unk_token"], model["vocab"], self.source)
+
+    def _set_template(self, options: LoadOptions) -> None:
+        """`CLS A SEP B SEP`, keeping whatever the options leave open from the present template."""
+        steps = self.steps("post_processor")
+        first, last, doubled = _template_ends(steps)
+        first, last = options.cls_token or first, options.sep_token or last
+        doubled = doubled if options.add_two_sep_token_inter is None else options.add_two_sep_token_inter
+        if doubled and not last:
+            raise TokenloupeError(f"{self.source} has no separator to put in twice. Set sep_token as well.")
+        if first and last and doubled and steps and steps[-1]["type"] == "RobertaProcessing":
+            steps[-1] |= {"cls": [first, self.ids[first]], "sep": [last, self.ids[last]]}
+            return
+
+        def special(token: str | None, type_id: int) -> list[Any]:
+            return [{"SpecialToken": {"id": token, "type_id": type_id}}] if token else []
+
+        single = [*special(first, 0), {"Sequence": {"id": "A", "type_id": 0}}, *special(last, 0)]
+        second = [*special(last, 0) * doubled, {"Sequence": {"id": "B", "type_id": 1}}, *special(last, 1)]
+        tokens = {one: {"id": one, "ids": [self.ids[one]], "tokens": [one]} for one in (first, last) if one}
+        template = {"type": "TemplateProcessing", "single": single, "pair": single + second, "special_tokens": tokens}
+        trimming = [
+            {"type": "ByteLevel", "trim_offsets": True, "add_prefix_space": step["add_prefix_space"]}
+            for step in steps
+            if step.get("trim_offsets")
+        ]
+        self.set_steps("post_processor", [*trimming, template])
+
+    def _set_lowercase(self, wanted: bool) -> None:
+        steps = self.steps("normalizer")
+        switches = [step for step in steps if step["type"] == "BertNormalizer"]
+        for step in switches:
+            step["lowercase"] = wanted
+        if not wanted:
+            steps = [step for step in steps if step != _LOWERCASE]
+        elif not switches and _LOWERCASE not in steps:
+            steps.insert(0, _LOWERCASE)
+        self.set_steps("normalizer", steps)
+
+    def _set_prefix_space(self, wanted: bool) -> None:
+        for step in self.steps("pre_tokenizer") + self.steps("post_processor"):
+            if step["type"] == "Metaspace":
+                step.pop("add_prefix_space", None)
+                step["prepend_scheme"] = "always" if wanted else "never"
+            elif "add_prefix_space" in step:
+                step["add_prefix_space"] = wanted
+
+
+def check_entry(role: str, token: str, entries: Container[str], source: str) -> None:
+    """transformers would quietly add the token, with an ID that the model has never seen."""
+    if token in entries:
+        return
+    usual = next((one for one in USUAL_TOKENS[role] if one in entries), None)
+    advice = (
+        f"It has {usual}: set {role} to that." if usual else f"Set {role} to one of its entries, or check the file."
+    )
+    raise TokenloupeError(f"The {role} {quoted(token)} is not in the vocabulary of {source}. {advice}")
+
+
+def _template_ends(steps: list[Any]) -> tuple[str | None, str | None, bool]:
+    """The token before a text, the token after it, and whether two tokens part a pair."""
+    for step in steps:
+        if step["type"] in ("BertProcessing", "RobertaProcessing"):
+            return step["cls"][0], step["sep"][0], step["type"] == "RobertaProcessing"
+        if step["type"] == "TemplateProcessing":
+            single, pair = ([one.get("SpecialToken", {}).get("id") for one in step[key]] for key in ("single", "pair"))
+            if len(single) - 1 > bool(single[0]) + bool(single[-1]):
+                raise TokenloupeError(
+                    "This tokenizer's template has more than one token on a side, so cls_token, sep_token and "
+                    "add_two_sep_token_inter cannot describe it. Leave them unset."
+                )
+            return single[0], single[-1], bool(single[-1]) and pair.count(single[-1]) > 2
+    return None, None, False

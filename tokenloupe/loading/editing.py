@@ -1,0 +1,57 @@
+"""Add tokens to a private copy of a tokenizer."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tokenizers import AddedToken
+
+from tokenloupe.encoding.inputs import check_text
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.loading.custom import folder_name
+from tokenloupe.loading.uploads.bounds import check_added_tokens
+from tokenloupe.model_facts import ModelFacts
+from tokenloupe.tokenizer import Origin, Tokenizer
+from tokenloupe.wording import quoted
+
+MOST_NEW_TOKENS = 1_000
+LONGEST_NEW_TOKEN = 200
+_EDITED = " (edited)"
+
+
+@dataclass(frozen=True)
+class NewToken:
+    content: str
+    single_word: bool = False
+    lstrip: bool = False
+    rstrip: bool = False
+    special: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class EditedTokenizer(Tokenizer):
+    """It has no files of its own, but still feeds the original's model."""
+
+    model: ModelFacts = field(default_factory=ModelFacts)
+
+    @property
+    def facts(self) -> ModelFacts:
+        return self.model
+
+
+def edit(tokenizer: Tokenizer, tokens: Sequence[NewToken] = (), pad_token: str | None = None) -> Tokenizer:
+    """What `add_tokens` and then `add_special_tokens({"pad_token": ...})` would make. The original is untouched."""
+    if len(tokens) > MOST_NEW_TOKENS:
+        raise TokenloupeError(f"That is {len(tokens):,} tokens, and the limit is {MOST_NEW_TOKENS:,}. Add fewer.")
+    for content in [token.content for token in tokens] + ([] if pad_token is None else [pad_token]):
+        check_text(content, "A new token")
+        if not 0 < len(content) <= LONGEST_NEW_TOKEN:
+            raise TokenloupeError(f"{quoted(content)} cannot be a token. Use 1 to {LONGEST_NEW_TOKEN} characters.")
+    added = [AddedToken(**vars(token), normalized=not token.special) for token in tokens]
+    check_added_tokens(tokenizer, [*tokenizer.added_tokens.values(), *added])
+    reference = tokenizer.private_reference() if tokenizer.has_backend else copy.deepcopy(tokenizer.reference)
+    reference.add_tokens(added)
+    if pad_token is not None:
+        reference.add_special_tokens({"pad_token": pad_token})
+    name = tokenizer.name.removesuffix(_EDITED) + _EDITED
+    return EditedTokenizer(name, reference, Origin("custom", folder_name(name)), tokenizer.facts)

@@ -1,0 +1,148 @@
+"""Gather a tokenizer's files from a folder, a zip or loose files. Nothing is written here."""
+
+import io
+import re
+import stat
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.limits import MAX_TOKENIZER_BYTES
+from tokenloupe.wording import first_line, listing, quoted, visible
+
+Files = dict[str, bytes]
+"""Content by name. Every name is safe to join to a folder."""
+
+PIPELINE = "tokenizer.json"
+TOKENIZER_CONFIG = "tokenizer_config.json"
+MODEL_CONFIG = "config.json"
+SENTENCE_CONFIG = "sentence_bert_config.json"
+CONFIGS = (TOKENIZER_CONFIG, MODEL_CONFIG, SENTENCE_CONFIG, "special_tokens_map.json", "added_tokens.json")
+ACCEPTED = (
+    "a tokenizer.json, a vocab.txt, a vocab.json with merges.txt, an encoder.json with vocab.bpe, "
+    "or a SentencePiece .model or .spm"
+)
+
+_STEM = r"[\w .()-]{0,50}"
+_WANTED = re.compile(
+    rf"(config|sentence_bert_config|emoji|normalizer|byte_maps)\.json|{_STEM}\.(model|spm|bpe|codes|jinja)"
+    rf"|{_STEM}(token|vocab|encoder){_STEM}\.json|{_STEM}(vocab|merges|dict){_STEM}\.txt"
+    rf"|additional_chat_templates/{_STEM}\.jinja",
+    re.ASCII,
+)
+_PARTNERS = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
+_PARTNERS |= {second: first for first, second in _PARTNERS.items()}
+
+
+def read_folder(folder: Path) -> Files:
+    paths = {path.relative_to(folder).as_posix(): path for path in [*folder.glob("*"), *folder.glob("add*/*.jinja")]}
+    return {name: _read(path) for name, path in sorted(paths.items()) if _WANTED.fullmatch(name) and path.is_file()}
+
+
+def read_file(path: Path) -> Files:
+    """One file, with the other half of a BPE pair if that lies beside it."""
+    halves = [(own, other) for own, other in _PARTNERS.items() if path.name.endswith(own)]
+    names = [path.name.removesuffix(own) + other for own, other in halves]
+    partners = [partner for name in names if (partner := path.with_name(name)).is_file()]
+    return from_loose({one.name: _read(one) for one in [path, *partners]})
+
+
+def from_loose(given: Mapping[str, bytes]) -> Files:
+    """Files that were picked one by one, and so may have any name."""
+    check_size(listing([quoted(name, 100) for name in given]), sum(map(len, given.values())))
+    files: Files = {}
+    for name, content in given.items():
+        if not content:
+            raise TokenloupeError(f"{quoted(name, 100)} is empty. Copy or download it again.")
+        if not name.lower().endswith(".zip"):
+            files[_plain_name(name)] = content
+        elif len(given) == 1:
+            return _unzip(name, content)
+        else:
+            raise TokenloupeError(f"{quoted(name, 100)} came with other files. Give one zip, or loose files.")
+    return files
+
+
+def write_files(files: Files, folder: Path) -> Path:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def check_size(what: str, size: int, state: str = "is") -> None:
+    if size > MAX_TOKENIZER_BYTES:
+        raise TokenloupeError(
+            f"{what} {state} too large: {size / 2**20:,.1f} MB, where the limit for a tokenizer is "
+            f"{MAX_TOKENIZER_BYTES // 2**20} MB. Leave out the model's weights; only the tokenizer's files are needed."
+        )
+
+
+def _read(path: Path) -> bytes:
+    try:
+        check_size(quoted(path.name, 100), path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise TokenloupeError(f"{quoted(path.name, 100)} cannot be read ({error.strerror}). Check the file.") from error
+
+
+def _plain_name(name: str) -> str:
+    plain = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", name)[-1], flags=re.ASCII)[-80:]
+    stem, _, suffix = plain.rpartition(".")
+    if suffix.lower() not in ("json", "txt", "bpe", "model", "spm", "jinja", "codes"):
+        raise TokenloupeError(
+            f"{quoted(name, 100)} is not a tokenizer file. Give {ACCEPTED}; or a saved folder or its zip."
+        )
+    return f"{stem}.{suffix.lower()}"
+
+
+def _unzip(name: str, content: bytes) -> Files:
+    label = quoted(name, 100)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = archive.infolist()
+            check_size(label, sum(member.file_size for member in members), "unpacks")
+            files = {}
+            for own_name, member in _tokenizer_members(label, members).items():
+                with archive.open(member) as stream:
+                    # A stated size can lie, and a plain `read()` would inflate a gigabyte before noticing.
+                    files[own_name] = stream.read(member.file_size + 1)
+            return files
+    except TokenloupeError:
+        raise
+    except Exception as error:  # zipfile has a different error for each kind of damage.
+        raise TokenloupeError(
+            f"{label} is not a zip that can be read; it may be cut off ({first_line(error)}). Zip the folder again."
+        ) from error
+
+
+def _tokenizer_members(label: str, members: Iterable[zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
+    """The wanted members of the archive's shallowest folder that has any."""
+    folders: dict[PurePosixPath, dict[str, zipfile.ZipInfo]] = {}
+    for member in members:
+        path = PurePosixPath(member.filename.replace("\\", "/"))
+        if path.is_absolute() or ".." in path.parts or stat.S_ISLNK(member.external_attr >> 16):
+            raise TokenloupeError(
+                f"{label} holds {quoted(member.filename, 100)}, which points outside the archive. "
+                "Zip the tokenizer's folder again, with real files in place of links."
+            )
+        folder = path.parent.parent if path.parent.name == "additional_chat_templates" else path.parent
+        name = path.relative_to(folder).as_posix()
+        if (
+            member.is_dir() or name.startswith("._") or not _WANTED.fullmatch(name)
+        ):  # macOS adds a ._ twin to each file.
+            continue
+        # The other methods cannot be inflated a piece at a time.
+        if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise TokenloupeError(f"{label} has a password or an unusual compression. Make an ordinary zip.")
+        folders.setdefault(folder, {})[name] = member
+    holding = [folder for folder, found in folders.items() if found.keys() - {MODEL_CONFIG, SENTENCE_CONFIG}]
+    if not holding:
+        raise TokenloupeError(f"{label} has no tokenizer files. It needs {ACCEPTED}.")
+    depth = min(len(folder.parts) for folder in holding)
+    shallowest = [folder for folder in holding if len(folder.parts) == depth]
+    if len(shallowest) > 1:
+        names = listing([visible(str(folder)[:60]) for folder in shallowest])
+        raise TokenloupeError(f"{label} holds several tokenizers, in {names}. Zip one of these folders.")
+    return folders[shallowest[0]]

@@ -1,0 +1,125 @@
+"""Read each kind of vocabulary file strictly, so that a wrong or cut-off one is named and never half loaded."""
+
+import json
+import re
+from typing import Any, Literal
+
+import tokenizers
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.loading.files import CONFIGS, Files
+from tokenloupe.wording import count, first_line, listing, quoted
+
+Kind = Literal["pipeline", "word list", "BPE vocabulary", "merges", "SentencePiece"]
+
+_USUAL_NAMES = ("tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "encoder.json", "vocab.bpe")
+_AGAIN = "Copy or download it again."
+# Whole vocabularies have a few entries that no merge makes, such as padding words.
+_MOST_UNMADE_ENTRIES = 10
+
+
+def find(files: Files, kind: Kind) -> str | None:
+    """The name of the file of this kind, if there is one."""
+    names = [name for name, content in files.items() if kind_of(name, content) == kind]
+    names = [name for name in _USUAL_NAMES if name in names][:1] or names
+    if len(names) > 1:
+        raise TokenloupeError(f"{listing(names)} are the same kind of file. Give only one of them.")
+    return names[0] if names else None
+
+
+def kind_of(name: str, content: bytes) -> Kind | None:
+    if name.endswith((".model", ".spm")):
+        return "SentencePiece"
+    if name.endswith((".txt", ".bpe")):
+        is_merges = name.endswith(".bpe") or "merges" in name or b"#version:" in content[:12]
+        return "merges" if is_merges else "word list"
+    if not name.endswith(".json") or name in CONFIGS or re.search("config|_map|added_tokens", name):
+        return None
+    if "vocab" in name or "encoder" in name:
+        return "BPE vocabulary"
+    return "pipeline" if "tokenizer" in name or re.search(rb'"model"\s*:\s*\{', content) else "BPE vocabulary"
+
+
+def parse_text(name: str, content: bytes) -> str:
+    if content.startswith(b"version https://git-lfs"):
+        raise TokenloupeError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+    if re.match(rb"\s*<(!doctype html|html)", content[:200], re.IGNORECASE):
+        raise TokenloupeError(f"{name} is a web page. Download the raw file instead.")
+    try:
+        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TokenloupeError(
+            f"{name} is not UTF-8 text at byte {error.start:,}: it is cut off, or another kind of file. {_AGAIN}"
+        ) from error
+    if not text.strip():
+        raise TokenloupeError(f"{name} is empty. {_AGAIN}")
+    return text
+
+
+def parse_json(name: str, content: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(parse_text(name, content))
+    except (ValueError, RecursionError) as error:
+        raise TokenloupeError(f"{name} is not valid JSON; it may be cut off ({first_line(error)}). {_AGAIN}") from error
+    if not isinstance(value, dict):
+        raise TokenloupeError(f"{name} does not hold a JSON object. Check that it is the right file.")
+    return value
+
+
+def parse_pipeline(name: str, content: bytes) -> tokenizers.Tokenizer:
+    if not isinstance(parse_json(name, content).get("model"), dict):
+        raise TokenloupeError(f"{name} has no model section, so it is not a tokenizer.json. Check the file.")
+    try:
+        return tokenizers.Tokenizer.from_str(parse_text(name, content))
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A Rust panic is no Exception.
+        raise TokenloupeError(
+            f"{name} cannot be read by the tokenizers library ({first_line(error)}). Save the tokenizer again."
+        ) from error
+
+
+def parse_word_list(name: str, content: bytes) -> dict[str, int]:
+    """One entry a line, numbered from 0. As in transformers, a repeated entry takes its last number."""
+    return {line: number for number, line in enumerate(_lines(name, content))}
+
+
+def parse_bpe(files: Files) -> tuple[dict[str, int], list[list[str]]]:
+    vocabulary_name, merges_name = find(files, "BPE vocabulary"), find(files, "merges")
+    if vocabulary_name is None:
+        partner = "encoder.json" if str(merges_name).endswith(".bpe") else "vocab.json"
+        raise TokenloupeError(f"{merges_name} needs its partner file, {partner}. Give the two together.")
+    vocabulary = parse_json(vocabulary_name, files[vocabulary_name])
+    if not vocabulary or not all(type(number) is int and 0 <= number < 2**24 for number in vocabulary.values()):
+        raise TokenloupeError(f"{vocabulary_name} is not a table of tokens and their IDs. Check the file.")
+    if merges_name is None:
+        partner = "vocab.bpe" if "encoder" in vocabulary_name else "merges.txt"
+        raise TokenloupeError(f"{vocabulary_name} needs its partner file, {partner}. Give the two together.")
+
+    merges = []
+    for number, line in enumerate(_lines(merges_name, files[merges_name]), start=1):
+        if not line or line.startswith("#version"):
+            continue
+        merges.append(parts := line.split(" "))
+        if len(parts) != 2 or not all(piece in vocabulary for piece in [*parts, "".join(parts)]):
+            raise TokenloupeError(
+                f"Line {number:,} of {merges_name}, {quoted(line)}, does not join two entries of {vocabulary_name} "
+                "into a third. One file is cut off, or the two belong to different tokenizers."
+            )
+    made = {left + right for left, right in merges} | {entry for entry in vocabulary if len(entry) == 1}
+    unmade = [entry for entry in vocabulary if entry not in made and _is_a_join(entry, made)]
+    if len(unmade) > _MOST_UNMADE_ENTRIES:
+        raise TokenloupeError(
+            f"{merges_name} looks cut off: none of its {count(len(merges), 'merge')} makes {quoted(unmade[0])} or "
+            f"{len(unmade) - 1:,} other entries of {vocabulary_name}. {_AGAIN}"
+        )
+    return vocabulary, merges
+
+
+def _is_a_join(entry: str, made: set[str]) -> bool:
+    return any(entry[:cut] in made and entry[cut:] in made for cut in range(1, min(len(entry), 256)))
+
+
+def _lines(name: str, content: bytes) -> list[str]:
+    # `splitlines` would also cut at U+2028, which is an entry of BERT's Chinese vocabulary.
+    return [line.rstrip(" \t\r") for line in parse_text(name, content).removesuffix("\n").split("\n")]

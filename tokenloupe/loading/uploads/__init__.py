@@ -1,0 +1,86 @@
+"""Load files from a visitor, who may not be trusted.
+
+A worker process unpacks the files, removes what could name a path, loads them and checks that the tokenizer cannot
+stall or swamp the server on any text. Only then does the server load the same folder.
+"""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.isolation import run_isolated
+from tokenloupe.loading.assembly import assemble
+from tokenloupe.loading.custom import folder_name
+from tokenloupe.loading.files import CONFIGS, Files, check_size, from_loose, write_files
+from tokenloupe.loading.options import LoadOptions
+from tokenloupe.loading.pipeline_json import make_linear
+from tokenloupe.loading.pretrained import load_pretrained
+from tokenloupe.loading.uploads.bounds import check_tokenizer
+from tokenloupe.loading.uploads.screening import screen
+from tokenloupe.tokenizer import Origin, Tokenizer
+from tokenloupe.wording import first_line, listing, quoted, visible
+
+SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Upload:
+    tokenizer: Tokenizer
+    ignored: tuple[str, ...]
+    """Settings in the uploaded files that were not used."""
+
+
+def load_upload(given: Mapping[str, bytes], options: LoadOptions) -> Upload:
+    """The files on disk go when the tokenizer does."""
+    if not given:
+        raise TokenloupeError("No file was given. Choose a tokenizer's files first.")
+    label = listing([quoted(name, 100) for name in given])
+    check_size(label, sum(map(len, given.values())))
+    scratch = Path(tempfile.mkdtemp(prefix="tokenloupe-"))
+    try:
+        name, origin, ignored = run_isolated(
+            _prepare,
+            dict(given),
+            options,
+            scratch,
+            seconds=SECONDS,
+            overrun_message=f"{label} took more time or memory to load than an upload is allowed. "
+            "If you trust the files, name them on the command line: tokenloupe PATH.",
+        )
+        loaded = _linear(load_pretrained(name, origin))
+    except BaseException as error:
+        shutil.rmtree(scratch, ignore_errors=True)
+        if isinstance(error, RuntimeError):  # The worker met a kind of damage that no check expects.
+            raise TokenloupeError(f"{label} could not be loaded ({first_line(error)}). Check the files.") from error
+        raise
+    custom = Origin("custom", folder_name(name), folder=origin.folder)
+    weakref.finalize(custom, shutil.rmtree, scratch, ignore_errors=True)
+    return Upload(replace(loaded, origin=custom), ignored)
+
+
+def _prepare(given: dict[str, bytes], options: LoadOptions, scratch: Path) -> tuple[str, Origin, tuple[str, ...]]:
+    def place(files: Files) -> Path:
+        return write_files(files, Path(tempfile.mkdtemp(dir=scratch)))
+
+    files, ignored = screen(from_loose(given))
+    tokenizer = _linear(assemble(_name(list(given)), files, options, place))
+    check_tokenizer(tokenizer)
+    for folder in scratch.iterdir():
+        if folder != tokenizer.origin.folder:
+            shutil.rmtree(folder)
+    return tokenizer.name, tokenizer.origin, ignored
+
+
+def _name(file_names: list[str]) -> str:
+    """The file that holds the vocabulary."""
+    return visible(min(file_names, key=lambda name: (name in CONFIGS, name != "tokenizer.json", "merges" in name))[:60])
+
+
+def _linear(tokenizer: Tokenizer) -> Tokenizer:
+    if tokenizer.has_backend:
+        make_linear(tokenizer.backend)
+    return tokenizer

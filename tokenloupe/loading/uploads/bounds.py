@@ -1,0 +1,141 @@
+"""Limits under which an uploaded tokenizer's time and memory stay in proportion to the text."""
+
+import base64
+import json
+import unicodedata
+from collections.abc import Iterable
+from math import prod
+from typing import Any
+
+import tokenizers
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.loading.files import PIPELINE
+from tokenloupe.loading.parsing import parse_pipeline
+from tokenloupe.loading.pipeline_json import STAGE_LISTS
+from tokenloupe.loading.uploads.patterns import can_match_nothing, steps_per_character
+from tokenloupe.tokenizer import Tokenizer, flatten_stage
+from tokenloupe.wording import quoted
+
+MOST_ENTRIES = 600_000
+MOST_ADDED_TOKENS = 10_000
+MOST_PATTERN_STEPS = 4_000
+MOST_GROWTH = 8
+_ADVICE = "If you trust the file, name it on the command line instead: tokenloupe PATH."
+_SAMPLE = "A naïve café, 2026: 欢迎 🦉\n  it's <b>done</b>."
+
+
+def check_tokenizer(tokenizer: Tokenizer) -> None:
+    name = tokenizer.name
+    entries = tokenizer.reference.get_vocab()
+    _limit(name, "entries", max(len(entries), *entries.values()), MOST_ENTRIES)
+    _limit(name, "characters in one entry", max(map(len, entries)), 1_024)
+    _limit(name, "bytes of vocabulary", sum(len(entry.encode()) for entry in entries), 16 * 1024**2)
+    check_added_tokens(tokenizer, tokenizer.added_tokens.values())
+    if tokenizer.has_backend:
+        _check_pipeline(name, json.loads(tokenizer.backend.to_str()))
+    # The file's own stages run too, when a result is compared with what the file alone would give.
+    if tokenizer.origin.folder and (file := tokenizer.origin.folder / PIPELINE).exists():
+        from_file = parse_pipeline(PIPELINE, file.read_bytes())
+        _limit(name, "entries", max(from_file.get_vocab().values(), default=0), MOST_ENTRIES)
+        _check_pipeline(name, json.loads(from_file.to_str()))
+    rows = tokenizer.inspect([_SAMPLE, "a"], ["b", _SAMPLE], padding=tokenizer.reference.pad_token is not None).rows
+    tokenizer.decode(rows[0].input_ids)
+
+
+def check_added_tokens(tokenizer: Tokenizer, tokens: Iterable[tokenizers.AddedToken]) -> None:
+    tokens = list(tokens)
+    _limit(tokenizer.name, "added tokens", len(tokens), MOST_ADDED_TOKENS)
+    _limit(tokenizer.name, "characters of added tokens", sum(len(token.content) for token in tokens), 300_000)
+    normalizer = tokenizer.backend.normalizer if tokenizer.has_backend else None
+    for token in tokens:
+        content = normalizer.normalize_str(token.content) if normalizer and token.normalized else token.content
+        # Each of its matches in a run of spaces would scan the whole run.
+        if (token.lstrip or token.rstrip) and not content.strip():
+            raise TokenloupeError(
+                f"The added token {quoted(token.content)} is white space that also strips white space, which takes "
+                "very long on some texts. Turn off its lstrip and rstrip."
+            )
+
+
+def _check_pipeline(name: str, pipeline: dict[str, Any]) -> None:
+    stages = {stage: flatten_stage(pipeline[stage]) for stage in STAGE_LISTS}
+    steps = [step for stage in stages.values() for step in stage]
+    _limit(name, "steps in its stages", len(steps), 40)
+    _check_model(name, pipeline["model"])
+    _check_patterns(name, [step["pattern"] for step in steps if "pattern" in step])
+    for part in (stages["normalizer"] + stages["pre_tokenizer"], stages["decoder"]):
+        _limit(name, "characters made from one character", prod(map(_growth, part)), MOST_GROWTH)
+    for kinds, most in ((("Precompiled",), 1), (("Metaspace",), 3), (("NFKC", "NFKD"), 2)):
+        _limit(name, f"{kinds[0]} steps", sum(step["type"] in kinds for step in steps), most)
+    for step in steps:
+        if charsmap := step.get("precompiled_charsmap"):
+            _limit(name, "characters in a normalization rule", _longest_rule(charsmap), 18)
+    inserting = [step for step in stages["post_processor"] if step["type"] != "ByteLevel"]
+    _limit(name, "templates", len(inserting), 1)
+    for step in inserting:
+        _check_template(name, step)
+
+
+def _check_model(name: str, model: dict[str, Any]) -> None:
+    repeated = [model.get(key) or "" for key in ("unk_token", "continuing_subword_prefix", "end_of_word_suffix")]
+    _limit(name, "characters in its unknown token or a word marker", max(map(len, repeated)), 64)
+    # WordPiece takes time for the square of this at each character.
+    _limit(name, "characters as max_input_chars_per_word", model.get("max_input_chars_per_word", 0), 200)
+    _limit(name, "merges", len(model.get("merges", ())), 2 * MOST_ENTRIES)
+    if model["type"] == "Unigram":  # Its index takes some hundred bytes of memory for each of these bytes.
+        sizes = [len(piece.encode()) for piece, _ in model["vocab"]]
+        _limit(name, "bytes in one piece", max(sizes), 256)
+        _limit(name, "bytes of pieces", sum(sizes), 4 * 1024**2)
+
+
+def _check_patterns(name: str, patterns: list[dict[str, str]]) -> None:
+    total = 0.0
+    for pattern in patterns:
+        [(kind, text)] = pattern.items()
+        total += steps_per_character(text) if kind == "Regex" else len(text)
+        if total > MOST_PATTERN_STEPS:
+            raise TokenloupeError(
+                f"{name} has the pattern {quoted(text, 80)}, which might take very long on some texts, so it is not "
+                f"accepted in an upload. {_ADVICE}"
+            )
+
+
+def _check_template(name: str, step: dict[str, Any]) -> None:
+    tokens = step.get("special_tokens", {})
+    spellings = [text for token in tokens.values() for text in token["tokens"]]
+    spellings += [step[end][0] for end in ("cls", "sep") if end in step]
+    _limit(name, "characters in a template's token", max(map(len, spellings), default=0), 1_024)
+    for template in (step.get("single", ()), step.get("pair", ())):
+        texts = [piece["Sequence"]["id"] for piece in template if "Sequence" in piece]
+        _limit(name, "copies of one text in a template", max(map(texts.count, "AB")), 1)
+        inserted = [tokens[piece["SpecialToken"]["id"]] for piece in template if "SpecialToken" in piece]
+        _limit(
+            name, "tokens in a template", sum(len(token["ids"]) + len(token["tokens"]) for token in inserted) // 2, 64
+        )
+
+
+def _growth(step: dict[str, Any]) -> float:
+    """How many characters a step can make of one."""
+    if step["type"] == "ByteLevel":
+        return 2
+    if step["type"] == "Prepend":
+        return 1 + len(unicodedata.normalize("NFKD", step["prepend"]))
+    if step["type"] != "Replace":
+        return 1
+    made = len(unicodedata.normalize("NFKD", step["content"]))
+    if literal := step["pattern"].get("String"):
+        return max(1, made / len(literal))
+    return max(1, made + can_match_nothing(step["pattern"].get("Regex", "")))
+
+
+def _longest_rule(charsmap: str) -> int:
+    """The map is a search tree, with its size first, and then the replacements, each ended by a zero."""
+    blob = base64.b64decode(charsmap)
+    replacements = blob[4 + int.from_bytes(blob[:4], "little") :]
+    return max(len(rule.decode(errors="replace")) for rule in replacements.split(b"\0"))
+
+
+def _limit(name: str, what: str, found: float, most: int) -> None:
+    if found > most:
+        raise TokenloupeError(f"{name} has {found:,.0f} {what}, and an upload may have {most:,}. {_ADVICE}")
