@@ -1,0 +1,111 @@
+"""What a max length and a batch size do to an audited data set. Nothing here tokenizes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokenloupe.auditing.arrays import Numbers
+from tokenloupe.auditing.grouping import Grouping, split_rows
+from tokenloupe.auditing.lengths import RECOMMENDED_PERCENTILE, Loss
+from tokenloupe.auditing.result import Audit
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.limits import MAX_LENGTH
+from tokenloupe.wording import count
+
+DEFAULT_BATCH_SIZE = 32
+
+
+@dataclass(frozen=True)
+class GroupRates:
+    value: str
+    rows: int
+    tokens: int
+    truncated_rows: int
+    dropped_tokens: int
+    unknown_rows: int
+    unknown_tokens: int
+
+    @property
+    def truncation_rate(self) -> float:
+        return self.truncated_rows / self.rows
+
+    @property
+    def unknown_rate(self) -> float:
+        return self.unknown_tokens / max(self.tokens, 1)
+
+
+@dataclass(frozen=True)
+class PaddingCost:
+    positions: int
+    pad_tokens: int
+
+    @property
+    def waste(self) -> float:
+        return self.pad_tokens / max(self.positions, 1)
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    max_length: int
+    loss: Loss
+    reason: str
+
+
+def check_settings(max_length: int | None, batch_size: int, special_tokens: int) -> None:
+    if max_length is not None and not special_tokens < max_length <= MAX_LENGTH:
+        room = f"Special tokens take {special_tokens} of every row. " if max_length <= special_tokens else ""
+        raise TokenloupeError(
+            f"The max length cannot be {max_length:,}. {room}Use one from {special_tokens + 1} to {MAX_LENGTH:,}."
+        )
+    if not 1 <= batch_size <= MAX_LENGTH:
+        raise TokenloupeError(f"The batch size cannot be {batch_size:,}. Use one from 1 to {MAX_LENGTH:,}.")
+
+
+def recommend(audit: Audit) -> Recommendation:
+    length = audit.lengths.recommended(audit.special_tokens + 1, min(audit.model_limit or MAX_LENGTH, MAX_LENGTH))
+    loss = audit.lengths.loss(length)
+    if length < audit.lengths.percentile(RECOMMENDED_PERCENTILE):
+        reason = (
+            f"It is the most that the model accepts, and still cuts {count(loss.truncated_rows, 'row')}. "
+            "To keep their text, split them into overlapping windows or use a model with a longer limit."
+        )
+    elif loss.truncated_rows:
+        reason = f"It is the first multiple of 8 that keeps {RECOMMENDED_PERCENTILE}% of rows whole."
+    else:
+        reason = "It keeps every row whole."
+    return Recommendation(length, loss, reason)
+
+
+def dropped_tokens(audit: Audit, max_length: int | None) -> Numbers:
+    """For each row. A pair loses as many tokens whichever of its texts is cut."""
+    return np.maximum(audit.rows.lengths - (max_length or audit.lengths.longest), 0)
+
+
+def group_rates(audit: Audit, grouping: Grouping, max_length: int | None) -> list[GroupRates]:
+    """Worst first: by the share of rows cut, then by the share of tokens unknown."""
+    dropped, unknowns = dropped_tokens(audit, max_length), audit.rows.unknowns
+    totals = [
+        np.bincount(grouping.codes, weights).astype(np.int64).tolist()
+        for weights in (None, audit.rows.lengths, dropped > 0, dropped, unknowns > 0, unknowns)
+    ]
+    rates = [GroupRates(*fields) for fields in zip(grouping.values, *totals, strict=True)]
+    return sorted(rates, key=lambda one: (-one.truncation_rate, -one.unknown_rate, -one.rows, one.value))
+
+
+def padding_costs(audit: Audit, max_length: int | None, batch_size: int) -> dict[str, PaddingCost]:
+    """Padding to the max length, to each batch's longest row in file order, and the same after sorting by length."""
+    width = max_length or audit.lengths.longest
+    kept = np.minimum(audit.rows.lengths, width)
+    splits = [kept[rows] for rows in split_rows(audit.splits, len(kept)).values()]
+    positions = {
+        "fixed": width * len(kept),
+        "per_batch": sum(_batched_positions(split, batch_size) for split in splits),
+        "length_sorted": sum(_batched_positions(np.sort(split), batch_size) for split in splits),
+    }
+    tokens = int(kept.sum(dtype=np.int64))
+    return {name: PaddingCost(total, total - tokens) for name, total in positions.items()}
+
+
+def _batched_positions(lengths: Numbers, batch_size: int) -> int:
+    starts = np.arange(0, len(lengths), batch_size)
+    return int(np.maximum.reduceat(lengths, starts) @ np.diff(starts, append=len(lengths)))
