@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import tokenizers
 
@@ -21,6 +21,8 @@ from tokenloupe.model_facts import ModelFacts, read_model_facts, usable_limit
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,17 @@ class Tokenizer:
         if self.has_backend:
             private._tokenizer = self.private_backend()
         return private
+
+    def derived(self, build: Callable[[Tokenizer], T]) -> T:
+        """`build(self)`, computed once and released with the tokenizer."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        value: T = self._derived[build]
+        return value
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
 
     @cached_property
     def has_backend(self) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tokenloupe.encoding.inputs import Inputs, Source
@@ -48,10 +50,13 @@ def encode_in_python(
             offset_mapping=None,
             word_ids=None,
             sequence_ids=None,
-            dropped=_dropped(reference, samples[index], settings, plan.truncation) if plan.truncation else (),
         )
         for index, ids in enumerate(columns["input_ids"])
     ]
+    if rule := plan.truncation:
+        rows = [
+            replace(row, dropped=tuple(_dropped(reference, row, samples[row.sample], settings, rule))) for row in rows
+        ]
     return rows, [segment for sample in samples for segment in sample]
 
 
@@ -81,13 +86,15 @@ def _segments(
     return samples
 
 
-def _dropped(reference: Any, segments: list[Segment], settings: Settings, rule: Truncation) -> tuple[Dropped, ...]:
+def _dropped(
+    reference: Any, row: Row, segments: list[Segment], settings: Settings, rule: Truncation
+) -> Iterator[Dropped]:
     ids = [list(segment.input_ids) for segment in segments]
     special = reference.num_special_tokens_to_add(pair=len(ids) == 2) * settings.add_special_tokens
     excess = sum(map(len, ids)) + special - rule.max_length
     kept = reference.truncate_sequences(*ids, num_tokens_to_remove=excess, truncation_strategy=rule.strategy)
-    return tuple(
-        segment.dropped(len(kept_ids), rule.side)
-        for segment, kept_ids in zip(segments, kept, strict=False)
-        if len(kept_ids) < len(segment.input_ids)
-    )
+    text_positions = [position for position, inserted in enumerate(row.special_tokens_mask) if not inserted]
+    for segment, kept_ids in zip(segments, kept, strict=False):
+        if len(kept_ids) < len(segment.input_ids):
+            yield segment.dropped(len(kept_ids), rule.side, text_positions[0] if text_positions else 0)
+        del text_positions[: len(kept_ids)]

@@ -19,6 +19,8 @@ class Dropped:
 
     sequence_id: int
     side: Side
+    position: int
+    """The place in the row where they would have stood."""
     input_ids: Sequence[int]
     tokens: Sequence[str]
     offset_mapping: Sequence[Span] | None
@@ -85,11 +87,13 @@ class Segment:
             return offsets
         return offsets[0] + self.word_starts[word_id], offsets[1] + self.word_starts[word_id]
 
-    def dropped(self, kept: int, side: Side) -> Dropped:
+    def dropped(self, kept: int, side: Side, start: int) -> Dropped:
+        """What is lost when `kept` tokens stay, from position `start` of a row."""
         lost = slice(kept, None) if side == "right" else slice(len(self.input_ids) - kept)
         return Dropped(
             self.sequence_id,
             side,
+            start + kept if side == "right" else start,
             self.input_ids[lost],
             self.tokens[lost],
             self.offset_mapping and self.offset_mapping[lost],

@@ -18,7 +18,7 @@ from tokenizers import Encoding
 from tokenloupe.encoding.budget import Budget, check_stride, make_budget
 from tokenloupe.encoding.inputs import Inputs, Sample, Source
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
-from tokenloupe.encoding.result import Row, Segment
+from tokenloupe.encoding.result import Dropped, Row, Segment
 from tokenloupe.encoding.settings import Settings, Side
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.limits import MAX_TEXT_CHARACTERS
@@ -61,8 +61,8 @@ def encode_in_rust(
             for encoding, kept in zip(encodings, budget.kept, strict=True):
                 _shorten(encoding, kept, side)
             row = call.read(index, call.pad(call.post_process(encodings), padded_length))
-            cut = [(part, kept) for part, kept in zip(own, budget.kept, strict=True) if kept < len(part.input_ids)]
-            rows.append(replace(row, dropped=tuple(part.dropped(kept, side) for part, kept in cut)))
+            lead = row.padding if plan.padding and plan.padding.side == "left" else 0
+            rows.append(replace(row, dropped=tuple(_dropped(whole_row, own, budget, side, lead))))
     return rows, segments
 
 
@@ -177,9 +177,22 @@ def _shorten(encoding: Encoding, length: int, side: Side) -> None:
         encoding.truncate(max(length, len(encoding) // 2), direction=side)
 
 
+def _dropped(whole: Row, segments: Sequence[Segment], budget: Budget, side: Side, shift: int) -> Iterator[Dropped]:
+    for segment in sorted(segments, key=lambda segment: _start(whole, segment.sequence_id)):
+        kept, length = budget.kept[segment.sequence_id], budget.lengths[segment.sequence_id]
+        if kept < length:
+            yield segment.dropped(kept, side, _start(whole, segment.sequence_id) + shift)
+            shift -= length - kept
+
+
+def _start(row: Row, sequence_id: int) -> int:
+    owners = row.sequence_ids or ()
+    return owners.index(sequence_id) if sequence_id in owners else len(row)
+
+
 def _segment(whole: Row, sequence_id: int, source: Source, length: int) -> Segment:
-    assert whole.sequence_ids is not None and whole.offset_mapping is not None and whole.word_ids is not None
-    start = whole.sequence_ids.index(sequence_id) if sequence_id in whole.sequence_ids else len(whole)
+    assert whole.offset_mapping is not None and whole.word_ids is not None
+    start = _start(whole, sequence_id)
     own = slice(start, start + length)
     return Segment(
         whole.sample,

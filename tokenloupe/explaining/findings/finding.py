@@ -19,6 +19,14 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Badge:
+    """A character that cannot be seen, by name, and what became of it."""
+
+    name: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class Finding:
     code: str
     headline: str
@@ -28,10 +36,12 @@ class Finding:
     places: tuple[Place, ...] = ()
     """At most MOST_PLACES of them."""
     fixes: tuple[Fix, ...] = ()
+    badges: tuple[Badge, ...] = ()
 
     @property
     def message(self) -> str:
-        return f"{self.headline} {self.detail}"
+        badges = "; ".join(f"{badge.name} ({badge.note})" if badge.note else badge.name for badge in self.badges)
+        return f"{self.headline} {self.detail}" + (f" Characters: {badges}." if badges else "")
 
     def to_dict(self) -> dict[str, Any]:
         return {

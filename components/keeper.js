@@ -1,0 +1,21 @@
+const kept = (window.tokenloupeKept ??= { session: null, parameters: null });
+
+function longLink() {
+  const address = performance.getEntriesByType("navigation")[0]?.name ?? location.href;
+  const parameters = new URLSearchParams(new URL(address).hash.slice(1));
+  return parameters.has("text") ? Object.fromEntries(parameters) : null;
+}
+
+function beforeRestart() {
+  // A box on the page hands back its own text, which is newer than this copy.
+  const { text, pair, ...settings } = kept.parameters;
+  return document.getElementById("tl-box-text") ? settings : kept.parameters;
+}
+
+export default function ({ parentElement, data, setStateValue }) {
+  mountOnce(parentElement, () => parentElement.appendChild(make("div", "tl-empty")));
+  const isNewSession = kept.session !== data.session;
+  const parameters = !isNewSession ? null : kept.session ? beforeRestart() : longLink();
+  Object.assign(kept, data);
+  if (parameters) setStateValue("handed", { session: data.session, parameters });
+}

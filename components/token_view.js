@@ -1,0 +1,236 @@
+const BUDGET_PARTS = [
+  ["special", "special"],
+  ["first", "from the text"],
+  ["second", "from the second text"],
+  ["padding", "padding"],
+  ["dropped", "dropped"],
+];
+const HINT = "Point at a token, or use the arrow keys, to see where it came from.";
+
+class TokenView {
+  constructor(parent) {
+    this.closer = new AbortController();
+    this.rows = [];
+    this.budget = make("div", "tl-budget");
+    this.scroller = new Scroller((start) => this.component.setStateValue("start", start));
+    this.detail = make("div", "tl-detail");
+    this.root = make("div", "tl-token-view", this.budget, this.scroller.element, this.detail);
+    parent.append(this.root);
+    this.laneLabeller = new ResizeObserver((entries) => entries.forEach(({ target }) => this.labelLanes(target.row)));
+
+    const { drawn } = this.scroller;
+    const tokenOf = (event) => event.target.closest(".tl-token")?.token;
+    drawn.role = "listbox";
+    drawn.ariaLabel = "Tokens";
+    drawn.onmouseover = (event) => this.pointAt(tokenOf(event));
+    drawn.onmouseleave = () => this.pointAt(null);
+    drawn.addEventListener("focusin", (event) => this.makeCurrent(tokenOf(event)));
+    drawn.addEventListener("focusout", () => announce("mark-source", { places: [] }));
+    drawn.onclick = (event) => this.choose(tokenOf(event));
+    drawn.onkeydown = (event) => this.press(event, tokenOf(event));
+    listen("point-at-source", this.closer.signal, (source) => this.pointAtSource(source));
+  }
+
+  get tokens() {
+    return this.scroller.tokens;
+  }
+
+  tokenAt(place) {
+    return this.tokens[place - this.scroller.start];
+  }
+
+  update(component) {
+    this.component = component;
+    const drawn = JSON.stringify(component.data);
+    if (drawn === this.drawn) return;
+    this.drawn = drawn;
+    const data = (this.data = component.data);
+    const hadFocus = this.scroller.drawn.contains(document.activeElement);
+    this.drawBudget(data);
+    this.scroller.update(data.start, data.total, () => this.drawRows(data));
+    this.root.dataset.total = data.total;
+    this.scroller.element.classList.toggle("tl-empty-list", data.total === 0);
+    this.markCurrent();
+    this.describe(this.tokenAt(this.current));
+    if (hadFocus) this.tokenAt(this.current)?.element.focus({ preventScroll: true });
+  }
+
+  drawBudget({ tally, summary }) {
+    this.budget.hidden = !tally;
+    if (!tally) return;
+    const parts = BUDGET_PARTS.filter(([name]) => tally[name]).map(([name, words]) => {
+      const part = make("span", `tl-budget-${name}`, `${tally[name].toLocaleString("en")} ${words}`);
+      part.style.flexGrow = tally[name];
+      return part;
+    });
+    this.budget.replaceChildren(make("strong", "", summary), make("div", "tl-bar", ...parts));
+  }
+
+  drawRows(data) {
+    const layout = `${data.compact} ${data.hasTypes}`;
+    if (layout !== this.layout) this.scroller.pixelsPerToken = 0;
+    for (const row of this.rows.splice(layout === this.layout ? data.rows.length : 0)) {
+      this.laneLabeller.unobserve(row.flow);
+      row.element.remove();
+    }
+    this.layout = layout;
+    this.root.classList.toggle("tl-compact", data.compact);
+    this.root.classList.toggle("tl-has-types", data.hasTypes);
+    const tokens = data.rows.flatMap((columns, index) => {
+      const row = (this.rows[index] ??= this.addRow());
+      const own = readTokens(columns, data.entries);
+      const cells = toCells(own);
+      if (row.title.textContent !== columns.title) row.title.textContent = columns.title;
+      row.element.ariaLabel = columns.title || "Row";
+      row.element.classList.toggle("tl-has-bytes", cells.some((cell) => cell.character !== null));
+      const direction = cells.find((cell) => cell.direction && /\p{L}/u.test(cell.text))?.direction ?? "ltr";
+      if (row.flow.dir !== direction) row.flow.dir = direction;
+      patchCells(row.flow, row.cells, cells, data);
+      row.cells = cells;
+      return own;
+    });
+    return tokens;
+  }
+
+  addRow() {
+    const row = { cells: [], title: make("div", "tl-row-title"), labels: make("div", "tl-labels"), flow: make("div", "tl-flow") };
+    row.title.ariaHidden = row.labels.ariaHidden = "true";
+    row.element = make("div", "tl-row", row.title, make("div", "tl-lines", row.labels, row.flow));
+    row.element.role = "group";
+    row.flow.row = row;
+    this.scroller.drawn.append(row.element);
+    this.laneLabeller.observe(row.flow);
+    return row;
+  }
+
+  // Every line of tokens gets the names of its lanes.
+  labelLanes({ labels, flow }) {
+    if (this.data.compact) return;
+    const names = [["piece", "piece"], ["input_ids", "ID"], ["attention_mask", "mask"], ["token_type_ids", "type"]];
+    const addLine = () => {
+      const lanes = names.slice(0, this.data.hasTypes ? 4 : 3).map(([long, short]) =>
+        make("span", "", make("span", "tl-long", long), make("span", "tl-short", short)));
+      return labels.appendChild(make("div", "", ...lanes));
+    };
+    const lines = Math.round(flow.offsetHeight / (labels.firstChild ?? addLine()).offsetHeight) || 0;
+    while (labels.childElementCount < Math.min(lines, this.tokens.length)) addLine();
+  }
+
+  markCurrent() {
+    const token = this.tokenAt(this.current);
+    if (this.tabStop) Object.assign(this.tabStop, { tabIndex: -1, ariaSelected: null });
+    this.tabStop = (token ?? this.tokens[0])?.element;
+    if (this.tabStop) Object.assign(this.tabStop, { tabIndex: 0, ariaSelected: token ? "true" : null });
+  }
+
+  makeCurrent(token) {
+    if (!token) return;
+    this.current = token.place;
+    this.markCurrent();
+    this.pointAt(token);
+  }
+
+  choose(token) {
+    if (token?.span) this.component.setStateValue("selected", [token.sample, token.sequence, token.span[0]]);
+  }
+
+  explain(token) {
+    this.choose(token);
+    this.component.setTriggerValue("explain", true);
+  }
+
+  press(event, token) {
+    if (!token) return;
+    const forward = token.element.closest(".tl-flow").dir === "rtl" ? -1 : 1;
+    const moves = {
+      ArrowRight: () => token.place + forward,
+      ArrowLeft: () => token.place - forward,
+      ArrowDown: () => this.placeOnNextLine(token, 1),
+      ArrowUp: () => this.placeOnNextLine(token, -1),
+      Home: () => 0,
+      End: () => this.data.total - 1,
+    };
+    if (event.key === " ") this.choose(token);
+    else if (event.key === "Enter" && this.canExplain(token)) this.explain(token);
+    else if (event.key in moves) this.moveTo(Math.max(0, Math.min(moves[event.key](), this.data.total - 1)));
+    else return;
+    event.preventDefault();
+  }
+
+  moveTo(place) {
+    this.current = place;
+    if (this.tokenAt(place)) this.tokenAt(place).element.focus();
+    else this.scroller.jumpTo(place);
+  }
+
+  placeOnNextLine(token, step) {
+    const from = token.element.getBoundingClientRect();
+    let [best, line] = [{ place: token.place, distance: Infinity }, null];
+    for (let other = token; (other = this.tokenAt(other.place + step)); ) {
+      const box = other.element.getBoundingClientRect();
+      if (Math.abs(box.top - from.top) < 4) continue;
+      if (Math.abs(box.top - (line ??= box.top)) >= 4) break;
+      const distance = Math.abs(box.left - from.left);
+      if (distance < best.distance) best = { place: other.place, distance };
+    }
+    return best.place;
+  }
+
+  pointAt(token) {
+    const box = token?.span && this.data.boxes[token.sequence];
+    const end = box && (token.kind === "marker" ? token.span[0] : token.span[1]);
+    announce("mark-source", { places: box ? [{ box, start: token.span[0], end }] : [], reveal: true });
+    this.describe(token ?? this.tokenAt(this.current));
+  }
+
+  pointAtSource({ box, at }) {
+    const sequence = this.data.boxes.indexOf(box);
+    if (sequence < 0) return;
+    const covers = ({ span, kind }) => kind !== "marker" && span && span[0] <= at && at < span[1];
+    const found = at === null ? [] : this.tokens.filter((token) => token.sequence === sequence && covers(token));
+    for (const element of this.pointed ?? []) element.classList.remove("tl-pointed");
+    this.pointed = found.map((token) => token.element);
+    for (const element of this.pointed) element.classList.add("tl-pointed");
+    announce("mark-source", { places: found.map(({ span }) => ({ box, start: span[0], end: span[1] })) });
+    this.describe(found[0] ?? this.tokenAt(this.current));
+    if (!found.length) return;
+    const [view, token] = [this.scroller.element, found[0].element].map((element) => element.getBoundingClientRect());
+    if (token.top < view.top || token.bottom > view.bottom) this.scroller.element.scrollTop += token.top - view.top - 30;
+  }
+
+  canExplain(token) {
+    return this.data.canExplain && token.span !== null;
+  }
+
+  describe(token) {
+    const key = token ? `${token.place} ${signature(token)} ${token.span} ${token.siblings.length} ${this.current}` : this.data.total > 0;
+    if (key === this.described) return;
+    this.described = key;
+    if (!token) return this.detail.replaceChildren(this.data.total ? HINT : "No tokens yet. Type a text above.");
+    const quote = (text) => make("span", "", "“", make("bdi", "", text.length > 40 ? `${text.slice(0, 40)}…` : text), "”");
+    const parts = [make("strong", "", make("bdi", "", token.entry)), `ID ${token.id}`, ...notesOn(token)];
+    if (!token.isDropped) parts.push(`position ${token.position}`);
+    if (token.span && token.kind !== "marker") {
+      const { siblings, span } = token;
+      parts.push(span[0] === span[1] ? `empty span at character ${span[0]}` : `characters ${span[0]}–${span[1]}`);
+      const piece = siblings.length > 1 ? `piece ${siblings.indexOf(token) + 1} of ${siblings.length} in ` : "from ";
+      if (span[0] < span[1]) parts.push(make("span", "", piece, quote(sourceText(siblings[0], siblings.at(-1)))));
+    }
+    if (token.place === this.current && this.canExplain(token)) {
+      parts.push(make("button", "tl-link", "How was this word split?"));
+      parts.at(-1).onclick = () => this.explain(this.tokenAt(this.current));
+    }
+    this.detail.replaceChildren(...parts.flatMap((part) => [" · ", part]).slice(1));
+  }
+
+  close() {
+    this.closer.abort();
+    this.laneLabeller.disconnect();
+  }
+}
+
+export default function (component) {
+  const view = mountOnce(component.parentElement, () => new TokenView(component.parentElement));
+  view.update(component);
+  return () => view.close();
+}

@@ -1,0 +1,84 @@
+"""The checkpoint, text and settings that follow a visitor from page to page."""
+
+import re
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from components.live_text import get_text, set_text
+from tokenloupe.encoding.inputs import TextInput
+from tokenloupe.encoding.settings import Settings
+from tokenloupe.errors import Fix
+from tokenloupe.explaining.escapes import escape, needs_escapes, unescape
+
+BOXES = ("text", "pair")
+"""The keys of the two `live_text` boxes."""
+OPENING_TEXT = "What is unhappiness? Tokenisation splits rare words apart."
+COLOURINGS = ("word", "segment", "id")
+VIEWS = ("auto", "lanes", "compact")
+
+
+@dataclass
+class Workspace:
+    checkpoint: str | None = None
+    """None until the picker has settled on the server's default."""
+    add_prefix_space: bool | None = None
+    settings: Settings = field(default_factory=Settings)
+    escapes: bool = False
+    colour_by: str = "word"
+    view: str = "auto"
+
+    @property
+    def text(self) -> str:
+        return self._read("text")
+
+    @property
+    def pair(self) -> str | None:
+        return self._read("pair") or None
+
+    def inputs(self) -> tuple[TextInput, TextInput | None]:
+        """The two texts as `inspect` takes them under the current settings."""
+        if self.settings.is_split_into_words:
+            return split_words(self.text), split_words(self.pair or "") or None
+        return self.text, self.pair
+
+    def set_texts(self, text: str, pair: str | None = None) -> None:
+        """Fill both boxes exactly, switching escapes on if a box would alter the text."""
+        self.escapes = self.escapes or needs_escapes(text) or needs_escapes(pair or "")
+        for key, value in zip(BOXES, (text, pair or ""), strict=True):
+            set_text(key, escape(value) if self.escapes else value)
+
+    def apply(self, fix: Fix) -> None:
+        changes = dict(fix.changes)
+        if "add_prefix_space" in changes:
+            self.add_prefix_space = bool(changes.pop("add_prefix_space"))
+        if "checkpoint" in changes:
+            self.checkpoint = str(changes.pop("checkpoint"))
+        self.settings = self.settings.updated(changes)
+
+    def _read(self, key: str) -> str:
+        return unescape(get_text(key)) if self.escapes else get_text(key)
+
+
+def current() -> Workspace:
+    if "workspace" not in st.session_state:
+        st.session_state["workspace"] = Workspace()
+        get_text("text", OPENING_TEXT)
+    workspace: Workspace = st.session_state["workspace"]
+    return workspace
+
+
+def open_in_explore(
+    text: str, pair: str | None = None, settings: Settings | None = None, checkpoint: str | None = None
+) -> None:
+    """Go to Explore with this input. Call it from the page's body, not from a callback."""
+    workspace = current()
+    workspace.set_texts(text, pair)
+    workspace.settings = settings or workspace.settings
+    workspace.checkpoint = checkpoint or workspace.checkpoint
+    st.switch_page("pages/explore.py")
+
+
+def split_words(text: str) -> list[str]:
+    """Split at plain white space only, so that odd spaces reach the tokenizer. text_offsets.js does the same."""
+    return re.findall("[^ \t\r\n]+", text)
