@@ -1,6 +1,7 @@
 from collections import Counter
 
 import pytest
+from huggingface_hub import hf_hub_download
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -143,6 +144,16 @@ def test_a_long_text_gives_spans_from_word_starts_that_reach_both_ends():
     examples = masked_examples(loaded(BERT), [LONG] * 200, Masking(max_seq_len=16))
     assert not any(loaded(BERT).id_to_token(restored(one)[1]).startswith("##") for one in examples)
     assert min(one.left_out[0] for one in examples) == min(one.left_out[1] for one in examples) == 0
+
+
+def test_the_bigbird_preset_makes_examples():
+    tokenizer = loaded(hf_hub_download(ALBERT, "spiece.model"), preset="bigbird", do_lower_case=True)
+    [example] = masked_examples(tokenizer, ["He was a puppeteer"], Masking(max_seq_len=9, masked_lm_prob=1))
+    assert restored(example) == [2, 24, 23, 21, 10956, 7911, 3]
+    assert example.masked_lm_positions == (1, 2, 3, 4, 5)
+    assert example.span_ids[-2:] == (0, 0) and tokenizer.token_to_id("[MASK]") in example.span_ids
+    examples = masked_examples(tokenizer, ["He was a puppeteer"] * 40, Masking(max_pred_len=2))
+    assert {one.masked_lm_positions for one in examples} == {(1, 0), (2, 0), (3, 0), (4, 5)}
 
 
 def test_the_seed_decides():

@@ -1,3 +1,4 @@
+import gzip
 import io
 import zipfile
 
@@ -13,6 +14,7 @@ from tokenloupe.building.corpus import MAX_CORPUS_CHARACTERS, Corpus, samples
 from tokenloupe.building.recipe import KINDS, SPLIT_RULES, SUBWORD_KINDS, Recipe
 from tokenloupe.building.scoring import score
 from tokenloupe.building.training import train
+from tokenloupe.building.upload import read_file
 from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.saving import save_zip, saved_name
 
@@ -104,6 +106,11 @@ def test_every_merge_joins_the_commonest_pair():
     assert history.split("the", 0) == ["▁", "t", "h", "e"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_uploads_as_people_save_them(encoding):
+    assert read_file("café one\r\n\r\ntwo".encode(encoding), "a.txt") == ("café one", "two")
+
+
 def test_baselines_split_without_unknowns():
     text = "Hi, 欢迎!"
     assert baseline("Words", [text]).inspect(text).rows[0].tokens == ["Hi", ",", "欢迎", "!"]
@@ -116,6 +123,8 @@ def test_baselines_split_without_unknowns():
         (lambda: Corpus.from_lines(" \n", "a"), "nothing to fit on"),
         (lambda: Corpus.from_lines("a" * (MAX_CORPUS_CHARACTERS + 1), ""), "limit is 200,000"),
         (lambda: Corpus.from_lines("a", "\ud800"), "lone surrogate"),
+        (lambda: read_file(b"\0\1" * 9 + b"\0" * 99, "a.png"), "No plain text"),
+        (lambda: read_file(gzip.compress(b"a" * 10**7), "a.gz"), "limit is 200,000"),
         (lambda: Recipe(size=2), "Ask for 3 to"),
         (lambda: size_curve(Recipe(), Corpus(("a",), ())), "held-out"),
         (lambda: build(Recipe(), TWO).merges, "Only BPE"),

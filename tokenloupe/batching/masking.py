@@ -22,7 +22,7 @@ _DRAWS = 1_000
 
 @dataclass(frozen=True, kw_only=True)
 class Masking:
-    max_seq_len: int = 32
+    max_seq_len: int = 16
     max_pred_len: int = 5
     masked_lm_prob: float = 0.15
     seed: int = 0

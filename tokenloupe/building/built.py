@@ -21,6 +21,8 @@ from tokenloupe.tokenizer import Tokenizer
 T = TypeVar("T")
 
 TRAINING_SECONDS = 45
+# So little text trains in milliseconds, and should not queue for a worker behind someone's long run.
+TRIVIAL_CHARACTERS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,8 @@ def size_curve(recipe: Recipe, corpus: Corpus, *, leak: bool = False) -> tuple[S
 
 
 def _isolated(work: Callable[[Recipe, Corpus, bool], T], recipe: Recipe, corpus: Corpus, leak: bool) -> T:
+    if sum(map(len, corpus.training + corpus.held_out)) <= TRIVIAL_CHARACTERS:
+        return work(recipe, corpus, leak)
     overrun = (
         f"Training {KINDS[recipe.kind]} on this text passed the limit of {TRAINING_SECONDS} seconds. "
         "Use less text, or break up very long lines that have no spaces."

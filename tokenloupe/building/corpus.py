@@ -23,11 +23,7 @@ class Corpus:
     def from_lines(cls, training: str, held_out: str) -> Self:
         """Each line that is not blank is one text."""
         for name, text in (("training", training), ("held-out", held_out)):
-            if len(text) > MAX_CORPUS_CHARACTERS:
-                raise TokenloupeError(
-                    f"The {name} texts have {len(text):,} characters, and the limit is {MAX_CORPUS_CHARACTERS:,}. "
-                    "Use a part of them."
-                )
+            check_size(text, f"The {name} texts are")
             check_text(text, f"the {name} text")
         corpus = cls(lines(training), lines(held_out))
         if not corpus.training:
@@ -51,6 +47,13 @@ class Corpus:
 def lines(text: str) -> tuple[str, ...]:
     # str.splitlines would also break at form feeds and other characters that a text box shows within a line.
     return tuple(line for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n") if line.strip())
+
+
+def check_size(text: str, subject: str) -> None:
+    if len(text) > MAX_CORPUS_CHARACTERS:
+        raise TokenloupeError(
+            f"{subject} too long: the limit is {MAX_CORPUS_CHARACTERS:,} characters. Use a part of the text."
+        )
 
 
 @cache

@@ -1,0 +1,73 @@
+"""The Batch page's rows and settings, which start from the workspace's."""
+
+import streamlit as st
+
+from components import workspace
+from components.live_text import get_text, live_text, set_text
+from components.synced import synced
+from tokenloupe.batching.rows import TypedRows, read_rows
+from tokenloupe.encoding.settings import Settings
+from tokenloupe.errors import Fix
+from tokenloupe.inspection import Inspection
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import count
+
+_BOXES = ("batch_texts", "batch_pairs")
+_MORE_ROWS = (("Thank you!", "You are welcome."), ("Where is my new card?", "It is on its way."))
+
+
+def rows_input() -> TypedRows:
+    _start_from_workspace()
+    has_pairs = st.session_state.get("batch_has_pairs", False)
+    columns = st.columns(1 + has_pairs)
+    with columns[0]:
+        first = live_text("Texts, one on each line", key=_BOXES[0])
+    with columns[-1]:
+        second = live_text("Second texts, line for line", key=_BOXES[1]) if has_pairs else ""
+    st.toggle("Pairs", **synced("batch_pairs", has_pairs, lambda on: st.session_state.update(batch_has_pairs=on)))
+    rows = read_rows(first, second)
+    if rows.split_at_tabs:
+        st.caption("Every line has one tab, so each was read as a pair.")
+    if rows.blank_lines:
+        st.caption(f"Left out: {count(rows.blank_lines, 'blank line')}.")
+    return rows
+
+
+def settings() -> Settings:
+    """The workspace's, but padded until the visitor asks for no padding here. A mere visit changes nothing."""
+    own = workspace.current().settings
+    if own.padding is not False or st.session_state.get("batch_unpadded"):
+        return own
+    return own.updated({"padding": "longest"} | _keep_truncating(own))
+
+
+def apply(fix: Fix) -> None:
+    state = workspace.current()
+    if "padding" in fix.changes:
+        st.session_state["batch_unpadded"] = not fix.changes["padding"]
+        fix = Fix(fix.label, _keep_truncating(state.settings) | dict(fix.changes))
+    state.apply(fix)
+
+
+def inspect(tokenizer: Tokenizer, rows: TypedRows, settings: Settings) -> Inspection:
+    columns = [list(column) for column in (rows.texts, rows.pairs) if column]
+    if settings.is_split_into_words:
+        return tokenizer.inspect(*(list(map(workspace.split_words, one)) for one in columns), **settings.changed())
+    return tokenizer.inspect(*columns, **settings.changed())
+
+
+def _keep_truncating(own: Settings) -> dict[str, object]:
+    """A max length alone truncates, but stops doing so once padding is on."""
+    return {"truncation": True} if own.max_length and own.truncation is None and own.padding is False else {}
+
+
+def _start_from_workspace() -> None:
+    """The first row is the workspace's text, for as long as the visitor has not edited the boxes."""
+    state = workspace.current()
+    rows = [(state.text or "Hello.", state.pair or "They become pieces."), *_MORE_ROWS]
+    start = ["\n".join(" ".join(text.splitlines()) for text in column) for column in zip(*rows, strict=True)]
+    earlier = st.session_state.get("batch_start")
+    if earlier is None or (earlier != start and earlier == list(map(get_text, _BOXES))):
+        st.session_state.update(batch_start=start, batch_has_pairs=bool(state.pair))
+        for box, text in zip(_BOXES, start, strict=True):
+            set_text(box, text)

@@ -1,0 +1,59 @@
+"""Vocabulary size against sequence length and unknown rate, for every kind."""
+
+from dataclasses import replace
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+from components import notices
+from components.build.bench import Bench
+from tokenloupe import TokenloupeError
+from tokenloupe.building.built import Built, size_curve
+from tokenloupe.building.recipe import KINDS
+from tokenloupe.building.scoring import Score
+
+_SIZE, _LENGTH, _UNKNOWN = "Vocabulary size", "Tokens per text", "Unknown rate"
+
+
+def curves_view(bench: Bench, built: Built) -> None:
+    if not built.corpus.held_out:
+        st.caption("Type a held-out text above: these curves are measured on the held-out texts.")
+        return
+    scores: list[Score] = []
+    for kind in KINDS:
+        try:
+            recipe = replace(built.recipe, kind=kind, size=None)
+            scores += bench.remembered(size_curve, recipe, built.corpus, leak=built.leak)
+        except TokenloupeError as error:
+            notices.error(error, key=f"curve_error_{kind}")
+    table = pd.DataFrame(
+        [(KINDS[one.kind], one.entries, one.tokens_per_text, one.unknown_rate) for one in scores],
+        columns=["Kind", _SIZE, _LENGTH, _UNKNOWN],
+    )
+    st.caption(
+        "Each point is a vocabulary trained just now and measured on the held-out texts. Lower is better on both "
+        "charts: subwords buy short rows with a larger vocabulary, and whole words pay for theirs in unknowns."
+    )
+    for column, measure, form in zip(st.columns(2), (_LENGTH, _UNKNOWN), (".0f", ".0%"), strict=True):
+        column.altair_chart(_chart(table, measure, form))
+    with st.expander("The figures"):
+        formats = {
+            _LENGTH: st.column_config.NumberColumn(format="%.1f"),
+            _UNKNOWN: st.column_config.NumberColumn(format="percent"),
+        }
+        st.dataframe(table, hide_index=True, column_config=formats)
+
+
+def _chart(table: pd.DataFrame, measure: str, form: str) -> alt.LayerChart | alt.FacetChart:
+    kinds = alt.Scale(domain=list(KINDS.values()))
+    base = alt.Chart(table).encode(
+        x=alt.X(f"{_SIZE}:Q", scale=alt.Scale(type="log", nice=False, padding=14), title=f"{_SIZE} (log scale)"),
+        y=alt.Y(f"{measure}:Q", axis=alt.Axis(format=form)),
+        color=alt.Color("Kind:N", scale=kinds, legend=alt.Legend(title=None, orient="bottom", columns=3)),
+        tooltip=["Kind", _SIZE, alt.Tooltip(_LENGTH, format=".1f"), alt.Tooltip(_UNKNOWN, format=".1%")],
+    )
+    # The character vocabulary is a single point, where BPE and Unigram begin, and must show from under them.
+    size = alt.when(alt.datum.Kind == KINDS["character"]).then(alt.value(320)).otherwise(alt.value(90))
+    points = base.mark_point(filled=True, opacity=1).encode(shape=alt.Shape("Kind:N", scale=kinds), size=size)
+    return alt.layer(base.mark_line(), points, height=360, description=f"{measure} by {_SIZE}")

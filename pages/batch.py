@@ -1,0 +1,62 @@
+"""What do these rows look like as padded tensors, and as masked-LM examples?"""
+
+import streamlit as st
+
+from components import checkpoints, frame, notices, settings_panel
+from components.batch import inputs
+from components.batch.masking_view import masking_view
+from components.batch.padding import padding_controls
+from components.batch.tensor_view import attention_view, tensor_view
+from tokenloupe import TokenloupeError
+from tokenloupe.batching.rows import TypedRows
+from tokenloupe.batching.tensors import Batch
+from tokenloupe.errors import Fix
+from tokenloupe.tokenizer import Tokenizer
+
+TABS = ("Tensors", "Attention", "Masked LM", "Code")
+
+
+def show(tab: str, tokenizer: Tokenizer, rows: TypedRows) -> None:
+    if tab == "Masked LM":
+        if rows.pairs:
+            st.caption("A masked-LM example is made from one text, so the second texts are left out.")
+        masking_view(tokenizer, rows.texts, key="masking")
+        return
+    settings = inputs.settings()
+    padding_controls(tokenizer, settings, inputs.apply, key="batch_padding")
+    batch = Batch(inputs.inspect(tokenizer, rows, settings))
+    if tab == "Attention":
+        attention_view(batch, key="attention")
+    elif tab == "Code":
+        st.code(batch.inspection.snippet, wrap_lines=True)
+        st.caption('For PyTorch tensors, add `return_tensors="pt"` to the call.')
+    else:
+        tensor_view(batch, key="tensors", on_fix=inputs.apply)
+        if "token_type_ids" not in batch.arrays:
+            offer_type_ids()
+        notices.findings(batch.inspection.findings, key="batch_findings", on_fix=inputs.apply)
+
+
+def offer_type_ids() -> None:
+    fix = Fix("Return them", {"return_token_type_ids": True})
+    if notices.show([notices.Notice("This call returns no token_type_ids.", "", "info", [fix])], key="no_type_ids"):
+        inputs.apply(fix)
+        st.rerun()
+
+
+frame.enter()
+tokenizer = checkpoints.picker()
+if tokenizer:
+    with st.sidebar:
+        settings_panel.truncation_controls(tokenizer)
+        with st.expander("More settings"):
+            settings_panel.token_controls(tokenizer)
+rows = inputs.rows_input()
+if tokenizer:
+    for name, tab in zip(TABS, st.tabs(TABS, key="batch_tab", on_change="rerun"), strict=True):
+        if tab.open:
+            with tab:
+                try:
+                    show(name, tokenizer, rows)
+                except TokenloupeError as error:
+                    notices.error(error, key="batch_error", on_fix=inputs.apply)

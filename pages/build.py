@@ -1,0 +1,54 @@
+"""How is a vocabulary made, and what happens to unseen text?"""
+
+import streamlit as st
+
+from components import checkpoints, frame, workspace
+from components.build import bench as benches
+from components.build.controls import corpus_input, recipe_controls
+from components.build.curves_view import curves_view
+from components.build.merges_view import merges_view
+from components.build.states import score_line, states_view
+from tokenloupe.building.built import build
+from tokenloupe.encoding.settings import Settings
+from tokenloupe.loading.saving import save_zip, saved_name
+
+frame.enter()
+bench = benches.current()
+with st.sidebar:
+    recipe_controls(bench)
+corpus = corpus_input(bench)
+built = bench.remembered(build, bench.recipe, corpus, leak=bench.leak)
+honest = bench.remembered(build, bench.recipe, corpus, leak=False) if bench.leak else None
+st.markdown(score_line(built, honest))
+
+steps, merges, curves = st.tabs(
+    ["Step by step", "BPE merges", "Size against length"], key="build_tab", on_change="rerun"
+)
+if steps.open:
+    with steps:
+        states_view(bench, built)
+if merges.open:
+    with merges:
+        if bench.kind == "bpe":
+            merges_view(built)
+        else:
+            st.caption("Only BPE keeps a list of merges.")
+            st.button("Switch to BPE", on_click=setattr, args=(bench, "kind", "bpe"))
+if curves.open:
+    with curves:
+        curves_view(bench, built)
+
+with st.container(horizontal=True):
+    if st.button("Use on every page", help="Makes it your checkpoint, and opens the held-out text in Explore."):
+        name = checkpoints.adopt(built.tokenizer)
+        shown = st.session_state.get("build_shown")
+        text = shown if shown in corpus.held_out else (corpus.held_out or corpus.training)[0]
+        workspace.open_in_explore(text, settings=Settings(), checkpoint=name)
+    st.download_button(
+        "Save",
+        lambda: save_zip(built.tokenizer),
+        f"{saved_name(built.tokenizer)}.zip",
+        help="A zip of the folder that `AutoTokenizer.from_pretrained` loads.",
+        icon=":material/download:",
+        on_click="ignore",
+    )
