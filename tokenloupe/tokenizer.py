@@ -7,12 +7,14 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import tokenizers
 
 from tokenloupe.encoding import encode
+from tokenloupe.encoding.backends import copy_backend
 from tokenloupe.encoding.inputs import TextInput
 from tokenloupe.encoding.settings import Settings
 from tokenloupe.errors import TokenloupeError
@@ -53,21 +55,10 @@ class Tokenizer:
     def decode(self, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
         return str(self.reference.decode(list(ids), skip_special_tokens=skip_special_tokens))
 
-    def private_backend(self, *, split_special_tokens: bool | None = None) -> tokenizers.Tokenizer:
-        """A Rust tokenizer for one caller, without truncation or padding, around the shared model and stages.
-
-        It takes well under a millisecond, where a deep copy takes up to seconds and a lock would queue every user.
-        Replace its stages freely, but never change one in place.
-        """
-        shared = self.backend
-        private = tokenizers.Tokenizer(shared.model)
-        for stage in ("normalizer", "pre_tokenizer", "post_processor", "decoder"):
-            setattr(private, stage, getattr(shared, stage))
-        private.add_tokens(list(self.added_tokens.values()))
-        private.encode_special_tokens = (
-            self.reference.split_special_tokens if split_special_tokens is None else split_special_tokens
-        )
-        return private
+    def private_backend(self, *, split_special_tokens: bool | None = None, model: Any = None) -> tokenizers.Tokenizer:
+        """A Rust tokenizer for one caller. Its stages are shared: replace them, but never change one in place."""
+        split = self.reference.split_special_tokens if split_special_tokens is None else split_special_tokens
+        return copy_backend(self.backend, split_special_tokens=split, model=model)
 
     def private_reference(self) -> PreTrainedTokenizerBase:
         """transformers' object for one caller, who may call it and set its sides and special tokens."""
@@ -124,6 +115,12 @@ class Tokenizer:
     def is_byte_level(self) -> bool:
         steps = self.stage_config("pre_tokenizer") + self.stage_config("normalizer")
         return any(step["type"] == "ByteLevel" for step in steps)
+
+    @cached_property
+    def takes_prefix_space(self) -> bool:
+        """Whether loading it again with `add_prefix_space` has an effect. ModernBERT's class, for one, ignores it."""
+        is_argument = "add_prefix_space" in signature(type(self.reference).__init__).parameters
+        return is_argument and self.is_byte_level and self.origin.kind != "custom"
 
     @cached_property
     def algorithm(self) -> str:

@@ -1,5 +1,6 @@
 """Sort the many shapes of input that transformers takes into samples, and refuse the rest."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -60,6 +61,11 @@ def check_text(text: str, name: str) -> None:
             "That is half of a character, often left by cutting an emoji or by reading bytes in the wrong encoding, "
             "and no tokenizer can read it. Delete it."
         ) from None
+
+
+def split_words(text: str) -> list[str]:
+    """Split at plain white space only, so that odd spaces reach the tokenizer. text_offsets.js does the same."""
+    return re.findall("[^ \t\r\n]+", text)
 
 
 def _is_list(value: object) -> bool:

@@ -1,5 +1,6 @@
 """What encoding produces. Offsets count code points; for pre-split input they count from the start of the word."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from tokenloupe.encoding.plan import Plan
 from tokenloupe.encoding.settings import Settings, Side
 
 Span = tuple[int, int]
+_UNUSUAL = re.compile("[^ -~]+")
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,11 @@ class Segment:
     def text(self) -> str:
         """The source, with pre-split words joined by spaces."""
         return self.source if isinstance(self.source, str) else " ".join(self.source)
+
+    @cached_property
+    def unusual_characters(self) -> frozenset[str]:
+        """Those outside printable ASCII."""
+        return frozenset("".join(_UNUSUAL.findall(self.text)))
 
     @cached_property
     def word_starts(self) -> list[int]:

@@ -14,12 +14,17 @@ _ESCAPE = re.compile(
     r"\\u(?P<high>[dD][89abAB][0-9a-fA-F]{2})\\u(?P<low>[dD][c-fC-F][0-9a-fA-F]{2})"
     r"|\\(?:(?P<named>[nrt\\])|(?P<code>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}))"
 )
-_HIDDEN = regex.compile(r"(?![ \n])[\\\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]")
+_HIDDEN = regex.compile(r"(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]")
 
 
 def escape(text: str) -> str:
-    escaped: str = _HIDDEN.sub(lambda match: ascii(match[0])[1:-1], text)
-    return escaped
+    return reveal(text.replace("\\", "\\\\"))
+
+
+def reveal(text: str) -> str:
+    """Write hidden characters as escapes, and leave any escapes that are already there."""
+    revealed: str = _HIDDEN.sub(lambda match: ascii(match[0])[1:-1], text)
+    return revealed
 
 
 def unescape(text: str) -> str:

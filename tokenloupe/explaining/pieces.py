@@ -67,3 +67,8 @@ def show_characters(text: str) -> str:
     """The text with a sign for everything that would take no ink."""
     shown: str = _UNSEEN.sub(lambda match: _WHITE_SPACE_SIGNS.get(match[0]) or f"⟨{ord(match[0]):04X}⟩", text)
     return "◌" + shown if shown and unicodedata.category(shown[0]).startswith("M") else shown
+
+
+def show_running_text(text: str) -> str:
+    """The same, but spaces and line breaks still part the words."""
+    return " ".join(map(show_characters, text.split(" "))).replace("↵", "↵\n")

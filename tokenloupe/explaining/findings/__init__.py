@@ -1,20 +1,47 @@
-"""Findings: what happened to this input, where, and how to fix it."""
+"""Findings: what happened to this input, where, and how to fix it.
+
+Each code has one rule, which folds all its cases into one finding. The rules run on every keystroke, so each starts
+with a cheap test that ordinary text fails.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tokenloupe.encoding.result import Encoded
+from tokenloupe.explaining.findings import characters, file_check, lengths, masks, special_tokens, unknown, words
 from tokenloupe.explaining.findings.finding import Finding
 
 if TYPE_CHECKING:
     from tokenloupe.tokenizer import Tokenizer
 
-__all__ = ["RULES", "Finding", "find"]
+__all__ = ["Finding", "find"]
 
-RULES: tuple[Callable[[Tokenizer, Encoded], Finding | None], ...] = ()
+# What would crash the model comes first, then what loses text, then the rest.
+_RULES = (
+    lengths.over_model_limit,
+    masks.id_outside_embedding,
+    unknown.unknown_token,
+    lengths.truncated,
+    lengths.max_length_not_applied,
+    lengths.no_length_limit,
+    lengths.limits_disagree,
+    words.vanished_word,
+    characters.invisible_characters,
+    characters.deleted_characters,
+    special_tokens.doubled_special_token,
+    special_tokens.typed_special_token,
+    masks.token_type_ids_not_returned,
+    masks.right_padding_decoder,
+    masks.pad_is_eos,
+    words.missing_prefix_space,
+    words.trailing_space,
+    words.empty_pair,
+    characters.not_nfc,
+    characters.split_character,
+    file_check.file_disagrees,
+)
 
 
 def find(tokenizer: Tokenizer, encoded: Encoded) -> tuple[Finding, ...]:
-    return tuple(finding for rule in RULES if (finding := rule(tokenizer, encoded)))
+    return tuple(finding for rule in _RULES if (finding := rule(tokenizer, encoded)))

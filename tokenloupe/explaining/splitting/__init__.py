@@ -1,0 +1,82 @@
+"""How was this word split? Each model's algorithm, redone slowly so that its steps can be shown."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tokenloupe.encoding.result import Segment
+from tokenloupe.explaining.splitting.bpe import bpe_steps
+from tokenloupe.explaining.splitting.steps import Step, UntraceableError
+from tokenloupe.explaining.splitting.unigram import unigram_steps
+from tokenloupe.explaining.splitting.wordpiece import wordpiece_steps
+from tokenloupe.explaining.stages import pre_tokenize
+from tokenloupe.wording import quoted
+
+if TYPE_CHECKING:
+    from tokenloupe.tokenizer import Tokenizer
+
+__all__ = ["Step", "Trace", "most_telling_word", "trace_at", "trace_word"]
+
+
+@dataclass(frozen=True)
+class Trace:
+    word: str
+    """As the model gets it, after the normalizer and the pre-tokenizer."""
+    steps: tuple[Step, ...] = ()
+    refusal: str = ""
+    """Why there are no steps."""
+
+
+def trace_word(tokenizer: Tokenizer, word: str) -> Trace:
+    try:
+        steps = tuple(_steps(tokenizer, word))
+    except UntraceableError as reason:
+        return Trace(word, refusal=str(reason))
+    model = tokenizer.backend.model
+    if list(steps[-1].pieces) != [model.id_to_token(token.id) for token in model.tokenize(word)]:
+        return Trace(word, refusal="Retracing this word gave other pieces than the tokenizer, so no steps are shown.")
+    return Trace(word, steps)
+
+
+def trace_at(
+    tokenizer: Tokenizer, segment: Segment, word_id: int, character: int = 0, split_special: bool | None = None
+) -> Trace | None:
+    """Trace a word of a text. A pre-split word can be several to the model, and then `character` picks one."""
+    chunks = [chunk for chunk in pre_tokenize(tokenizer, segment.source, split_special) if chunk.word_id == word_id]
+    if not chunks:
+        return None
+    chunk = next((one for one in chunks if segment.locate(one.span, word_id)[1] > character), chunks[0])
+    if chunk.is_added_token:
+        note = f"{quoted(chunk.text)} is an added token: it is cut out of the text whole, and the model never sees it."
+        return Trace(chunk.text, (Step("hit", (chunk.text,), note, focus=0),))
+    return trace_word(tokenizer, chunk.text)
+
+
+def most_telling_word(segment: Segment) -> int | None:
+    """The ID of the word with the most pieces."""
+    return next((word_id for word_id, _ in Counter(segment.word_ids or ()).most_common(1)), None)
+
+
+def _steps(tokenizer: Tokenizer, word: str) -> Iterator[Step]:
+    if not tokenizer.has_backend:
+        raise UntraceableError(f"{tokenizer.name} is written in Python, and its model cannot be traced.")
+    if not word:
+        raise UntraceableError("An empty word has no tokens.")
+    model = tokenizer.backend.model
+    match type(model).__name__:
+        case "WordPiece":
+            yield from wordpiece_steps(model, word)
+        case "BPE":
+            yield from bpe_steps(tokenizer, word)
+        case "Unigram":
+            yield from unigram_steps(tokenizer, word)
+        case "WordLevel" if model.token_to_id(word) is not None:
+            yield Step("hit", (word,), f"{quoted(word)} is entry {model.token_to_id(word)}.", focus=0)
+        case "WordLevel":
+            note = "The word is not in the vocabulary, and a word-level model has no smaller pieces."
+            yield Step("unknown", (model.unk_token,), note, focus=0)
+        case other:
+            raise UntraceableError(f"A {other} model cannot be traced.")

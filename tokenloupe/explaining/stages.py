@@ -1,0 +1,68 @@
+"""Read the text as it stands between the real tokenizer's stages.
+
+The library shows no intermediate results, but a Unigram model with an empty vocabulary hands back whatever it is
+given as one token, with its offsets. Put behind the real added tokens, normalizer and pre-tokenizer, it is a probe.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import tokenizers
+
+from tokenloupe.encoding.inputs import Source
+from tokenloupe.encoding.result import Span
+
+if TYPE_CHECKING:
+    from tokenloupe.tokenizer import Tokenizer
+
+_PROBE_ID = 0
+
+
+@dataclass(frozen=True)
+class Chunk:
+    text: str
+    """As the next stage gets it."""
+    span: Span
+    word_id: int
+    is_added_token: bool
+
+
+def split_added_tokens(tokenizer: Tokenizer, source: Source, split_special: bool | None = None) -> list[Chunk]:
+    """Added tokens, and the normalized text between them."""
+    return _probe(tokenizer, source, None, split_special)
+
+
+def pre_tokenize(tokenizer: Tokenizer, source: Source, split_special: bool | None = None) -> list[Chunk]:
+    """The words that the model gets, one at a time."""
+    return _probe(tokenizer, source, tokenizer.backend.pre_tokenizer, split_special)
+
+
+def normalize_characters(tokenizer: Tokenizer, text: str, split_special: bool | None = None) -> list[str]:
+    """What the normalizer makes of each character of a text: for "É\\u200b" under BERT, ["e", ""]."""
+    each_character = tokenizers.pre_tokenizers.Split(tokenizers.Regex(r"[\s\S]"), "isolated")
+    results, reached = [""] * len(text), 0
+    for chunk in _probe(tokenizer, text, each_character, split_special):
+        start, end = chunk.span
+        if chunk.is_added_token:
+            results[start:end] = text[start:end]
+        else:
+            reached = min(max(reached, start), len(text) - 1)
+            results[reached] += chunk.text
+    return results
+
+
+def plain_ids(tokenizer: Tokenizer, source: Source, split_special: bool | None = None) -> list[int]:
+    """A text's IDs without special tokens, for rules that try a variant of the input."""
+    settings = {"is_split_into_words": not isinstance(source, str), "split_special_tokens": split_special}
+    return list(tokenizer.inspect(source, None, add_special_tokens=False, **settings).rows[0].input_ids)
+
+
+def _probe(tokenizer: Tokenizer, source: Source, pre_tokenizer: Any, split_special: bool | None) -> list[Chunk]:
+    probe = tokenizer.private_backend(
+        split_special_tokens=split_special, model=tokenizers.models.Unigram([("\U0010ffff" * 9, 0.0)], _PROBE_ID)
+    )
+    probe.pre_tokenizer, probe.post_processor = pre_tokenizer, None
+    [found] = probe.encode_batch([source], is_pretokenized=not isinstance(source, str), add_special_tokens=False)
+    return list(map(Chunk, found.tokens, found.offsets, found.word_ids, (one != _PROBE_ID for one in found.ids)))
