@@ -62,10 +62,10 @@ def truncation_controls(tokenizer: Tokenizer) -> None:
         st.caption("The windows start from the tail.")
 
 
-def padding_controls(tokenizer: Tokenizer, *, batch: bool = False) -> None:
+def padding_controls(tokenizer: Tokenizer) -> None:
     """With one row, padding to the longest does nothing but round up, so there it is called "Multiple"."""
     settings = workspace.current().settings
-    rounds_only = not batch and (settings.pad_to_multiple_of or not settings.return_overflowing_tokens)
+    rounds_only = settings.pad_to_multiple_of or not settings.return_overflowing_tokens
     longest = "Multiple" if rounds_only else "Longest"
 
     def pad(choice: str) -> dict[str, object]:
@@ -108,7 +108,7 @@ def token_controls(tokenizer: Tokenizer) -> None:
     st.toggle(
         "Return token type IDs", **_optional_switch("return_token_type_ids", settings.return_token_type_ids, returned)
     )
-    if tokenizer.is_byte_level and tokenizer.origin.kind != "custom":
+    if tokenizer.takes_prefix_space:
         adds_space = any(step.get("add_prefix_space") for step in tokenizer.stage_config("pre_tokenizer"))
         st.toggle(
             "Add prefix space",

@@ -131,7 +131,7 @@ class TokenView {
   }
 
   choose(token) {
-    if (token?.span) this.component.setStateValue("selected", [token.sample, token.sequence, token.span[0]]);
+    if (token?.span) this.component.setStateValue("selected", [token.sample, token.sequence, token.word, token.span[0]]);
   }
 
   explain(token) {

@@ -24,6 +24,7 @@ class Selection:
 
     sample: int
     sequence_id: int
+    word_id: int
     character: int
 
 
@@ -64,8 +65,8 @@ def token_view(
         key=key, data=data, on_start_change=ignore, on_selected_change=ignore, on_explain_change=on_explain or ignore
     )
     match state.get("selected"):
-        case [int(sample), int(sequence_id), int(character)]:
-            return Selection(sample, sequence_id, character)
+        case [int(sample), int(sequence_id), int(word_id), int(character)]:
+            return Selection(sample, sequence_id, word_id, character)
     return None
 
 

@@ -1,15 +1,14 @@
 """The checkpoint, text and settings that follow a visitor from page to page."""
 
-import re
 from dataclasses import dataclass, field
 
 import streamlit as st
 
 from components.live_text import get_text, set_text
-from tokenloupe.encoding.inputs import TextInput
+from tokenloupe.encoding.inputs import TextInput, split_words
 from tokenloupe.encoding.settings import Settings
 from tokenloupe.errors import Fix
-from tokenloupe.explaining.escapes import escape, needs_escapes, unescape
+from tokenloupe.explaining.escapes import escape, needs_escapes, reveal, unescape
 
 BOXES = ("text", "pair")
 """The keys of the two `live_text` boxes."""
@@ -48,6 +47,18 @@ class Workspace:
         for key, value in zip(BOXES, (text, pair or ""), strict=True):
             set_text(key, escape(value) if self.escapes else value)
 
+    def switch_escapes(self, is_on: bool) -> None:
+        """On, what was typed as `\\r` starts to count as an escape. Off, the boxes get the characters themselves."""
+        if is_on:
+            self.escapes = True
+            for key in BOXES:
+                set_text(key, reveal(get_text(key)))
+        elif needs_escapes(self.text + (self.pair or "")):
+            self.escapes = False  # A box cannot hold the characters, so the escapes stay there as typed.
+        else:
+            text, pair, self.escapes = self.text, self.pair, False
+            self.set_texts(text, pair)
+
     def apply(self, fix: Fix) -> None:
         changes = dict(fix.changes)
         if "add_prefix_space" in changes:
@@ -77,8 +88,3 @@ def open_in_explore(
     workspace.settings = settings or workspace.settings
     workspace.checkpoint = checkpoint or workspace.checkpoint
     st.switch_page("pages/explore.py")
-
-
-def split_words(text: str) -> list[str]:
-    """Split at plain white space only, so that odd spaces reach the tokenizer. text_offsets.js does the same."""
-    return re.findall("[^ \t\r\n]+", text)

@@ -1,3 +1,6 @@
+import os
+import tempfile
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -7,6 +10,14 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache():
+    """Keep converted tokenizers out of the developer's own cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TOKENLOUPE_CACHE"] = folder
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 
@@ -24,11 +23,6 @@ def import_transformers() -> ModuleType:
         transformers.AutoTokenizer  # noqa: B018
         module: ModuleType = transformers
         return module
-
-
-def load_folder(folder: Path, options: Mapping[str, object]) -> Tokenizer:
-    folder = folder.resolve()
-    return load_pretrained(folder.name, Origin("folder", str(folder), options, folder))
 
 
 def load_pretrained(name: str, origin: Origin) -> Tokenizer:

@@ -1,0 +1,33 @@
+"""The text after each stage of the tokenizer."""
+
+import streamlit as st
+
+from components.chips import Chip, Line, chip_lines
+from tokenloupe.explaining.pieces import show_characters, show_running_text
+from tokenloupe.explaining.pipeline import MOST_CHARACTERS, MOST_TOKENS, Part, trace_pipeline
+from tokenloupe.inspection import Inspection
+
+
+def pipeline_tab(result: Inspection, *, key: str = "pipeline") -> None:
+    pipeline = trace_pipeline(result)
+    lines = [
+        Line(
+            [_chip(part, stage.name == "Normalizer") for part in parts],
+            label="" if index else stage.name,
+            sublabel="second text" if index else stage.component,
+            note=stage.purpose if index == len(stage.lines) - 1 else "",
+            running=stage.name == "Normalizer",
+        )
+        for stage in pipeline.stages
+        for index, parts in enumerate(stage.lines)
+    ]
+    scope = " It follows the first window." * (len(result.rows) > 1)
+    if pipeline.is_shortened:
+        scope += f" Only the first {MOST_CHARACTERS:,} characters and {MOST_TOKENS} tokens are shown."
+    st.caption(f"The text after each stage. What a stage removes is struck out, and what it adds is underlined.{scope}")
+    chip_lines(lines, key=key)
+
+
+def _chip(part: Part, is_running: bool) -> Chip:
+    is_plain_text = part.change == "kept" and (is_running or part.text.strip(" ").count(" "))
+    return Chip((show_running_text if is_plain_text else show_characters)(part.text), part.change)

@@ -1,0 +1,67 @@
+"""How was this word split?"""
+
+import streamlit as st
+
+from components import notices
+from components.chips import Chip, Line, Look, chip_lines
+from components.token_view import Selection
+from tokenloupe.explaining.pieces import show_characters
+from tokenloupe.explaining.splitting import Step, Trace, most_telling_word, trace_at, trace_word
+from tokenloupe.inspection import Inspection
+from tokenloupe.wording import quoted
+
+_METHODS = {
+    "WordPiece": "WordPiece tries the longest piece first, shortens it until the vocabulary has it, then goes on.",
+    "BPE": "BPE keeps joining the two neighbours whose merge it learnt earliest, which is the lowest rank.",
+    "Unigram": "Unigram scores every way to spell the word and takes the most probable. These came closest.",
+}
+_FOCUS: dict[str, Look] = {"miss": "removed", "unknown": "unknown"}
+_MOST_CHIPS = 24
+
+
+def split_tab(result: Inspection, selection: Selection | None) -> None:
+    trace = _chosen_trace(result, selection)
+    if trace is None:
+        st.caption("Type a word above, then click any of its tokens to see how it was split.")
+        return
+    method = _METHODS.get(result.tokenizer.algorithm.removeprefix("Byte-level "), "")
+    st.caption(f"{method} Click any token above to follow its word.")
+    show_trace(trace, key="split")
+
+
+def show_trace(trace: Trace, *, key: str) -> None:
+    if trace.refusal:
+        notices.note("There are no steps to show.", trace.refusal, key=f"{key}_refusal")
+        return
+    st.text(f"The model gets the word {quoted(trace.word, 120)}.")
+    chip_lines([_line(step) for step in trace.steps], key=key, stepper=True)
+
+
+def _chosen_trace(result: Inspection, selection: Selection | None) -> Trace | None:
+    tokenizer, encoded = result.tokenizer, result.encoded
+    if not tokenizer.has_backend:
+        return trace_word(tokenizer, "")
+    split = encoded.settings.split_special_tokens
+    if selection and selection.sequence_id < len(encoded.segments):
+        segment = encoded.segments[selection.sequence_id]
+        if trace := trace_at(tokenizer, segment, selection.word_id, selection.character, split):
+            return trace
+    word_id = most_telling_word(encoded.segments[0])
+    return None if word_id is None else trace_at(tokenizer, encoded.segments[0], word_id, split_special=split)
+
+
+def _line(step: Step) -> Line:
+    chips = [
+        Chip(
+            show_characters(piece),
+            _FOCUS.get(step.outcome, "focus") if index == step.focus or step.outcome == "chosen" else "kept",
+            [f"{step.scores[index]:.2f}"] if step.scores else [],
+        )
+        for index, piece in enumerate(step.pieces)
+    ]
+    if step.focus is not None and len(chips) > _MOST_CHIPS:  # A long word has as many steps as symbols.
+        start = max(step.focus - _MOST_CHIPS // 2, 0)
+        gap = [Chip("…", "faint")]
+        chips = gap * bool(start) + chips[start : start + _MOST_CHIPS] + gap * (start + _MOST_CHIPS < len(chips))
+    rest = [Chip(show_characters(step.rest), "faint")] * bool(step.rest)
+    return Line(chips + rest, sublabel=step.outcome, note=step.note)

@@ -1,0 +1,66 @@
+"""Examples, exact text and sharing."""
+
+import streamlit as st
+
+from components import checkpoints, links, notices, workspace
+from components.explore.examples import EXAMPLES
+from components.synced import synced
+from tokenloupe import TokenloupeError
+from tokenloupe.explaining.text_file import read_text_file
+from tokenloupe.loading.demo import DEMO_NAME
+
+_UPLOAD_MEGABYTES = 5
+
+
+def toolbar() -> None:
+    with st.container(horizontal=True, horizontal_alignment="right", gap="small", key="explore_toolbar"):
+        st.menu_button("Examples", list(EXAMPLES), type="tertiary", key="example", on_click=_open_example)
+        with st.popover("Exact text", type="tertiary"):
+            _exact_text()
+        share = st.popover("Share", type="tertiary", key="share", on_change="rerun")
+    if share.open:
+        with share:
+            _share()
+    if failure := st.session_state.pop("upload_failure", None):
+        notices.error(failure, key="upload_error")
+
+
+def _open_example() -> None:
+    example, state = EXAMPLES[st.session_state["example"]], workspace.current()
+    state.set_texts(example.text, example.pair)
+    state.settings = example.settings
+
+
+def _exact_text() -> None:
+    st.caption("A browser's box changes line ends and hides some characters. These two keep a text exact.")
+    st.toggle(
+        "Escapes",
+        help=r"Read and show `\r`, `\t`, `\u200b` and `\\` as escapes.",
+        **synced("escapes", workspace.current().escapes, workspace.current().switch_escapes),
+    )
+    # A new key empties the uploader, which frees the file and lets the same one be chosen again.
+    key = f"text_file_{st.session_state.get('text_files', 0)}"
+    st.file_uploader("Open a text file", key=key, max_upload_size=_UPLOAD_MEGABYTES, on_change=_open_file, args=(key,))
+
+
+def _open_file(key: str) -> None:
+    if upload := st.session_state[key]:
+        st.session_state["text_files"] = st.session_state.get("text_files", 0) + 1
+        state = workspace.current()
+        try:
+            state.set_texts(read_text_file(upload.getvalue(), upload.name), state.pair)
+        except TokenloupeError as error:
+            st.session_state["upload_failure"] = error
+
+
+def _share() -> None:
+    state = workspace.current()
+    try:
+        link = links.share_link(st.context.url or "", state)
+    except TokenloupeError as error:
+        notices.error(error, key="share_error")
+        return
+    st.caption("This link holds your text, the checkpoint and every setting.")
+    st.code(link, language=None, width=420)
+    if checkpoints.is_own(str(state.checkpoint)) or state.checkpoint == DEMO_NAME:
+        st.caption("It does not hold this tokenizer. Save that on the Tokenizer page, and send it along.")

@@ -1,0 +1,24 @@
+"""Download checkpoints' tokenizer files ahead of time, so that the app then needs no network."""
+
+import argparse
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.loading.catalog import CHECKPOINTS
+from tokenloupe.loading.hub import load_from_hub
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("checkpoints", nargs="*", metavar="CHECKPOINT", help="Hub names (default: all in the picker)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    failures = []
+    for name in arguments.checkpoints or CHECKPOINTS:
+        try:
+            tokenizer = load_from_hub(name)
+        except TokenloupeError as error:
+            failures.append(str(error))
+        else:
+            print(f"{tokenizer.name} is ready: {tokenizer.algorithm}, {tokenizer.size:,} entries", flush=True)
+    if failures:
+        raise TokenloupeError("\n".join(failures))
