@@ -1,7 +1,7 @@
 """Three ways to get the token IDs of many rows, fastest first. All must agree with transformers."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -74,16 +74,17 @@ class TokenCounter:
     def count(self, columns: Sequence[Sequence[str]]) -> Counts:
         encoded = [list(map(str.encode, column)) for column in columns]
         words = list(map(cut_at_spaces, encoded))
+        sides: Sequence[tuple[bytes | memoryview, Numbers]]
         if self.method == "transformers":
             sides, special = [join(list(map(_packed, self._ask_transformers(columns))))], 0
         else:
-            sides = [self._ids(*column) for column in zip(encoded, words, strict=True)]  # type: ignore[misc]
+            sides = [self._ids(*column) for column in zip(encoded, words, strict=True)]
             special = self.backend.num_special_tokens_to_add(len(columns) == 2)
         return Counts(
-            lengths=(sum(np.diff(ends) // _ID_BYTES for _, ends in sides) + np.int32(special)).astype(np.int32),
-            unknowns=np.sum([self._unknowns(*side) for side in sides], axis=0, dtype=np.int32),
+            lengths=np.array([np.diff(ends) // _ID_BYTES for _, ends in sides]).sum(0, np.int32) + special,
+            unknowns=np.array([self._unknowns(*side) for side in sides]).sum(0, np.int32),
             text_hashes=_hashes(encoded),
-            id_hashes=_hashes([[ids[start:end] for start, end in pairwise(ends.tolist())] for ids, ends in sides]),
+            id_hashes=_hashes([_rows(*side) for side in sides]),
             words=words,
         )
 
@@ -152,7 +153,11 @@ def _assemble(pieces: Pieces, ids: Sequence[bytes]) -> tuple[memoryview, Numbers
     return data[: ends[-1]], ends[pieces.starts]
 
 
-def _hashes(columns: Sequence[Sequence[bytes | memoryview]]) -> Numbers:
+def _rows(ids: bytes | memoryview, ends: Numbers) -> Iterator[bytes | memoryview]:
+    return (ids[start:end] for start, end in pairwise(ends.tolist()))
+
+
+def _hashes(columns: Sequence[Iterable[bytes | memoryview]]) -> Numbers:
     """64 bits for each row. The first text's hash seeds the second's."""
     hashes = map(xxh3_64_intdigest, columns[0])
     return np.fromiter(map(xxh3_64_intdigest, columns[1], hashes) if len(columns) == 2 else hashes, np.uint64)

@@ -1,7 +1,9 @@
 """One line of CSV for each audited row. Cells that start like a formula stay text in a spreadsheet."""
 
 import csv
+import gzip
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +22,10 @@ _FIGURES = ("row", "line", "tokens", "dropped_tokens", "unknown_tokens", "same_t
 def write_rows(audit: Audit, texts_path: Path, max_length: int | None, target: Path) -> None:
     own = [*(grouping.column for grouping in audit.groupings), audit.columns.text, audit.columns.pair]
     header = [*_FIGURES, *(f"{name} (data)" if name in _FIGURES else name for name in own if name is not None)]
+    opener: Any = partial(gzip.open, compresslevel=3) if target.suffix == ".gz" else open
     try:
         # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
-        with target.open("w", encoding="utf-8-sig", newline="") as stream:
+        with opener(target, "wt", encoding="utf-8-sig", newline="") as stream:
             writer = csv.writer(stream)
             writer.writerow(map(spreadsheet_text, header))
             writer.writerows(_rows(audit, texts_path, max_length))

@@ -48,7 +48,7 @@ def to_dict(audit: Audit, max_length: int | None, batch_size: int = DEFAULT_BATC
             for name, cost in padding_costs(audit, max_length, batch_size).items()
         },
         "duplicates": [asdict(overlap) for overlap in audit.overlaps],
-        "problem_counts": dict.fromkeys(_PROBLEM_KINDS, 0) | dict(audit.problem_counts),  # type: ignore[operator]
+        "problem_counts": dict.fromkeys(_PROBLEM_KINDS, 0) | dict(audit.problem_counts),
         "problems": [asdict(problem) for problem in audit.problems],
         "notes": list(audit.notes),
         "method": audit.method,

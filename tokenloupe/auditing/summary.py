@@ -78,7 +78,7 @@ def recommend(audit: Audit) -> Recommendation:
 
 def dropped_tokens(audit: Audit, max_length: int | None) -> Numbers:
     """For each row. A pair loses as many tokens whichever of its texts is cut."""
-    return np.maximum(audit.rows.lengths - (max_length or audit.lengths.longest), 0)
+    return (audit.rows.lengths - (max_length or audit.lengths.longest)).clip(min=0)
 
 
 def group_rates(audit: Audit, grouping: Grouping, max_length: int | None) -> list[GroupRates]:

@@ -1,11 +1,12 @@
 """Find the max length that suits a data set, and see whose text it cuts."""
 
-from __future__ import annotations
-
 import argparse
+import atexit
+import gc
 import json
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,6 +24,7 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe.limits import MAX_LENGTH
 from tokenloupe.wording import quoted
 
+_ALLOCATIONS_PER_COLLECTION = 2_000_000
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -48,12 +50,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sheet", metavar="NAME", help="a workbook's sheet, or the key of a JSON object's records")
 
     output = parser.add_argument_group("output")
-    output.add_argument("--rows-csv", type=Path, metavar="PATH", help="also write each row's results to this file")
+    output.add_argument(
+        "--rows-csv", type=Path, metavar="PATH", help="also write each row's results to a .csv or .csv.gz"
+    )
     form = output.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the summary as JSON")
     form.add_argument("--code", choices=("datasets", "pytorch"), help="print training code for these settings")
 
 
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Python's collector walks all of transformers again and again, at exit too, and rows make no cycles to find."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_rare_collections()
 def run(arguments: argparse.Namespace) -> None:
     options = ReadOptions(**{field.name: getattr(arguments, field.name) for field in fields(ReadOptions)})
     file = DataFile(Path(arguments.file), arguments.file, options)

@@ -72,7 +72,7 @@ class Grid(Table):
     def _find_header(self, rows: Sequence[Row], expected: Sequence[str]) -> int:
         widths = Counter(_width(cells) for _, cells in rows)
         usual = max(widths, key=lambda width: (widths[width], width))
-        top = rows[:_MOST_TITLE_ROWS]
+        top = list(rows[:_MOST_TITLE_ROWS])
         # A title fills its first cell only, even where a spreadsheet has padded it with delimiters.
         margin = min(next(place for place, cell in enumerate(cells) if cell.strip()) for _, cells in rows)
         candidates = [row for row in top if _width(row[1]) >= min(usual, margin + 2) and len(row[1]) * 2 > usual] or top

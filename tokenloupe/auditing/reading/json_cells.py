@@ -49,7 +49,7 @@ def unwrap(document: Any, file: DataFile) -> tuple[str, list[Any]] | None:
     if not isinstance(document, dict) or not document:
         return None
     lists = [key for key, value in document.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if lists and file.options.sheet in lists:
+    if file.options.sheet and file.options.sheet in lists:
         return file.options.sheet, document[file.options.sheet]
     if len(lists) > 1:
         raise TokenloupeError(

@@ -1,0 +1,81 @@
+"""The length histogram, and the loss at every max length."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from tokenloupe.auditing import Audit
+from tokenloupe.auditing.report import PERCENTILES
+
+_BLUE, _ORANGE = "#0072b2", "#e69f00"
+_CURVE_POINTS = 200
+_LEGEND = alt.Legend(orient="top", title=None)
+
+
+def lengths_view(audit: Audit, max_length: int) -> None:
+    lengths = audit.lengths
+    marks = {"Shortest": 0, **{f"p{percent}": percent for percent in PERCENTILES}, "Longest": 100}
+    st.markdown(" · ".join(f"{name} **{lengths.percentile(percent):,}**" for name, percent in marks.items()))
+    left, right = st.columns(2, gap="medium")
+    left.altair_chart(histogram(audit, max_length), width="stretch")
+    right.altair_chart(loss_curves(audit, max_length), width="stretch")
+    st.caption("Lengths include special tokens and are taken before truncation. The dashed line is the max length.")
+
+
+def histogram(audit: Audit, max_length: int) -> Any:
+    bins = pd.DataFrame(
+        {
+            "from": one.start - 0.5,
+            "to": one.end + 0.5,
+            "Tokens": f"{one.start:,}" if one.start == one.end else f"{one.start:,} to {one.end:,}",
+            "Rows": one.rows,
+            "Fate": "Truncated" if one.start > max_length else "Kept whole",
+        }
+        for one in audit.lengths.histogram(48, edge=max_length)
+    )
+    colours = alt.Scale(domain=["Kept whole", "Truncated"], range=[_BLUE, _ORANGE])
+    bars = (
+        alt.Chart(bins)
+        .mark_bar(binSpacing=1)
+        .encode(
+            x=alt.X("from:Q", title="Tokens in a row", axis=alt.Axis(format=",d", tickMinStep=1, grid=False)),
+            x2="to:Q",
+            y=alt.Y("Rows:Q", axis=alt.Axis(format=",d", tickMinStep=1)),
+            y2=alt.datum(0),
+            color=alt.Color("Fate:N", scale=colours, legend=_LEGEND),
+            tooltip=["Tokens:N", alt.Tooltip("Rows:Q", format=","), "Fate:N"],
+        )
+    )
+    return _with_limit(bars, audit, max_length + 0.5, "How long the rows are")
+
+
+def loss_curves(audit: Audit, max_length: int) -> Any:
+    lengths, smallest = audit.lengths, audit.special_tokens + 1
+    places = np.linspace(smallest, max(lengths.longest, smallest), _CURVE_POINTS).astype(int).tolist()
+    losses = [lengths.loss(length) for length in sorted({*places, min(max_length, places[-1])})]
+    points = pd.DataFrame(
+        {"Max length": loss.max_length, "Lost": name, "Count": part, "Share": part / max(whole, 1)}
+        for loss in losses
+        for name, part, whole in (
+            ("Rows truncated", loss.truncated_rows, lengths.rows),
+            ("Tokens dropped", loss.dropped_tokens, lengths.tokens),
+        )
+    )
+    base = alt.Chart(points).encode(
+        x=alt.X("Max length:Q", axis=alt.Axis(format=",d", tickMinStep=1, grid=False)),
+        y=alt.Y("Share:Q", axis=alt.Axis(format="%"), title="Share lost"),
+        color=alt.Color("Lost:N", scale=alt.Scale(range=[_ORANGE, _BLUE]), legend=_LEGEND),
+    )
+    tips = ["Max length:Q", "Lost:N", alt.Tooltip("Count:Q", format=","), alt.Tooltip("Share:Q", format=".1%")]
+    lines = base.mark_line(strokeWidth=2.5) + base.mark_point(opacity=0, size=150).encode(tooltip=tips)
+    return _with_limit(lines, audit, max_length, "What each max length loses")
+
+
+def _with_limit(chart: Any, audit: Audit, place: float, title: str) -> Any:
+    """A max length far beyond the longest row is left off, or it would squeeze the data into a corner."""
+    if place <= 2 * audit.lengths.longest:
+        chart += alt.Chart().mark_rule(color="#8c8c8c", strokeDash=[5, 4], strokeWidth=2).encode(x=alt.datum(place))
+    return chart.properties(title=title, height=330, description=title)

@@ -1,0 +1,52 @@
+"""Downloads, and training code for the current settings."""
+
+import json
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+
+from components.dataset.jobs import big_work
+from components.dataset.state import remembered
+from tokenloupe.auditing import SAMPLE, Audit
+from tokenloupe.auditing.export import write_rows
+from tokenloupe.auditing.ready_code import datasets_code, pytorch_code
+from tokenloupe.auditing.report import to_dict
+from tokenloupe.auditing.worker import MOST_MINUTES
+from tokenloupe.isolation import run_isolated
+from tokenloupe.tokenizer import Tokenizer
+
+_WRITTEN_HERE_BYTES = 100_000
+# Streamlit holds a download in memory, so a large one is packed.
+_UNPACKED_BYTES = 30 * 1024**2
+
+
+def export_view(tokenizer: Tokenizer, audit: Audit, texts: Path, max_length: int, batch_size: int) -> None:
+    rows_name = "audit-rows.csv" + (".gz" if texts.stat().st_size + audit.memory_bytes > _UNPACKED_BYTES else "")
+    with st.container(horizontal=True):
+        download = partial(st.download_button, icon=":material/download:", on_click="ignore")
+        download("Summary (JSON)", partial(summary_json, audit, max_length, batch_size), "audit-summary.json")
+        download("Every row (CSV)", partial(rows_csv, audit, texts, max_length, rows_name), rows_name)
+        if audit.files[0].table.file == SAMPLE:
+            download("The sample, for the code below", SAMPLE.path.read_bytes, SAMPLE.name)
+    library = st.segmented_control("Training code", required=True, **remembered("code", ["datasets", "PyTorch"]))
+    if library == "datasets":
+        st.code(datasets_code(tokenizer, audit, max_length))
+    else:
+        st.code(pytorch_code(tokenizer, audit, max_length, batch_size))
+
+
+def summary_json(audit: Audit, max_length: int, batch_size: int) -> str:
+    return json.dumps(to_dict(audit, max_length, batch_size), indent=2)
+
+
+def rows_csv(audit: Audit, texts: Path, max_length: int, name: str) -> bytes:
+    with TemporaryDirectory(prefix="tokenloupe-dataset-") as folder:
+        arguments = audit, texts, max_length, Path(folder, name)
+        if texts.stat().st_size < _WRITTEN_HERE_BYTES:
+            write_rows(*arguments)
+        else:
+            with big_work:
+                run_isolated(write_rows, *arguments, seconds=MOST_MINUTES * 60, overrun_message="It took too long.")
+        return Path(folder, name).read_bytes()

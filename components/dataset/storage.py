@@ -1,0 +1,63 @@
+"""Room on the server for visitors' uploads and audits: private, bounded, and given back."""
+
+import shutil
+import threading
+import time
+import weakref
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+MOST_DISK_BYTES = 4 * 1024**3
+MOST_MEMORY_BYTES = 200 * 1024**2
+
+# Re-entrant, because the collector may release a lease while this thread fills another.
+_lock = threading.RLock()
+
+
+class Lease(Generic[T]):
+    """A temporary folder and a value. Both go with the last reference, or sooner if others need the room."""
+
+    def __init__(self) -> None:
+        self.folder = Path(mkdtemp(prefix="tokenloupe-dataset-"))
+        self._remove_folder = weakref.finalize(self, _remove, self.folder)
+        self._value: T | None = None
+        self.disk_bytes = self.memory_bytes = 0
+        self.last_used = time.monotonic()
+
+    def get(self) -> T | None:
+        self.last_used = time.monotonic()
+        return self._value
+
+    def fill(self, value: T, memory_bytes: int = 0) -> None:
+        """Call once the folder's files are written. The leases unused for longest make room."""
+        with _lock:
+            if not self._remove_folder.alive:
+                return
+            self._value, self.memory_bytes, self.last_used = value, memory_bytes, time.monotonic()
+            self.disk_bytes = sum(path.stat().st_size for path in self.folder.iterdir())
+            _filled.add(self)
+            leases = sorted(_filled, key=lambda lease: lease.last_used)
+            for lease in leases:
+                lacks_disk = sum(one.disk_bytes for one in leases) > MOST_DISK_BYTES
+                lacks_memory = sum(one.memory_bytes for one in leases) > MOST_MEMORY_BYTES
+                if lease is not self and (lacks_disk or (lacks_memory and lease.memory_bytes)):
+                    lease.release()
+
+    def release(self) -> None:
+        with _lock:
+            self._value, self.disk_bytes, self.memory_bytes = None, 0, 0
+            self._remove_folder()
+
+
+def _remove(folder: Path) -> None:
+    # Moved first, or a worker could put a new file into it half-way.
+    with suppress(OSError):
+        folder = folder.rename(folder.with_name(f"{folder.name}-removed"))
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+_filled: weakref.WeakSet[Lease[Any]] = weakref.WeakSet()

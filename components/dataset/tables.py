@@ -1,0 +1,117 @@
+"""Rates by label and slice, telling words, padding, and rows that could not be used."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from components import workspace
+from components.dataset.state import DatasetState, remembered
+from components.synced import synced
+from tokenloupe.auditing import Audit
+from tokenloupe.auditing.chunks import MOST_LISTED
+from tokenloupe.auditing.summary import group_rates, padding_costs
+from tokenloupe.auditing.text_report import PADDING_NAMES
+from tokenloupe.limits import MAX_LENGTH
+from tokenloupe.wording import visible
+
+_MOST_GROUPS = 1000
+_COUNT = st.column_config.NumberColumn(format="localized")
+
+
+def table(records: list[dict[str, Any]], shares: tuple[str, ...] = (), **options: Any) -> Any:
+    """Numbers are grouped in thousands, and `shares` are drawn as bars."""
+    frame = pd.DataFrame(records)
+    config: dict[Any, Any] = dict.fromkeys(frame.select_dtypes("number").columns, _COUNT)
+    for name in shares:
+        frame[name] *= 100
+        config[name] = st.column_config.ProgressColumn(format="%.1f%%", min_value=0, max_value=100)
+    return st.dataframe(frame, hide_index=True, column_config=config | options.pop("column_config", {}), **options)
+
+
+def groups_view(audit: Audit, max_length: int) -> None:
+    if not audit.groupings:
+        st.info("Choose a label, slice or split column in the sidebar to see whose text is cut.")
+        return
+    groupings = {grouping.column: grouping for grouping in audit.groupings}
+    with st.container(horizontal=True):
+        column = st.selectbox("Group by", format_func=visible, width=240, **remembered("group", list(groupings)))
+        order = st.segmented_control("Worst first by", required=True, **remembered("order", ["Truncation", "Unknowns"]))
+    rates = group_rates(audit, groupings[column], max_length)
+    if order == "Unknowns":
+        rates.sort(key=lambda one: -one.unknown_rate)
+    records = [
+        {
+            "Value": visible(one.value),
+            "Rows": one.rows,
+            "Truncated": one.truncated_rows,
+            "Share of rows": one.truncation_rate,
+            "Tokens dropped": one.dropped_tokens,
+            "Unknown tokens": one.unknown_tokens,
+            "Share of tokens": one.unknown_rate,
+        }
+        for one in rates[:_MOST_GROUPS]
+    ]
+    table(records, shares=("Share of rows", "Share of tokens"))
+    if len(rates) > _MOST_GROUPS:
+        st.caption(f"The worst {_MOST_GROUPS:,} of {len(rates):,}. The summary under Export has them all.")
+
+
+def words_view(audit: Audit) -> None:
+    words = audit.words
+    unknown = [{"Text": visible(one.text), "Count": one.count} for one in words.unknown]
+    fragmented = [
+        {"Word": one.text, "Count": one.count, "Tokens": len(one.tokens), "Pieces": visible(" ".join(one.tokens))}
+        for one in words.fragmented
+    ]
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        st.markdown("**Most common unknown text**")
+        _word_table(unknown, [one.text for one in words.unknown], "unknown", "No unknown text was found.")
+    with right:
+        st.markdown("**Most fragmented words**")
+        _word_table(fragmented, [one.text for one in words.fragmented], "fragmented", "No word is split.")
+    partial = "" if words.complete else " There were too many distinct words to rank them all."
+    st.caption(f"Select a word to see why in Explore.{partial}")
+
+
+def _word_table(records: list[dict[str, Any]], words: list[str], name: str, if_none: str) -> None:
+    if not records:
+        st.caption(if_none)
+    elif rows := table(records, on_select="rerun", selection_mode="single-row", key=f"dataset_{name}").selection.rows:
+        workspace.open_in_explore(words[rows[0]])
+
+
+def padding_view(state: DatasetState, audit: Audit, max_length: int) -> None:
+    store = synced("dataset_batch", state.batch_size, lambda size: setattr(state, "batch_size", size))
+    st.number_input("Batch size", 1, MAX_LENGTH, width=160, **store)
+    records = [
+        {
+            "Padding": PADDING_NAMES[name],
+            "Positions": cost.positions,
+            "Pad tokens": cost.pad_tokens,
+            "Wasted": cost.waste,
+        }
+        for name, cost in padding_costs(audit, max_length, state.batch_size).items()
+    ]
+    table(records, shares=("Wasted",))
+    st.caption(
+        "Rows are truncated first, and batched within each split: in file order, or after sorting by length. "
+        "The model computes on every position, padded or not."
+    )
+
+
+def problems_view(audit: Audit) -> None:
+    records = [
+        {
+            "File": visible(Path(one.file).name),
+            "Place": f"{one.unit} {one.line:,}",
+            "Problem": one.reason,
+            "Outcome": "audited" if one.kind == "incomplete" else "left out",
+        }
+        for one in audit.problems
+    ]
+    table(records)
+    if len(audit.problems) < sum(audit.problem_counts.values()):
+        st.caption(f"The first {MOST_LISTED:,} of each kind.")
