@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from tokenizers import AddedToken
 
 from tokenloupe.encoding.inputs import check_text
+from tokenloupe.encoding.settings import Settings
+from tokenloupe.encoding.snippet import literal, loading_lines
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.loading.custom import folder_name
 from tokenloupe.loading.uploads.bounds import check_added_tokens
@@ -55,3 +57,17 @@ def edit(tokenizer: Tokenizer, tokens: Sequence[NewToken] = (), pad_token: str |
         reference.add_special_tokens({"pad_token": pad_token})
     name = tokenizer.name.removesuffix(_EDITED) + _EDITED
     return EditedTokenizer(name, reference, Origin("custom", folder_name(name)), tokenizer.facts)
+
+
+def editing_code(origin: Origin, tokens: Sequence[NewToken], pad_token: str | None) -> str:
+    """Python that makes the same `tokenizer` with transformers alone."""
+    lines = ["from transformers import AddedToken, AutoTokenizer", "", *loading_lines(origin, Settings())]
+    if tokens:
+        lines.append("tokenizer.add_tokens([")
+        for token in tokens:
+            flags = [f"{name}=True" for name, on in vars(token).items() if on is True]
+            lines.append(f"    AddedToken({', '.join([literal(token.content), *flags])}),")
+        lines.append("])")
+    if pad_token is not None:
+        lines.append(f'tokenizer.add_special_tokens({{"pad_token": {literal(pad_token)}}})')
+    return "\n".join(lines) + "\n"

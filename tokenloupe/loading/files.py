@@ -74,7 +74,7 @@ def write_files(files: Files, folder: Path) -> Path:
 def check_size(what: str, size: int, state: str = "is") -> None:
     if size > MAX_TOKENIZER_BYTES:
         raise TokenloupeError(
-            f"{what} {state} too large: {size / 2**20:,.1f} MB, where the limit for a tokenizer is "
+            f"{what} {state} {size / 2**20:,.1f} MB, which is too large: the limit for a tokenizer is "
             f"{MAX_TOKENIZER_BYTES // 2**20} MB. Leave out the model's weights; only the tokenizer's files are needed."
         )
 
@@ -102,7 +102,7 @@ def _unzip(name: str, content: bytes) -> Files:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = archive.infolist()
-            check_size(label, sum(member.file_size for member in members), "unpacks")
+            check_size(label, sum(member.file_size for member in members), "unpacks to")
             files = {}
             for own_name, member in _tokenizer_members(label, members).items():
                 with archive.open(member) as stream:

@@ -45,7 +45,7 @@ def parse_sentencepiece(name: str, content: bytes) -> tuple[Any, Any]:
     if content.startswith((b"version ", b"<")):
         parse_text(name, content)  # Recognises the usual failed downloads.
     try:
-        proto = sentencepiece_model_pb2.ModelProto.FromString(content)
+        proto = sentencepiece_model_pb2.ModelProto.FromString(content)  # type: ignore[attr-defined]
         # These follow the pieces, so a file that ends between two pieces parses without them.
         if not proto.HasField("trainer_spec") or not proto.HasField("normalizer_spec"):
             raise DecodeError("its settings are missing")

@@ -15,8 +15,9 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe.isolation import run_isolated
 from tokenloupe.loading.assembly import assemble
 from tokenloupe.loading.custom import folder_name
-from tokenloupe.loading.files import CONFIGS, Files, check_size, from_loose, write_files
+from tokenloupe.loading.files import Files, check_size, from_loose, write_files
 from tokenloupe.loading.options import LoadOptions
+from tokenloupe.loading.parsing import kind_of
 from tokenloupe.loading.pipeline_json import make_linear
 from tokenloupe.loading.pretrained import load_pretrained
 from tokenloupe.loading.uploads.bounds import check_tokenizer
@@ -24,7 +25,7 @@ from tokenloupe.loading.uploads.screening import screen
 from tokenloupe.tokenizer import Origin, Tokenizer
 from tokenloupe.wording import first_line, listing, quoted, visible
 
-SECONDS = 60
+SECONDS = 90
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def _prepare(given: dict[str, bytes], options: LoadOptions, scratch: Path) -> tu
         return write_files(files, Path(tempfile.mkdtemp(dir=scratch)))
 
     files, ignored = screen(from_loose(given))
-    tokenizer = _linear(assemble(_name(list(given)), files, options, place))
+    tokenizer = _linear(assemble(_name(given), files, options, place))
     check_tokenizer(tokenizer)
     for folder in scratch.iterdir():
         if folder != tokenizer.origin.folder:
@@ -75,9 +76,10 @@ def _prepare(given: dict[str, bytes], options: LoadOptions, scratch: Path) -> tu
     return tokenizer.name, tokenizer.origin, ignored
 
 
-def _name(file_names: list[str]) -> str:
+def _name(given: dict[str, bytes]) -> str:
     """The file that holds the vocabulary."""
-    return visible(min(file_names, key=lambda name: (name in CONFIGS, name != "tokenizer.json", "merges" in name))[:60])
+    order = ("pipeline", "SentencePiece", "BPE vocabulary", "word list", "merges", None)
+    return visible(min(given, key=lambda name: order.index(kind_of(name, given[name])))[:60])
 
 
 def _linear(tokenizer: Tokenizer) -> Tokenizer:

@@ -1,0 +1,49 @@
+function drawToken({ id, marker, label, unknown }, showIds) {
+  const token = make("span", unknown ? "tl-bit tl-unknown" : "tl-bit", make("span", "tl-bit-marker", marker), make("bdi", "", label));
+  token.title = `ID ${id}`;
+  if (showIds) token.append(make("small", "", id));
+  return token;
+}
+
+function describe({ source, cells, differs }, names) {
+  const read = (token) => `${token.unknown ? "unknown " : ""}${token.marker}${token.label} (ID ${token.id})`;
+  const rows = cells.map((cell, row) => `${names[row]}: ${cell.map(read).join(", ") || "no token"}`);
+  return [source, differs && "differs", ...rows].filter(Boolean).join(". ");
+}
+
+function drawColumn(column, { names, showIds }) {
+  const cells = column.cells.map((cell) =>
+    make("div", "tl-cell", ...(cell.length ? cell.map((token) => drawToken(token, showIds)) : [make("span", "tl-no-token", "∅")])),
+  );
+  const element = make("div", "tl-column", make("div", "tl-column-source", make("bdi", "", column.source)), ...cells);
+  element.classList.toggle("tl-differs", column.differs);
+  element.classList.toggle("tl-spaced", Boolean(column.spaced));
+  return Object.assign(element, { role: "listitem", ariaLabel: describe(column, names) });
+}
+
+function createView(parent) {
+  const [legend, labels, flow] = ["legend", "labels", "flow"].map((part) => make("div", `tl-columns-${part}`));
+  labels.ariaHidden = legend.ariaHidden = "true";
+  flow.role = "list";
+  const scroller = make("div", "tl-columns-scroller", make("div", "tl-columns-lines", labels, flow));
+  Object.assign(scroller, { tabIndex: 0, role: "group", ariaLabel: "Tokens side by side" });
+  const view = { root: parent.appendChild(make("div", "tl-columns", legend, scroller)), legend, flow, names: [] };
+  // Every line of columns has the same height, so the names are simply repeated down the side.
+  view.label = () => {
+    const lines = new Set([...flow.children].map((column) => column.offsetTop)).size;
+    const name = (text, row) => make("div", "tl-cell", make("span", "tl-row-number", row + 1), make("span", "tl-row-name", text));
+    const line = () => make("div", "tl-column", make("div", "tl-column-source", view.heading), ...view.names.map(name));
+    labels.replaceChildren(...Array.from({ length: lines }, line));
+  };
+  new ResizeObserver(view.label).observe(flow);
+  return view;
+}
+
+export default function ({ parentElement, data }) {
+  const view = mountOnce(parentElement, () => createView(parentElement));
+  Object.assign(view, { names: data.names, heading: data.heading });
+  view.root.style.setProperty("--rows", data.names.length);
+  view.legend.replaceChildren(...data.names.map((name, row) => make("span", "", `${row + 1} ${name}`)));
+  view.flow.replaceChildren(...data.columns.map((column) => drawColumn(column, data)));
+  view.label();
+}

@@ -1,0 +1,107 @@
+"""Two tokenizers as a contract: what changed, and whether one can replace the other."""
+
+import weakref
+from typing import Literal
+
+import streamlit as st
+
+from components import checkpoints, notices, workspace
+from components.compare.columns import diff_view
+from components.synced import synced
+from components.tokenizer.paging import page_of
+from components.tokenizer.tables import Table, tables
+from tokenloupe.comparing.replacement import Answer, Replacement, check_replacement
+from tokenloupe.comparing.token_diff import diff
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import quoted, visible
+
+_TONES: dict[Answer, Literal["success", "warning", "error"]] = {
+    "yes": "success",
+    "with care": "warning",
+    "unproven": "warning",
+    "no": "error",
+}
+_EFFECTS = {"ids": "IDs", "settings": "cut, padded or paired rows", "decoding": "decoded text"}
+
+
+def contract_view(old: Tokenizer | None) -> None:
+    name = _choose_replacement()
+    if name is None:
+        st.info(
+            "Pick a replacement for the checkpoint in the sidebar. To check your own, load it on the Tokenizer page."
+        )
+        return
+    new = checkpoints.get(name)
+    if old is None:
+        return
+    result = _checked(old, new)
+    verdict = result.verdict
+    notices.show([notices.Notice(verdict.headline, verdict.reason, _TONES[verdict.answer])], key="verdict")
+    if witness := result.witness:
+        st.text(f"For example, {' paired with '.join(map(quoted, witness.texts))}:")
+        diff_view(diff(witness.old_ids, witness.new_ids), {"Now": old, "Replacement": new}, key="witness")
+    if result.parts:
+        rows = [(part.name, part.old, part.new, _EFFECTS[part.effect]) for part in result.parts]
+        tables(
+            [Table("Stages and settings that changed", rows, ("Part", "Now", "Replacement", "Bears on"), wide=True)],
+            key="parts",
+        )
+    _entries(result)
+
+
+def _choose_replacement() -> str | None:
+    state, chosen = workspace.current(), st.session_state.get("replacement")
+
+    def swap() -> None:
+        st.session_state["replacement"], state.checkpoint, state.add_prefix_space = state.checkpoint, chosen, None
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name: str | None = st.selectbox(
+            "Replace the sidebar's checkpoint with",
+            list(dict.fromkeys([*checkpoints.names(), *filter(None, [chosen])])),
+            index=None,
+            format_func=checkpoints.short_name,
+            accept_new_options=not checkpoints.is_restricted(),
+            placeholder="Choose a tokenizer",
+            width=380,
+            **synced("replacement", chosen, lambda name: st.session_state.update(replacement=name)),
+        )
+        st.button("Swap the two", on_click=swap, disabled=name is None)
+    return name
+
+
+def _checked(old: Tokenizer, new: Tokenizer) -> Replacement:
+    """The latest comparison is kept with the old tokenizer, so visitors share it and it is bounded."""
+    latest = old.derived(_latest_comparison)
+    if (result := latest.get(new)) is None:
+        with st.spinner("Comparing the vocabularies…"):
+            result = check_replacement(old, new)
+        latest.clear()
+        latest[new] = result
+    return result
+
+
+def _latest_comparison(_: Tokenizer) -> weakref.WeakKeyDictionary[Tokenizer, Replacement]:
+    return weakref.WeakKeyDictionary()
+
+
+def _entries(result: Replacement) -> None:
+    groups = {"Renumbered": result.renumbered, "Removed": result.removed, "Added": result.added}
+    if not any(groups.values()):
+        st.caption("The vocabularies are identical: no entry was added, removed or renumbered.")
+        return
+    shown = st.segmented_control(
+        "Entries",
+        list(groups),
+        default=next(name for name, changes in groups.items() if changes),
+        format_func=lambda name: f"{name}: {len(groups[name]):,}",
+        required=True,
+    )
+    if changes := groups[shown]:
+        table = st.container()
+        page = page_of(len(changes), "entries", key="entries_page")
+        rows = [
+            {"Entry": visible(change.entry), "ID now": change.old_id, "ID in the replacement": change.new_id}
+            for change in changes[page.start : page.stop]
+        ]
+        table.dataframe(rows, hide_index=True, height=280 if len(rows) > 7 else "content", placeholder="none")

@@ -1,0 +1,49 @@
+"""Two texts under one tokenizer, as a token diff."""
+
+import streamlit as st
+
+from components import notices, workspace
+from components.compare.boxes import text_box
+from components.compare.columns import diff_view
+from tokenloupe.comparing.token_diff import VARIANTS, Block, diff, only_difference
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import count
+
+
+def texts_view(tokenizer: Tokenizer | None) -> None:
+    state = workspace.current()
+    left, right = st.columns(2)
+    with left:
+        text_box()
+    with right:
+        text_box("pair")
+    st.pills("Make the second text from the first", list(VARIANTS), key="variant", on_change=_make_variant)
+    first, second = state.text, state.pair
+    if second is None:
+        st.info("Type a second text, or make one from the first, to see which tokens change.")
+    elif tokenizer:
+        blocks = diff(
+            *(tokenizer.inspect(text, add_special_tokens=False).rows[0].input_ids for text in (first, second))
+        )
+        notices.show([_summary(first, second, blocks)], key="diff_summary")
+        diff_view(blocks, {"Text": tokenizer, "Second text": tokenizer}, key="text_diff")
+
+
+def _make_variant() -> None:
+    name, st.session_state["variant"] = st.session_state["variant"], None
+    state = workspace.current()
+    if name:
+        state.set_texts(state.text, VARIANTS[name](state.text))
+
+
+def _summary(first: str, second: str, blocks: list[Block]) -> notices.Notice:
+    if first == second:
+        return notices.Notice("The two texts are identical.", "NFC and NFD differ only for letters such as é.", "info")
+    difference = only_difference(first, second)
+    cause = f"The texts differ only in {difference}." if difference else ""
+    changes = [block for block in blocks if block.differs]
+    if not changes:
+        return notices.Notice("The same IDs: a model cannot tell these texts apart.", cause, "info")
+    before, after = sum(len(block.first) for block in blocks), sum(len(block.second) for block in blocks)
+    detail = f"{count(before, 'token')} against {after:,}. {cause}"
+    return notices.Notice(f"The IDs differ in {count(len(changes), 'place')}.", detail, "info")

@@ -1,0 +1,124 @@
+"""One text under several tokenizers."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from components import checkpoints, notices, workspace
+from components.compare.boxes import text_box
+from components.compare.columns import aligned_view
+from components.synced import synced
+from components.tokenizer.tables import Cell, Table, tables
+from tokenloupe import TokenloupeError
+from tokenloupe.building.baselines import BASELINES, baseline
+from tokenloupe.comparing.alignment import align
+from tokenloupe.comparing.splits import RoundTrip, Split, passages, split
+from tokenloupe.encoding.inputs import check_text
+from tokenloupe.encoding.result import Span
+from tokenloupe.loading.demo import DEMO_NAME
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import count, listing
+
+MOST_TOKENIZERS = 6
+_FIRST_RIVALS = ("openai-community/gpt2", "google-t5/t5-small")
+
+
+def tokenizers_view(tokenizer: Tokenizer | None) -> None:
+    """The sidebar's checkpoint comes first. It is None if it failed to load."""
+    state = workspace.current()
+    left, right = st.columns(2)
+    with left:
+        text_box()
+    with right:
+        rivals = _choose_rivals(str(state.checkpoint))
+    text = state.text
+    if not text or not rivals:
+        st.info("Pick a tokenizer or a baseline to compare with." if text else "Type a text to see how each splits it.")
+        return
+    check_text(text, "The text")
+    problems, drawing, controls = (
+        st.container(),
+        st.container(),
+        st.container(horizontal=True, vertical_alignment="center"),
+    )
+    passage = _choose_passage(text, controls)
+    splits, failures = _split_all(text, passage, tokenizer, rivals)
+    with problems:
+        notices.show(failures, key="compare_failures")
+    drawn = {name: one.passage for name, one in splits.items() if one.passage is not None}
+    if drawn:
+        columns = align(text, passage, list(drawn.values()))
+        differing = sum(column.differs for column in columns)
+        controls.caption(
+            f"They disagree on {count(differing, 'span')}, marked ≠." if differing else "They agree on every boundary."
+        )
+        show_ids = controls.toggle("Show IDs", key="compare_ids")
+        with drawing:
+            aligned_view(text, columns, list(drawn), show_ids=show_ids, key="compare_columns")
+    if splits:
+        tables([_counts(splits)], key="compare_counts")
+
+
+def _choose_rivals(current: str) -> list[str]:
+    offered = [name for name in checkpoints.names() if name != current]
+    if "rivals" not in st.session_state:
+        # With the demo, the Hub is out of reach.
+        usual = [] if current == DEMO_NAME else [name for name in _FIRST_RIVALS if name in offered]
+        st.session_state["rivals"] = usual or offered[: checkpoints.is_restricted()] or list(BASELINES)
+    chosen = [name for name in st.session_state["rivals"] if name != current]
+    rivals: list[str] = st.multiselect(
+        "Compare with",
+        list(dict.fromkeys([*BASELINES, *offered, *chosen])),
+        format_func=_label,
+        max_selections=MOST_TOKENIZERS - 1,
+        accept_new_options=not checkpoints.is_restricted(),
+        help="Up to five, beside the checkpoint in the sidebar.",
+        **synced("rivals", chosen, lambda names: st.session_state.update(rivals=names)),
+    )
+    return rivals
+
+
+def _choose_passage(text: str, place: DeltaGenerator) -> Span:
+    parts = passages(text)
+    if len(parts) == 1:
+        return parts[0]
+    return parts[place.number_input(f"Passage, of {len(parts):,}", 1, len(parts), width=160) - 1]
+
+
+def _split_all(
+    text: str, passage: Span, first: Tokenizer | None, rivals: list[str]
+) -> tuple[dict[str, Split], list[notices.Notice]]:
+    current = str(workspace.current().checkpoint)
+    splits, failures = {}, []
+    for name in [current, *rivals] if first else rivals:
+        label = _label(name) if _label(name) not in splits else name
+        try:
+            if first and name == current:
+                tokenizer = first
+            else:
+                tokenizer = baseline(name, [text]) if name in BASELINES else checkpoints.get(name)
+            splits[label] = split(tokenizer, text, passage)
+        except TokenloupeError as error:
+            failures.append(notices.Notice(f"{label} is left out.", str(error), "error"))
+    return splits, failures
+
+
+def _label(name: str) -> str:
+    return f"{name} (baseline)" if name in BASELINES else checkpoints.short_name(name)
+
+
+def _counts(splits: dict[str, Split]) -> Table:
+    rows: list[tuple[Cell, ...]] = [
+        (name, one.count, one.inserted, round(one.per_word or 0, 2), one.unknowns, _loss(one.round_trip))
+        for name, one in splits.items()
+    ]
+    note = "Words are counted at white space. A round trip encodes the text and decodes it again."
+    if undrawn := [name for name, one in splits.items() if one.passage is None]:
+        note += f" Not drawn above, for lack of offsets: {listing(undrawn)}."
+    header = ("Tokenizer", "Tokens", "Special tokens added", "Tokens per word", "Unknown", "Round-trip loss")
+    return Table("Counts for the whole text", rows, header, note, wide=True)
+
+
+def _loss(trip: RoundTrip) -> str:
+    if trip.is_exact:
+        return "none"
+    return f"{count(trip.lost, 'character')} ({', '.join(trip.changes)})" if trip.lost else listing(trip.changes)

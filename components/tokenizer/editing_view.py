@@ -1,0 +1,96 @@
+"""Try added tokens or a new pad token on a private copy, before and after."""
+
+import streamlit as st
+
+from components import checkpoints, notices, workspace
+from components.compare.boxes import text_box
+from components.compare.columns import diff_view
+from components.live_text import live_text, set_text
+from components.tokenizer.tables import Cell, Table, tables
+from tokenloupe.comparing.token_diff import diff
+from tokenloupe.loading.editing import NewToken, edit, editing_code
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import visible
+
+_FLAGS = {
+    "single_word": "Match only as a whole word, not inside one.",
+    "lstrip": "Swallow the white space before it.",
+    "rstrip": "Swallow the white space after it.",
+    "special": "Match it before normalizing, and leave it out when decoding skips special tokens.",
+}
+_MOST_LISTED = 12
+
+
+def editing_view(tokenizer: Tokenizer) -> None:
+    tokens, pad_token = _controls()
+    if not tokens and pad_token is None:
+        st.caption("Type a word from the text as a new token, to see it become one piece. Only your copy changes.")
+        return
+    edited = edit(tokenizer, tokens, pad_token)
+    text = workspace.current().text
+    before, after = (_ids(one, text, padded=pad_token is not None) for one in (tokenizer, edited))
+    diff_view(diff(before, after), {"Before": tokenizer, "After": edited}, key="edit_diff")
+    if tokens and before == after:
+        st.caption("This text gets the same IDs as before. Put a new token into it to see a change.")
+    tables([_changes(tokenizer, edited, tokens)], key="edit_changes")
+    if edited.size > tokenizer.size:
+        rows = tokenizer.facts.embedding_rows or tokenizer.size
+        advice = (
+            f"Call model.resize_token_embeddings({edited.size}), then fine-tune" if edited.size > rows else "Fine-tune"
+        )
+        notices.note("The model has never seen the new IDs.", f"{advice} so that it learns them.", key="edit_note")
+    st.button("Use this copy on every page", type="primary", on_click=_adopt, args=[edited])
+    with st.expander("The same in Python"):
+        st.code(editing_code(tokenizer.origin, tokens, pad_token), wrap_lines=True)
+
+
+def _controls() -> tuple[list[NewToken], str | None]:
+    left, right = st.columns(2)
+    with left:
+        lines = live_text("New tokens, one per line", key="new_tokens", placeholder="unhappiness")
+        with st.container(horizontal=True):
+            flags = {
+                name: st.checkbox(name, help=effect, key=f"edit_{name}", persist_state="session")
+                for name, effect in _FLAGS.items()
+            }
+    with right:
+        text_box()
+        pad_token = st.text_input(
+            "New pad token", placeholder="An entry, or a new token", key="edit_pad", persist_state="session"
+        )
+    return [NewToken(line, **flags) for line in dict.fromkeys(lines.split("\n")) if line], pad_token or None
+
+
+def _ids(tokenizer: Tokenizer, text: str, *, padded: bool) -> list[int]:
+    ids = list(tokenizer.inspect(text).rows[0].input_ids)
+    if padded and tokenizer.reference.pad_token is not None:
+        return list(tokenizer.inspect(text, padding="max_length", max_length=len(ids) + 2).rows[0].input_ids)
+    return ids
+
+
+def _changes(before: Tokenizer, after: Tokenizer, tokens: list[NewToken]) -> Table:
+    def place(tokenizer: Tokenizer, token: str) -> str:
+        number = tokenizer.token_to_id(token)
+        return "not an entry" if number is None else f"ID {number}"
+
+    def pad(tokenizer: Tokenizer) -> str:
+        token = tokenizer.reference.pad_token
+        return "none, so it cannot pad" if token is None else f"{visible(token)}, {place(tokenizer, token)}"
+
+    rows: list[tuple[Cell, ...]] = [
+        *(
+            ((visible(one.content),), place(before, one.content), place(after, one.content))
+            for one in tokens[:_MOST_LISTED]
+        ),
+        ("Pad token", pad(before), pad(after)),
+        ("Entries", f"{before.size:,}", f"{after.size:,}"),
+    ]
+    unlisted = f"{len(tokens) - _MOST_LISTED:,} more tokens are not listed." if len(tokens) > _MOST_LISTED else ""
+    return Table("Vocabulary", rows, ("Of", "Before", "After"), unlisted)
+
+
+def _adopt(edited: Tokenizer) -> None:
+    checkpoints.adopt(edited)
+    set_text("new_tokens", "")
+    st.session_state["edit_pad"] = ""
+    st.session_state["tokenizer_tab"] = "Facts"

@@ -1,0 +1,80 @@
+"""Upload a tokenizer's files and make it this visitor's checkpoint."""
+
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from components import checkpoints, notices
+from tokenloupe.limits import MAX_TOKENIZER_BYTES
+from tokenloupe.loading.options import ROLES, LoadOptions
+from tokenloupe.loading.uploads import load_upload
+from tokenloupe.wording import listing
+
+_PRESETS = {
+    None: "None: go by the files",
+    "skep": "SKEP (vocab.txt)",
+    "skep-roberta": "SKEP-RoBERTa (BPE files)",
+    "bigbird": "BigBird (SentencePiece model)",
+}
+_SWITCHES = {
+    "do_lower_case": "Lower-case the text",
+    "need_token_type_id": "Return token type IDs",
+    "add_two_sep_token_inter": "Two separators in a pair",
+    "add_prefix_space": "Add a space in front",
+}
+_ANSWERS = {None: "Default", True: "Yes", False: "No"}
+
+
+def upload_view() -> None:
+    if checkpoints.is_restricted():
+        st.info("This server offers only the checkpoints in the sidebar, so uploads are switched off.")
+        return
+    if outcome := st.session_state.pop("upload_outcome", None):
+        notices.show([outcome], key="upload_outcome_notice")
+    st.markdown(
+        "Give a `tokenizer.json`, a saved folder's files or its zip, a `vocab.txt`, `vocab.json` with `merges.txt`, "
+        "`encoder.json` with `vocab.bpe`, or a SentencePiece `.model` or `.spm`. Only you can see it, for this visit."
+    )
+    number = st.session_state.setdefault("upload_number", 0)
+    files = st.file_uploader(
+        "Tokenizer files",
+        accept_multiple_files=True,
+        max_upload_size=MAX_TOKENIZER_BYTES // 2**20,
+        key=f"tokenizer_files_{number}",
+    )
+    options = _options()
+    if not st.button("Load", type="primary", disabled=not files):
+        return
+    with st.spinner("Checking and loading the files…"):
+        upload = load_upload({file.name: file.getvalue() for file in files}, LoadOptions(**options))
+    name = checkpoints.adopt(upload.tokenizer)
+    detail = "It is now the checkpoint on every page."
+    if upload.ignored:
+        detail += f" An upload may not name files, so these settings were not used: {listing(upload.ignored)}."
+    st.session_state["upload_outcome"] = notices.Notice(f"Loaded {name}.", detail, "success")
+    st.session_state["upload_number"] = number + 1
+    _release(files)
+    st.rerun()
+
+
+def _options() -> dict[str, Any]:
+    preset = st.selectbox("Preset", list(_PRESETS), format_func=_PRESETS.__getitem__, width=320, key="upload_preset")
+    options: dict[str, Any] = {"preset": preset}
+    with st.expander("Lower-casing, special tokens and more"):
+        for column, (name, label) in zip(st.columns(len(_SWITCHES)), _SWITCHES.items(), strict=True):
+            answer = column.selectbox(label, list(_ANSWERS), format_func=_ANSWERS.__getitem__, key=f"upload_{name}")
+            options[name] = answer
+        for column, role in zip(st.columns(len(ROLES)), ROLES, strict=True):
+            options[role] = column.text_input(role, placeholder="Default", key=f"upload_{role}") or None
+    return options
+
+
+def _release(files: list[UploadedFile]) -> None:
+    """Streamlit keeps an uploaded file until the visit ends, even once its widget is gone."""
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)

@@ -1,0 +1,82 @@
+"""Search and filter the vocabulary, with charts of what was found."""
+
+from typing import Any
+
+import altair as alt
+import streamlit as st
+
+from components.tokenizer.paging import page_of
+from tokenloupe.describing.vocabulary import LONGEST_CHARTED, Vocabulary, read_vocabulary
+from tokenloupe.explaining.pieces import read_piece
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import visible
+
+_MOST_BARS = 8
+
+
+def vocabulary_view(tokenizer: Tokenizer) -> None:
+    with st.spinner("Reading the vocabulary…"):
+        vocabulary = tokenizer.derived(read_vocabulary)
+    text, kind, script = st.columns([2, 1, 1])
+    query = text.text_input(
+        "Search", placeholder="Text, an ID, or IDs such as 100-199", key="vocabulary_query", live=True
+    )
+    kinds = kind.multiselect("Kind", list(vocabulary.tally("kind")), placeholder="Any", key="vocabulary_kinds")
+    scripts = script.multiselect(
+        "Script", list(vocabulary.tally("script")), placeholder="Any", key="vocabulary_scripts"
+    )
+    found = vocabulary.search(query, tuple(kinds), tuple(scripts))
+    if not found:
+        st.info("No entry matches. Search for a shorter piece or clear a filter. Explore shows how a word is split.")
+        return
+    table, pager = st.container(), st.container()
+    with pager:
+        page = page_of(len(found), "entries", key="vocabulary_page")
+    table.dataframe(
+        [_row(tokenizer, row) for row in found.rows(page.start, page.stop)],
+        hide_index=True,
+        height=340 if len(page) > 8 else "content",
+        column_config={"ID": st.column_config.NumberColumn(format="plain", width=40)},
+    )
+    _charts(found)
+
+
+def _row(tokenizer: Tokenizer, row: dict[str, Any]) -> dict[str, Any]:
+    piece = read_piece(tokenizer, row["entry"], row["id"])
+    reads_as = "␣" * (piece.marker == "▁") + piece.label
+    return {
+        "ID": row["id"],
+        "Entry": visible(row["entry"]),
+        "Reads as": reads_as,
+        "Kind": row["kind"],
+        "Script": row["script"],
+    }
+
+
+def _charts(found: Vocabulary) -> None:
+    scripts = list(found.tally("script").items())
+    if len(scripts) > _MOST_BARS:
+        rest = scripts[_MOST_BARS - 1 :]
+        scripts[_MOST_BARS - 1 :] = [(f"{len(rest)} others", sum(number for _, number in rest))]
+    lengths = [
+        (f"{n}+" if n == LONGEST_CHARTED else str(n), total) for n, total in sorted(found.tally("length").items())
+    ]
+    kinds, by_script, by_length = st.columns(3)
+    kinds.altair_chart(_bars("Entries by kind", list(found.tally("kind").items())))
+    by_script.altair_chart(_bars("By script", scripts))
+    by_length.altair_chart(_bars("By length in characters", lengths, upright=True))
+
+
+def _bars(title: str, counts: list[tuple[str, int]], *, upright: bool = False) -> alt.Chart:
+    names = {
+        "field": "group",
+        "type": "nominal",
+        "sort": None,
+        "title": None,
+        "axis": {"labelAngle": 0, "labelLimit": 160},
+    }
+    sizes = {"field": "entries", "type": "quantitative", "title": None, "axis": {"format": "~s", "tickMinStep": 1}}
+    x, y = (names, sizes) if upright else (sizes, names)
+    values = [{"group": name, "entries": number} for name, number in counts]
+    chart: alt.Chart = alt.Chart({"values": values}, title=title, height=240).mark_bar()
+    return chart.encode(x=x, y=y, tooltip=["group:N", alt.Tooltip("entries:Q", format=",")])

@@ -1,0 +1,58 @@
+"""Real vocabulary files for the tests of loading, saving and uploading."""
+
+import io
+import json
+import zipfile
+
+from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+from tests.support import loaded
+
+SENTENCE = "He was a puppeteer"
+SAMPLES = [
+    SENTENCE,
+    "Unhappiness costs €5, doesn't it?",
+    "  two  spaces\nand a line ",
+    "café cafe\u0301 ﬁne ΟΔΟΣ 欢迎 🦉 안녕",
+    "rules ------- and ---------- 2026",
+    "",
+]
+
+
+def content(checkpoint, name):
+    path = loaded(checkpoint).origin.folder / name
+    if not path.exists():
+        hf_hub_download(checkpoint, name, revision=loaded(checkpoint).origin.commit)
+    return path.read_bytes()
+
+
+def write(folder, files):
+    """Write the files, and return the path of the first."""
+    folder.mkdir(exist_ok=True)
+    for name, data in files.items():
+        (folder / name).write_bytes(as_bytes(data))
+    return folder / next(iter(files))
+
+
+def as_bytes(data):
+    return data if isinstance(data, bytes) else (data if isinstance(data, str) else json.dumps(data)).encode()
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, as_bytes(data))
+    return buffer.getvalue()
+
+
+def tiny_pipeline(**changes):
+    """The data of a tokenizer.json with three words."""
+    backend = Tokenizer(models.WordLevel({"[UNK]": 0, "a": 1, "b": 2, "c": 3}, unk_token="[UNK]"))
+    backend.pre_tokenizer = pre_tokenizers.Whitespace()
+    return json.loads(backend.to_str()) | changes
+
+
+def ids(tokenizer, *texts, **settings):
+    return list(tokenizer.inspect(*texts, **settings).rows[0].input_ids)

@@ -1,0 +1,104 @@
+"""One text under one tokenizer: the counts for the whole text, and the tokens of one passage of it."""
+
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import regex
+
+from tokenloupe.encoding.result import Span
+from tokenloupe.explaining.pieces import Piece, piece_reader
+from tokenloupe.tokenizer import Tokenizer
+
+PASSAGE_CHARACTERS = 1_500
+_LAST_WORD_END = regex.compile(r"(?r)(?<=\S)\s")
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    piece: Piece
+    is_unknown: bool
+    span: Span = (0, 0)
+
+
+@dataclass(frozen=True)
+class RoundTrip:
+    """What decoding the IDs fails to give back."""
+
+    is_exact: bool
+    lost: int = 0
+    """Characters of the text that the decoded text lacks."""
+    changes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Split:
+    count: int
+    """Without the special tokens that the tokenizer inserts."""
+    inserted: int
+    per_word: float | None
+    unknowns: int
+    round_trip: RoundTrip
+    passage: tuple[Token, ...] | None
+    """None for a tokenizer that gives no offsets."""
+
+
+def passages(text: str) -> list[Span]:
+    """Parts short enough to draw, cut after a word where there is one."""
+    found, start = [], 0
+    while len(text) - start > PASSAGE_CHARACTERS:
+        latest = start + PASSAGE_CHARACTERS
+        word_end = _LAST_WORD_END.search(text, start + PASSAGE_CHARACTERS // 2, latest)
+        found.append((start, start := word_end.start() if word_end else latest))
+    return [*found, (start, len(text))]
+
+
+def split(tokenizer: Tokenizer, text: str, passage: Span) -> Split:
+    result = tokenizer.inspect(text)
+    [segment] = result.encoded.segments
+    ids, spans, words = segment.input_ids, segment.spans, len(text.split())
+    tokens = None
+    if spans is not None:
+        # A token belongs to the passage in which it ends.
+        first, last = (bisect_right(spans, edge, key=lambda span: span[1]) if edge else 0 for edge in passage)
+        tokens = tuple(read_token(tokenizer, ids[index], spans[index]) for index in range(first, last))
+    return Split(
+        count=len(ids),
+        inserted=len(result.rows[0]) - len(ids),
+        per_word=len(ids) / words if words else None,
+        unknowns=ids.count(tokenizer.unknown_id),
+        round_trip=round_trip(tokenizer, text, ids),
+        passage=tokens,
+    )
+
+
+def read_token(tokenizer: Tokenizer, token_id: int, span: Span = (0, 0)) -> Token:
+    return Token(token_id, tokenizer.derived(piece_reader)(token_id), token_id == tokenizer.unknown_id, span)
+
+
+def round_trip(tokenizer: Tokenizer, text: str, ids: Sequence[int]) -> RoundTrip:
+    decoded = tokenizer.decode(ids)
+    if decoded == text:
+        return RoundTrip(is_exact=True)
+    if tokenizer.unknown_id in ids:  # The letters of "[UNK]" give nothing back.
+        decoded = tokenizer.decode([number for number in ids if number != tokenizer.unknown_id])
+    before, after = Counter(text), Counter(decoded)
+    lost, gained = before - after, after - before
+    changes = {_change(character, gained) for character in lost}
+    if any(map(str.isspace, gained)) or not (lost or gained):
+        changes.add("spacing")
+    return RoundTrip(False, lost.total(), tuple(sorted(changes)) or ("added characters",))
+
+
+def _change(character: str, gained: Counter[str]) -> str:
+    if character.isspace():
+        return "spacing"
+    if character.lower() in gained:
+        return "case"
+    base, *marks = list(unicodedata.normalize("NFD", character))
+    if unicodedata.combining(base) or (any(map(unicodedata.combining, marks)) and {base, base.lower()} & gained.keys()):
+        return "accents"
+    return "characters"

@@ -1,0 +1,68 @@
+"""The tokens that two results share and those that differ, and what sets two texts apart."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import regex
+from rapidfuzz.distance import LCSseq, Postfix, Prefix
+
+# Matching takes memory for the product of the lengths. Past this, the middle is reported as one change.
+_MOST_MATCHED = 10_000
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
+
+VARIANTS: dict[str, Callable[[str], str]] = {
+    "Lower case": str.lower,
+    "Upper case": str.upper,
+    "Trailing space": lambda text: text + " ",
+    "Leading space": lambda text: " " + text,
+    "NFC": lambda text: unicodedata.normalize("NFC", text),
+    "NFD": lambda text: unicodedata.normalize("NFD", text),
+}
+_IGNORING: dict[str, Callable[[str], str]] = {
+    "white space at the end": str.rstrip,
+    "white space at the start": str.lstrip,
+    "Unicode form (NFC and NFD look the same)": VARIANTS["NFC"],
+    "letter case": str.casefold,
+    "white space": lambda text: "".join(text.split()),
+    "invisible characters": lambda text: _INVISIBLE.sub("", text),
+    "accents": lambda text: regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFD", text)),
+    "compatibility forms, such as ﬁ for fi": lambda text: unicodedata.normalize("NFKC", text),
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    first: Sequence[int]
+    second: Sequence[int]
+
+    @property
+    def differs(self) -> bool:
+        return self.first != self.second
+
+
+def diff(first: Sequence[int], second: Sequence[int]) -> list[Block]:
+    """Blocks that are the same and blocks that differ, which together make up both lists of IDs."""
+    first, second = list(first), list(second)
+    head = Prefix.similarity(first, second)
+    tail = Postfix.similarity(first[head:], second[head:])
+    middles = first[head : len(first) - tail], second[head : len(second) - tail]
+    inner = LCSseq.editops(*middles).as_matching_blocks() if max(map(len, middles)) <= _MOST_MATCHED else []
+    shared = [
+        (0, 0, head),
+        *((head + match.a, head + match.b, match.size) for match in inner if match.size),
+        (len(first) - tail, len(second) - tail, tail),
+    ]
+    blocks, done_first, done_second = [], 0, 0
+    for at_first, at_second, size in shared:
+        blocks.append(Block(first[done_first:at_first], second[done_second:at_second]))
+        done_first, done_second = at_first + size, at_second + size
+        blocks.append(Block(first[at_first:done_first], second[at_second:done_second]))
+    return [block for block in blocks if block.first or block.second]
+
+
+def only_difference(first: str, second: str) -> str | None:
+    """The one easily missed thing in which two different texts differ, if it is one."""
+    return next(
+        (name for name, ignore in _IGNORING.items() if first != second and ignore(first) == ignore(second)), None
+    )

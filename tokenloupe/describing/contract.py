@@ -1,0 +1,80 @@
+"""The facts about a tokenizer that a trained model relies on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from tokenloupe.describing.parts import fingerprint, read_parts
+from tokenloupe.describing.templates import Template, read_template
+from tokenloupe.model_facts import LengthLimit
+from tokenloupe.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class SpecialToken:
+    token: str
+    id: int
+    roles: tuple[str, ...]
+    """Such as `pad_token`. Empty for a special token without a name."""
+
+
+@dataclass(frozen=True)
+class Contract:
+    class_name: str
+    algorithm: str
+    stages: Mapping[str, tuple[str, ...]]
+    special_tokens: tuple[SpecialToken, ...]
+    single: Template
+    pair: Template
+    vocab_size: int
+    size: int
+    embedding_rows: int | None
+    highest_id: int
+    limits: tuple[LengthLimit, ...]
+    revision: str | None
+    versions: Mapping[str, str]
+    fingerprint: str
+
+
+def read_contract(tokenizer: Tokenizer) -> Contract:
+    """Use as `tokenizer.derived(read_contract)`."""
+    return Contract(
+        class_name=type(tokenizer.reference).__name__,
+        algorithm=tokenizer.algorithm,
+        stages=_stages(tokenizer),
+        special_tokens=_special_tokens(tokenizer),
+        single=read_template(tokenizer, pair=False),
+        pair=read_template(tokenizer, pair=True),
+        vocab_size=tokenizer.reference.vocab_size,
+        size=tokenizer.size,
+        embedding_rows=tokenizer.facts.embedding_rows,
+        highest_id=max(tokenizer.reference.get_vocab().values()),
+        limits=tokenizer.facts.limits,
+        revision=tokenizer.origin.commit,
+        versions={library: version(library) for library in ("transformers", "tokenizers", "sentencepiece")},
+        fingerprint=fingerprint(tokenizer),
+    )
+
+
+def _stages(tokenizer: Tokenizer) -> dict[str, tuple[str, ...]]:
+    lines = {name: part.lines for name, part in tokenizer.derived(read_parts).items()}
+    if not tokenizer.has_backend:
+        return {"Model": lines["Model"]}
+    return {
+        "Normalizer": lines["Normalizer"],
+        "Pre-tokenizer": lines["Pre-tokenizer"],
+        "Model": lines["Model"] + lines.get("Merges", ()),
+        "Post-processor": tuple(step["type"] for step in tokenizer.stage_config("post_processor")) or ("none",),
+        "Decoder": lines["Decoder"],
+    }
+
+
+def _special_tokens(tokenizer: Tokenizer) -> tuple[SpecialToken, ...]:
+    """Those with a role first."""
+    roles = tokenizer.reference.special_tokens_map.items()
+    tokens = {number: tokenizer.id_to_token(number) for number in tokenizer.special_ids}
+    found = [
+        SpecialToken(token, number, tuple(role for role, named in roles if named == token))
+        for number, token in tokens.items()
+    ]
+    return tuple(sorted(found, key=lambda special: (not special.roles, special.id)))

@@ -1,0 +1,116 @@
+"""A tokenizer taken apart into everything that bears on its output. The fingerprint and Compare both read this."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tokenloupe.describing.templates import Template, read_template
+from tokenloupe.loading.files import CONFIGS, read_folder
+from tokenloupe.loading.pipeline_json import state
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import count, visible
+
+Effect = Literal["ids", "settings", "decoding"]
+"""What a part can change: any call's IDs, only truncation, padding or type IDs, or only decoded text."""
+
+_NOT_SETTINGS = ("name_or_path", "is_local", "local_files_only", "backend", "model_max_length")
+
+
+@dataclass(frozen=True)
+class Part:
+    lines: tuple[str, ...]
+    """For people to read."""
+    digest: str
+    effect: Effect = "ids"
+
+
+def read_parts(tokenizer: Tokenizer) -> dict[str, Part]:
+    """Use as `tokenizer.derived(read_parts)`."""
+    reference = tokenizer.reference
+    single, pair = read_template(tokenizer, pair=False), read_template(tokenizer, pair=True)
+    added = [(number, token.__getstate__()) for number, token in tokenizer.added_tokens.items()]
+    pad = None if reference.pad_token is None else f"{reference.pad_token} (ID {reference.pad_token_id})"
+    return {
+        **(_rust_stages(tokenizer) if tokenizer.has_backend else _python_stages(tokenizer)),
+        "Vocabulary": _part([count(tokenizer.size, "entry", "entries")], sorted(reference.get_vocab().items())),
+        "Added tokens": _part([count(len(added), "token")], added),
+        "Template for a text": _template_part(single),
+        "Template for a pair": _template_part(pair),
+        "Typed special tokens": _part(["split like other text" if reference.split_special_tokens else "recognised"]),
+        "Token type IDs": _part([_type_ids(pair)], (single.type_ids, pair.type_ids), "settings"),
+        "Length limit": _part([f"{tokenizer.max_length:,}" if tokenizer.max_length else "none"], effect="settings"),
+        "Truncation side": _part([reference.truncation_side], effect="settings"),
+        "Padding side": _part([reference.padding_side], effect="settings"),
+        "Pad token": _part([pad or "none"], effect="settings"),
+    }
+
+
+def fingerprint(tokenizer: Tokenizer) -> str:
+    """Equal fingerprints mean equal IDs for every call. Names, paths and decoders play no part."""
+    parts = tokenizer.derived(read_parts)
+    return _digest([(name, part.digest) for name, part in parts.items() if part.effect != "decoding"])[:16]
+
+
+def describe_step(step: Mapping[str, Any]) -> str:
+    """For example `Metaspace(replacement="▁", split=True)`."""
+    settings = {name: value for name, value in step.items() if name != "type" and value is not None}
+    if charsmap := settings.get("precompiled_charsmap"):
+        return f"Precompiled(SentencePiece's character map {_digest(charsmap)[:6]})"
+    if isinstance(pattern := settings.get("pattern"), dict):
+        settings["pattern"] = next(iter(pattern.values()))
+    written = [f'{name}="{value}"' if isinstance(value, str) else f"{name}={value}" for name, value in settings.items()]
+    return visible(f"{step['type']}({', '.join(written)})" if written else step["type"])
+
+
+def _rust_stages(tokenizer: Tokenizer) -> dict[str, Part]:
+    def stage(steps: list[Any], effect: Effect = "ids") -> Part:
+        without_offsets = [{name: value for name, value in step.items() if name != "trim_offsets"} for step in steps]
+        return _part([describe_step(step) for step in without_offsets] or ["none"], without_offsets, effect)
+
+    model = state(tokenizer.backend.model)
+    entries, merges = model.pop("vocab"), model.pop("merges", None)
+    # Files say "off" in three ways: with null, false and "". Only an ID of 0 means something.
+    settings = {name: value for name, value in model.items() if value or name == "unk_id"}
+    stages = {
+        "Normalizer": stage(tokenizer.stage_config("normalizer")),
+        "Pre-tokenizer": stage(tokenizer.stage_config("pre_tokenizer")),
+        "Model": stage([settings]),
+        "Decoder": stage(tokenizer.stage_config("decoder"), "decoding"),
+    }
+    if merges is not None:
+        stages["Merges"] = _part([count(len(merges), "merge")], merges)
+    if isinstance(entries, list):
+        stages["Scores"] = _part([count(len(entries), "score")], entries)
+    return stages
+
+
+def _python_stages(tokenizer: Tokenizer) -> dict[str, Part]:
+    """Its rules are code, so its class, its settings and the bytes of its files stand for them."""
+    reference, folder = tokenizer.reference, tokenizer.origin.folder
+    settings = {
+        name: value
+        for name, value in sorted(reference.init_kwargs.items())
+        if isinstance(value, str | int | float) and name not in (*_NOT_SETTINGS, *reference.vocab_files_names)
+    }
+    files = read_folder(folder) if folder else {}
+    contents = [hashlib.sha256(content).hexdigest() for name, content in files.items() if name not in CONFIGS]
+    step = {"type": type(reference).__name__} | {name: value for name, value in settings.items() if "chat" not in name}
+    return {"Model": _part([describe_step(step)], (step, contents))}
+
+
+def _template_part(template: Template) -> Part:
+    return _part([str(template)], (template.ids, template.tokens))
+
+
+def _type_ids(pair: Template) -> str:
+    return "not returned" if pair.type_ids is None else f"{' '.join(map(str, pair.type_ids))} for a pair"
+
+
+def _part(lines: list[str], content: object = None, effect: Effect = "ids") -> Part:
+    return Part(tuple(lines), _digest(lines if content is None else content), effect)
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
