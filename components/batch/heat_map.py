@@ -40,6 +40,7 @@ class Layout(NamedTuple):
     cell_width: int = 56
     cell_height: int = 24
     slanted: bool = False
+    has_legend: bool = True
 
 
 def heat_map(cells: Sequence[Cell], layout: Layout, *, key: str, description: str) -> None:
@@ -94,7 +95,9 @@ def _spec(layout: Layout, has_notes: bool) -> dict[str, Any]:
     written = grid.encode(color=ink.otherwise(alt.value(_INK)))
     text: dict[str, Any] = {"limit": layout.cell_width - 5, "aria": False}
     layers = [
-        grid.mark_rect(cornerRadius=3).encode(fill=alt.Fill("meaning:N", scale=fills, legend=legend)),
+        grid.mark_rect(cornerRadius=3).encode(
+            fill=alt.Fill("meaning:N", scale=fills, legend=legend if layout.has_legend else None)
+        ),
         written.mark_text(fontSize=12, fontWeight=600, dy=8 * has_notes, **text).encode(text="value:N"),
         *([written.mark_text(fontSize=11, dy=-8, **text).encode(text="note:N")] if has_notes else []),
     ]

@@ -6,6 +6,7 @@ from components import workspace
 from components.live_text import get_text, live_text, set_text
 from components.synced import synced
 from tokenloupe.batching.rows import TypedRows, read_rows
+from tokenloupe.encoding.inputs import split_words
 from tokenloupe.encoding.settings import Settings
 from tokenloupe.errors import Fix
 from tokenloupe.inspection import Inspection
@@ -33,6 +34,14 @@ def rows_input() -> TypedRows:
     return rows
 
 
+def set_rows(texts: str) -> None:
+    """Fill the page from another one."""
+    _start_from_workspace()
+    set_text(_BOXES[0], texts)
+    set_text(_BOXES[1], "")
+    st.session_state["batch_has_pairs"] = False
+
+
 def settings() -> Settings:
     """The workspace's, but padded until the visitor asks for no padding here. A mere visit changes nothing."""
     own = workspace.current().settings
@@ -52,7 +61,7 @@ def apply(fix: Fix) -> None:
 def inspect(tokenizer: Tokenizer, rows: TypedRows, settings: Settings) -> Inspection:
     columns = [list(column) for column in (rows.texts, rows.pairs) if column]
     if settings.is_split_into_words:
-        return tokenizer.inspect(*(list(map(workspace.split_words, one)) for one in columns), **settings.changed())
+        return tokenizer.inspect(*(list(map(split_words, one)) for one in columns), **settings.changed())
     return tokenizer.inspect(*columns, **settings.changed())
 
 

@@ -19,7 +19,7 @@ _SIGNS = {"masked": "▼", "random": "◆", "kept": "●"}
 _MEANINGS = {action: f"{sign} {action}" for action, sign in _SIGNS.items()}
 _ACTIONS = tuple(zip(_MEANINGS.values(), ("orange", "pink", "green"), strict=True))
 _SPAN = Layout((*_ACTIONS, ("text", "blue"), ("special", "dark"), ("unknown", "blank"), ("padding", "blank")))
-_ANSWERS = Layout((*_ACTIONS, ("padding", "blank")), columns_title="")
+_ANSWERS = Layout((*_ACTIONS, ("padding", "blank")), columns_title="", cell_width=36, has_legend=False)
 _ABOUT = {
     "span_ids": "what the model receives",
     "masked_lm_positions": "where it must guess",
@@ -41,11 +41,11 @@ def masking_view(tokenizer: Tokenizer, texts: Sequence[str], *, key: str) -> Non
         shape = (len(examples), len(getattr(examples[0], name)))
         cells = [_cell(tokenizer, examples[row], name, row, place) for row in rows for place in places]
         st.markdown(f"**{name}** · shape {shape}  \n{_ABOUT[name]}")
-        layout = _SPAN if name == "span_ids" else _ANSWERS
+        layout = {"span_ids": _SPAN, "masked_lm_ids": _ANSWERS._replace(cell_width=56)}.get(name, _ANSWERS)
         heat_map(cells, layout, key=f"{key}_{name}", description=f"{name}, shape {shape}")
 
     draw(ARRAYS[0], positions)
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True):
         for name in ARRAYS[1:]:
             with st.container(width="content"):
                 draw(name, guesses)

@@ -1,6 +1,6 @@
 """A batch as heat maps, and one row's attention grid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -15,6 +15,7 @@ from tokenloupe.wording import count
 
 MOST_ROWS = 16
 MOST_POSITIONS = 32
+_FITS_ON_SCREEN = 18
 
 _LAYOUTS = {
     "input_ids": Layout((("text", "blue"), ("special", "dark"), ("unknown", "pink"), ("padding", "blank"))),
@@ -34,8 +35,9 @@ _GRID = Layout(
 )
 
 
-def tensor_view(batch: Batch, *, key: str, on_fix: Callable[[Fix], None], arrays: int = 3) -> None:
-    """Draw the first so many of `input_ids`, `attention_mask` and `token_type_ids`."""
+def tensor_view(
+    batch: Batch, *, key: str, on_fix: Callable[[Fix], None], names: Sequence[str] = tuple(_LAYOUTS)
+) -> None:
     if problem := batch.why_ragged():
         notices.error(problem, key=f"{key}_ragged", on_fix=on_fix)
     else:
@@ -44,7 +46,11 @@ def tensor_view(batch: Batch, *, key: str, on_fix: Callable[[Fix], None], arrays
     positions = window(batch.longest, MOST_POSITIONS, "position", key=key)
     shape = f"shape {batch.shape}" if batch.shape else "ragged lists, with no shape"
     tokenizer = batch.inspection.tokenizer
-    for name, values in list(batch.arrays.items())[:arrays]:
+    # The 0s and 1s line up under the IDs while those fit on a screen. Past that, they shrink to show the whole shape.
+    is_narrow = "input_ids" not in names or len(positions) > _FITS_ON_SCREEN
+    for name, values in batch.arrays.items():
+        if name not in names:
+            continue
         cells = [
             Cell(str(index + 1), str(place), str(values[index][place]), *_describe(name, tokenizer, row, place))
             for index, row in zip(rows, batch.rows[rows.start :], strict=False)
@@ -52,7 +58,8 @@ def tensor_view(batch: Batch, *, key: str, on_fix: Callable[[Fix], None], arrays
             if place < len(row)
         ]
         st.markdown(f"**{name}** · {shape}")
-        heat_map(cells, _LAYOUTS[name], key=f"{key}_{name}", description=f"{name}, {shape}")
+        layout = _LAYOUTS[name]._replace(cell_width=23) if is_narrow and name != "input_ids" else _LAYOUTS[name]
+        heat_map(cells, layout, key=f"{key}_{name}", description=f"{name}, {shape}")
 
 
 def attention_view(batch: Batch, *, key: str) -> None:

@@ -1,10 +1,12 @@
 """BPE's merges, one at a time."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
-from components.build import chips
-from components.build.chips import chips as drawn
 from components.build.states import held_out_text
+from components.build.token_line import token_chips, token_line
+from components.chips import Chip, Line, chip_lines
 from components.synced import synced
 from tokenloupe.building.built import Built
 from tokenloupe.wording import count
@@ -24,16 +26,26 @@ def merges_view(built: Built) -> None:
     )
     pairs, words = st.columns([2, 3])
     with pairs:
-        rows = [(drawn(pair), f"{times:,}", "") for pair, times in merge.candidates]
-        rows[0] = (*rows[0][:2], drawn([joined], marked=joined))
-        chips.table(["Commonest pairs", "Count", "New entry"], rows)
+        st.caption("The commonest pairs. The first wins; a tie goes to the lower IDs.")
+        lines = [_counted(token_chips(pair), times) for pair, times in merge.candidates]
+        lines[0] = _counted(_change(merge.pair, [joined], joined), merge.candidates[0][1])
+        chip_lines(lines, key="merge_pairs")
     with words:
-        rows = [(drawn(word.before), drawn(word.after, marked=joined), f"{word.count:,}") for word in merge.words]
-        chips.table(["Training words, before", "After", "Count"], rows)
+        st.caption("Training words that it changes.")
+        lines = [_counted(_change(word.before, word.after, joined), word.count) for word in merge.words]
+        chip_lines(lines, key="merge_words")
     if built.corpus.held_out:
         tokens = history.split(held_out_text(built, st.container()), number)
         st.markdown(f"After {count(number, 'merge')}, the held-out text has **{count(len(tokens), 'token')}**:")
-        chips.show(drawn(tokens, marked=joined))
+        chip_lines([token_line(tokens, marked=joined)], key="merge_text")
+
+
+def _change(before: Sequence[str], after: Sequence[str], joined: str) -> list[Chip]:
+    return [*token_chips(before), Chip("→", "faint"), *token_chips(after, marked=joined)]
+
+
+def _counted(chips: list[Chip], times: int) -> Line:
+    return Line([Chip(f"{times:,}×", "faint"), *chips])
 
 
 def _stepper(last: int) -> int:

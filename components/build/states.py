@@ -4,8 +4,9 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.build import chips
 from components.build.bench import Bench
+from components.build.token_line import token_line
+from components.chips import chip_lines
 from components.token_view import token_view
 from tokenloupe.building.built import Built
 from tokenloupe.building.recipe import SUBWORD_KINDS
@@ -14,6 +15,7 @@ from tokenloupe.limits import MAX_LENGTH
 from tokenloupe.wording import count, listing, quoted, visible
 
 _TRAINING_TEXTS_SHOWN = 3
+_MOST_ENTRIES_AS_CHIPS = 60
 
 
 def states_view(bench: Bench, built: Built) -> None:
@@ -30,12 +32,13 @@ def states_view(bench: Bench, built: Built) -> None:
 def _fitting(built: Built) -> None:
     texts = built.corpus.fitted_on(leak=built.leak)
     st.markdown("**1. Split the training texts**")
-    chips.show(*(chips.chips(walk_through(built, text).tokens) for text in texts[:_TRAINING_TEXTS_SHOWN]))
+    shown = [token_line(walk_through(built, text).tokens) for text in texts[:_TRAINING_TEXTS_SHOWN]]
+    chip_lines(shown, key="training_tokens")
     if len(texts) > _TRAINING_TEXTS_SHOWN:
         st.caption(f"And {len(texts) - _TRAINING_TEXTS_SHOWN:,} more.")
     st.markdown("**2. Number the vocabulary**")
-    if len(built.entries) <= chips.MOST_CHIPS // 2:
-        chips.show(chips.chips(built.entries, numbered=True))
+    if len(built.entries) <= _MOST_ENTRIES_AS_CHIPS:
+        chip_lines([token_line(built.entries, numbered=True)], key="entries")
     else:
         entries = pd.DataFrame({"ID": range(len(built.entries)), "entry": list(map(visible, built.entries))})
         st.dataframe(entries, hide_index=True, height=250)
@@ -49,12 +52,11 @@ def _encoding(bench: Bench, built: Built) -> None:
     st.markdown("**3. Split a held-out text**")
     tokens = st.container()
     st.markdown("**4. Look up the IDs, then cut or pad to the length**")
-    with st.container(horizontal=True):
-        st.number_input("Length", 1, MAX_LENGTH, value=None, placeholder="As it is", width=140, **bench.bind("length"))
+    st.number_input("Length", 1, MAX_LENGTH, value=None, placeholder="As it is", width=140, **bench.bind("length"))
     text = held_out_text(built, tokens)
     states = walk_through(built, text, bench.length)
     with tokens:
-        chips.show(chips.chips(states.tokens))
+        chip_lines([token_line(states.tokens)], key="held_out_tokens")
     token_view(states.inspection, key="build_tokens", view="lanes", budget=False)
     for name, pieces in (("Not in the vocabulary", states.unknown), ("Lost to truncation", states.lost)):
         st.text(f"{name}: {listing([quoted(piece) for piece in pieces], 12) or 'nothing'}")

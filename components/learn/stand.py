@@ -1,0 +1,106 @@
+"""What an exhibit stands on: its boxes, its settings and its tokenizer, all apart from the visitor's workspace."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from components import checkpoints
+from components.checkpoints import short_name
+from components.live_text import get_text, live_text
+from components.synced import synced
+from tokenloupe.building.baselines import BASELINES, baseline
+from tokenloupe.encoding.settings import Settings
+from tokenloupe.errors import Fix, TokenloupeError
+from tokenloupe.learning.lesson import Exhibit
+from tokenloupe.loading.demo import DEMO_NAME
+from tokenloupe.tokenizer import Tokenizer
+
+MOST_CHARACTERS = 5_000
+
+
+@dataclass(frozen=True)
+class Stand:
+    exhibit: Exhibit
+    checkpoint: str
+    key: str
+
+    @property
+    def boxes(self) -> tuple[str, str]:
+        return f"{self.key}_text", f"{self.key}_pair"
+
+    @property
+    def text(self) -> str:
+        return get_text(self.boxes[0], "\n".join(self.exhibit.texts))
+
+    @property
+    def pair(self) -> str | None:
+        return get_text(self.boxes[1], self.exhibit.pair or "") or None
+
+    @property
+    def settings(self) -> Settings:
+        settings: Settings = st.session_state.setdefault(self.key, Settings.from_mapping(self.exhibit.settings))
+        return settings
+
+    def apply(self, fix: Fix) -> None:
+        st.session_state[self.key] = self.settings.updated(fix.changes)
+
+    def bind(self, setting: str, default: object = None) -> dict[str, Any]:
+        """Keyword arguments for the widget that edits a setting."""
+        value = getattr(self.settings, setting)
+        return synced(
+            f"{self.key}_{setting}",
+            default if value is None else value,
+            lambda new: self.apply(Fix(setting, {setting: new})),
+        )
+
+    def box(self, label: str, name: str, initial: str, most: int = MOST_CHARACTERS) -> str:
+        rows = min(3, max(initial.count("\n"), len(initial) // 90) + 1)
+        text = live_text(label, key=f"{self.key}_{name}", initial=initial, rows=rows)
+        if len(text) > most:
+            raise TokenloupeError(
+                f"This exhibit takes up to {most:,} characters. Shorten the text, or use the full page for it."
+            )
+        return text
+
+    def text_box(self, label: str = "Text") -> str:
+        return self.box(label, "text", "\n".join(self.exhibit.texts))
+
+    def text_boxes(self, labels: tuple[str, str] = ("Text", "Second text")) -> tuple[str, str | None]:
+        if self.exhibit.pair is None:
+            return self.text_box(labels[0]), None
+        left, right = st.columns(2)
+        with left:
+            text = self.text_box(labels[0])
+        with right:
+            return text, self.box(labels[1], "pair", self.exhibit.pair) or None
+
+    def tokenizer(self) -> Tokenizer:
+        """The exhibit's own, or a stand-in that is named as such, so that there is still something to try."""
+        try:
+            return self._load(self.checkpoint)
+        except TokenloupeError:
+            stand_in = _stand_in()
+            st.text(
+                f"{short_name(self.checkpoint)} is not available, so this exhibit uses {short_name(stand_in.name)}."
+            )
+            return stand_in
+
+    def tokenizers_beside(self) -> list[Tokenizer]:
+        found = []
+        for name in self.exhibit.beside:
+            try:
+                found.append(self._load(name))
+            except TokenloupeError:
+                st.text(f"{short_name(name)} is not available, so it is left out of this exhibit.")
+        return found
+
+    def _load(self, name: str) -> Tokenizer:
+        return baseline(name, [self.text, self.pair or ""]) if name in BASELINES else checkpoints.get(name)
+
+
+def _stand_in() -> Tokenizer:
+    try:
+        return checkpoints.get(checkpoints.names()[0])
+    except TokenloupeError:
+        return checkpoints.get(DEMO_NAME)

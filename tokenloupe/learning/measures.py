@@ -1,0 +1,131 @@
+"""Everything that a lesson file can ask for. A file picks from these by name, so none of its own code runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from tokenloupe.auditing import Audit, summary
+from tokenloupe.batching.masking import Masking, masked_examples
+from tokenloupe.batching.tensors import Batch
+from tokenloupe.encoding.result import Row
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.inspection import Inspection
+from tokenloupe.learning.lesson import Figure
+from tokenloupe.learning.tickets import audit_tickets, find_twins
+from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.wording import quoted
+
+Value = int | float | str | tuple[int | str, ...]
+"""A count, a share, a text, or a row of tokens or numbers."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    figure: Figure
+    result: Inspection
+    load: Callable[[str], Tokenizer]
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.result.tokenizer
+
+    @property
+    def row(self) -> Row:
+        return self.result.rows[self.figure.row]
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        if self.row.offset_mapping is None:
+            raise TokenloupeError(f"{self.tokenizer.name} gives no offsets. Use a checkpoint with a Rust backend.")
+        return self.row.offset_mapping[self.figure.position]
+
+    @property
+    def tickets(self) -> Audit:
+        return self.tokenizer.derived(audit_tickets)
+
+    @property
+    def max_length(self) -> int | None:
+        return self.result.encoded.settings.max_length
+
+
+def keeps(result: Inspection, phrase: str) -> bool:
+    """Whether some row holds all of a phrase from the first text."""
+    segment = result.encoded.segments[0]
+    start = segment.text.find(phrase)
+    needed = {span for span in segment.offset_mapping or () if span[0] < start + len(phrase) and span[1] > start}
+    return start >= 0 and any(
+        needed <= {span for span, owner in zip(row.offset_mapping, row.sequence_ids, strict=True) if owner == 0}
+        for row in result.rows
+        if row.offset_mapping and row.sequence_ids
+    )
+
+
+def _decoded(reading: Reading) -> str:
+    reader = reading.load(reading.figure.reader) if reading.figure.reader else reading.tokenizer
+    return reader.decode(reading.row.input_ids, skip_special_tokens=True)
+
+
+def _next_entries(reading: Reading) -> Value:
+    first = reading.row.input_ids[reading.figure.position]
+    return tuple(map(reading.tokenizer.id_to_token, range(first, min(first + 4, reading.tokenizer.size))))
+
+
+def _source(reading: Reading) -> str:
+    start, end = reading.offsets
+    sequence_id = (reading.row.sequence_ids or [])[reading.figure.position] or 0
+    return reading.result.encoded.segment(reading.row.sample, sequence_id).text[start:end]
+
+
+def _predictions(reading: Reading) -> int:
+    length = len(reading.row)
+    masking = Masking(max_seq_len=length + 1, max_pred_len=length, whole_words=False)
+    return len(masked_examples(reading.tokenizer, reading.figure.texts, masking)[reading.figure.row].actions)
+
+
+MEASURES: dict[str, Callable[[Reading], Value]] = {
+    "vocabulary_size": lambda it: it.tokenizer.size,
+    "algorithm": lambda it: it.tokenizer.algorithm,
+    "limit": lambda it: it.tokenizer.max_length or "no limit",
+    "tokens": lambda it: tuple(it.row.tokens),
+    "ids": lambda it: tuple(it.row.input_ids),
+    "mask": lambda it: tuple(it.row.attention_mask),
+    "segment_ids": lambda it: tuple(it.row.token_type_ids or ()),
+    "length": lambda it: len(it.row),
+    "special": lambda it: sum(it.row.special_tokens_mask) - it.row.padding,
+    "unknown": lambda it: sum(token_id == it.tokenizer.unknown_id for token_id in it.row.input_ids),
+    "decoded": _decoded,
+    "next_entries": _next_entries,
+    "offsets": lambda it: str(it.offsets),
+    "start": lambda it: it.offsets[0],
+    "end": lambda it: it.offsets[1],
+    "source": _source,
+    "predictions": _predictions,
+    "rows": lambda it: len(it.result.rows),
+    "positions": lambda it: Batch(it.result).positions,
+    "padding": lambda it: Batch(it.result).padding,
+    "dropped": lambda it: Batch(it.result).dropped,
+    "keeps": lambda it: int(keeps(it.result, it.figure.phrase)),
+    "tickets": lambda it: len(it.tickets.rows),
+    "tickets_longest": lambda it: it.tickets.lengths.longest,
+    "tickets_cut": lambda it: it.tickets.lengths.loss(it.max_length).truncated_rows,
+    "tickets_worst_label": lambda it: summary.group_rates(it.tickets, it.tickets.groups[0], it.max_length)[0].value,
+    "tickets_same_ids": lambda it: len(it.tokenizer.derived(find_twins)),
+    "tickets_same_text": lambda it: sum(one.test == one.training for one in it.tokenizer.derived(find_twins)),
+}
+
+DERIVED: dict[str, Callable[[Figure, Sequence[int | float]], Value]] = {
+    "sum": lambda _, numbers: sum(numbers),
+    "difference": lambda _, numbers: numbers[0] - sum(numbers[1:]),
+    "share": lambda _, numbers: numbers[0] / numbers[1] if numbers[1] else 0.0,
+    "largest": lambda figure, numbers: list(figure.of)[numbers.index(max(numbers))],
+    "smallest": lambda figure, numbers: list(figure.of)[numbers.index(min(numbers))],
+}
+
+
+def check_figure(name: str, figure: Figure) -> None:
+    if figure.measure in DERIVED and len(figure.sources) < 2:
+        raise TokenloupeError(f"the figure {name} needs at least two earlier figures under `of`")
+    if figure.measure not in MEASURES | DERIVED:
+        close = get_close_matches(figure.measure, [*MEASURES, *DERIVED], n=1)
+        advice = f"The nearest is {close[0]}" if close else f"The measures are {', '.join([*MEASURES, *DERIVED])}"
+        raise TokenloupeError(f"there is no measure named {quoted(figure.measure)}. {advice}")
