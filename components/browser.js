@@ -21,6 +21,7 @@ function listen(topic, signal, handler) {
   window.addEventListener(`tokenloupe:${topic}`, (event) => handler(event.detail), { signal });
 }
 
-function counted(number, noun) {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+// A message's “quoted” parts are users' text, which must not reorder the sentence if it runs right to left.
+function sentence(text) {
+  return text.split(/(?<=“)([^“”]*)(?=”)/).map((part, index) => (index % 2 ? make("bdi", "", part) : part));
 }

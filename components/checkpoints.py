@@ -43,7 +43,7 @@ def picker() -> Tokenizer | None:
             return None
         if state.checkpoint == DEMO_NAME:
             _show_demo_label()
-    limit = f"limit {tokenizer.max_length:,}" if tokenizer.max_length else "no length limit"
+    limit = f"limit\u00a0{tokenizer.max_length:,}" if tokenizer.max_length else "no length limit"
     control.caption(f"{tokenizer.algorithm} · {tokenizer.size:,} entries · {limit}")
     return tokenizer
 

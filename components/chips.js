@@ -7,7 +7,7 @@ function drawChip({ text, look, under }) {
 
 function drawLine({ label, sublabel, note, running, chips }) {
   const body = make("div", "tl-line-body", make("div", running ? "tl-running" : "tl-chips", ...chips.map(drawChip)));
-  if (note) body.append(make("div", "tl-line-note", note));
+  if (note) body.append(make("div", "tl-line-note", ...sentence(note)));
   const heading = make("div", "tl-line-label", make("strong", "", label), make("small", "", sublabel));
   return make("div", "tl-line", ...(label || sublabel ? [heading] : []), body);
 }

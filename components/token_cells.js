@@ -8,6 +8,7 @@ const KIND_NAMES = {
   padding: "padding",
 };
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+const UNSEEN = /[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const LONGEST_GROUP = 6;
 const COLOURS = 6;
 
@@ -69,6 +70,10 @@ function toCells(tokens) {
   return cells;
 }
 
+function codePointName(character) {
+  return `⟨${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`;
+}
+
 function directionOf(text) {
   if (RIGHT_TO_LEFT.test(text) && !/^\P{L}*\p{Nd}\P{L}*$/u.test(text)) return "rtl";
   return /[\p{L}\p{Nd}]/u.test(text) ? "ltr" : undefined;
@@ -119,7 +124,7 @@ function drawCell(cell, options) {
   cell.elements = cell.tokens.map((token) => drawToken(token, options, cell.direction));
   let [element] = cell.elements;
   if (cell.character !== null) {
-    const heading = make("span", "tl-character", cell.character);
+    const heading = make("span", "tl-character", cell.character.replace(UNSEEN, codePointName));
     heading.ariaHidden = "true";
     element = make("span", "tl-bytes", heading, ...cell.elements);
     element.role = "group";

@@ -137,6 +137,8 @@ class TokenView {
   explain(token) {
     this.choose(token);
     this.component.setTriggerValue("explain", true);
+    // The steps open further down the page, often out of sight.
+    setTimeout(() => document.querySelector(".tl-stepper")?.scrollIntoView({ block: "center", behavior: "smooth" }), 500);
   }
 
   press(event, token) {

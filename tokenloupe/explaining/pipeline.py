@@ -8,7 +8,6 @@ from typing import Literal
 from tokenloupe.encoding.result import Row, Segment
 from tokenloupe.explaining.stages import normalize_characters, pre_tokenize, split_added_tokens
 from tokenloupe.inspection import Inspection
-from tokenloupe.wording import count
 
 MOST_CHARACTERS = 1_000
 MOST_TOKENS = 300
@@ -72,7 +71,8 @@ def trace_pipeline(result: Inspection) -> Pipeline:
 
     rule, padding = encoded.plan.truncation, encoded.plan.padding
     stages = [
-        ("Added tokens", count(len(tokenizer.added_tokens), "token"), "Cut out whole, before anything else sees them.",
+        ("Added tokens", f"{len(tokenizer.added_tokens):,} to look for",
+         "Cuts out special and other added tokens whole, before anything else sees them.",
          [added(words) for words in texts]),
         ("Normalizer", component("normalizer"), "Cleans the characters.", [normalized(words) for words in texts]),
         ("Pre-tokenizer", component("pre_tokenizer"), "Cuts the text into words. No token crosses a cut.",

@@ -1,7 +1,7 @@
 """Encode a text, decode it again, and name the stage behind every difference."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -46,12 +46,15 @@ def round_trip(result: Inspection, sequence_id: int = 0) -> RoundTrip:
         changes = _reconcile([Change(character, character, None) for character in segment.text], decoded, "tokenizer")
     else:
         changes = _reconcile(_expected(result, segment, kept), decoded, "decoder")
-    merged = [
-        Change("".join(one.before for one in run), "".join(one.after for one in run), stage)
-        for stage, group in groupby(changes, lambda change: change.stage if change.before != change.after else None)
-        for run in [list(group)]
-    ]
-    return RoundTrip(tuple(one for one in merged if one.before or one.after), segment is not whole)
+    # The second pass joins runs such as a typed "[UNK]", which is lost and comes back as the same characters.
+    return RoundTrip(tuple(_merge(_merge(changes))), segment is not whole)
+
+
+def _merge(changes: Iterable[Change]) -> Iterator[Change]:
+    real = (change for change in changes if change.before or change.after)
+    for stage, group in groupby(real, lambda change: change.stage if change.before != change.after else None):
+        run = list(group)
+        yield Change("".join(one.before for one in run), "".join(one.after for one in run), stage)
 
 
 def _opening(segment: Segment) -> Segment:

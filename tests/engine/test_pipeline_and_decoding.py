@@ -1,0 +1,132 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import ALBERT, BERT, GPT2, MODERNBERT, ROBERTA, T5, loaded, reference, texts
+from tokenloupe import TokenloupeError
+from tokenloupe.explaining.escapes import escape, unescape
+from tokenloupe.explaining.pasted import decode_pasted, look_up_tokens, parse_ids
+from tokenloupe.explaining.pipeline import trace_pipeline
+from tokenloupe.explaining.round_trip import round_trip
+from tokenloupe.explaining.stages import normalize_characters
+from tokenloupe.explaining.text_file import read_text_file
+
+
+def test_each_stage_of_bert():
+    result = loaded(BERT).inspect("Hé [MASK] puppeteer", truncation=True, max_length=5, padding="max_length")
+    signs = {"kept": "", "added": "+", "removed": "-", "special": "*"}
+    stages = {
+        stage.name: [signs[part.change] + part.text for part in stage.lines[0]]
+        for stage in trace_pipeline(result).stages
+    }
+    assert stages == {
+        "Added tokens": ["Hé ", "*[MASK]", " puppeteer"],
+        "Normalizer": ["-Hé", "+he", " [MASK] puppeteer"],
+        "Pre-tokenizer": ["he", "*[MASK]", "puppeteer"],
+        "Model": ["he", "[MASK]", "puppet", "##eer"],
+        "Truncation": ["he", "[MASK]", "puppet", "-##eer"],
+        "Post-processor": ["+[CLS]", "he", "[MASK]", "puppet", "+[SEP]"],
+        "Padding": ["[CLS]", "he", "[MASK]", "puppet", "[SEP]"],
+    }
+
+
+@pytest.mark.parametrize("name", [BERT, T5, ALBERT])
+@given(text=texts)
+def test_character_diff_adds_up_to_the_real_normalizer(name, text):
+    expected = reference(name).backend_tokenizer.normalizer.normalize_str(text)
+    assert "".join(normalize_characters(loaded(name), text, split_special=True)) == expected
+
+
+@pytest.mark.parametrize("name", [BERT, ROBERTA, MODERNBERT, T5, ALBERT, "python"])
+@given(text=texts, length=st.integers(3, 30), side=st.sampled_from(["left", "right"]))
+def test_round_trip_accounts_for_both_texts(name, python_tokenizer_folder, text, length, side):
+    tokenizer = loaded(python_tokenizer_folder if name == "python" else name)
+    result = tokenizer.inspect(text, max_length=length, truncation_side=side, add_special_tokens=False)
+    changes = round_trip(result).changes
+    assert "".join(change.before for change in changes) == text
+    assert "".join(change.after for change in changes) == tokenizer.decode(result.rows[0].input_ids)
+    assert all((change.stage is None) == (change.before == change.after) for change in changes)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "settings", "expected"),
+    [
+        (GPT2, "Any  text\n🦉", {}, []),
+        (BERT, "Hi", {}, [("H", "h", "normalizer")]),
+        (BERT, "a  b", {}, [(" ", "", "pre-tokenizer")]),
+        (BERT, "a-b", {}, [("", " ", "decoder")] * 2),
+        (BERT, "a b🦉", {}, [("b🦉", "[UNK]", "model")]),
+        (BERT, "a b c", {"max_length": 3}, [(" b c", "", "truncation")]),
+        (BERT, "a b c", {"max_length": 3, "truncation_side": "left"}, [("a b ", "", "truncation")]),
+        (T5, "a\nb {", {}, [("\n", " ", "normalizer"), ("{", "<unk>", "model")]),
+    ],
+)
+def test_round_trip_names_the_stage(name, text, settings, expected):
+    changes = round_trip(loaded(name).inspect(text, **settings)).changes
+    assert [(change.before, change.after, change.stage) for change in changes if change.stage] == expected
+
+
+def test_round_trip_of_a_long_text_covers_its_opening():
+    trip = round_trip(loaded(BERT).inspect("word " * 2000))
+    assert trip.is_shortened and not trip.stages
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "[101, 7592, -100]",
+        "101 7592\n-100\n",
+        "(101,7592,\u2212100,)",
+        "tensor([[ 101, 7592, -100]], device='cuda:0', dtype=torch.int32)",
+        "array([ 101, 7592,\n       -100], shape=(3,), dtype=int64)",
+        "[[ 101. 7592. -100.]]",
+        "[1.010e+02 7.592e+03 -1.000e+02]",
+        "[np.int64(101), np.int64(7592), np.int64(-100)]",
+        "<tf.Tensor: shape=(1, 3), dtype=int32, numpy=array([[ 101, 7592, -100]], dtype=int32)>",
+        "{'attention_mask': [1, 1, 1], 'input_ids': tensor([[101, 7592, -100]]), 'token_type_ids': [0, 0, 0]}",
+        "input_ids = [101, 7592, -100]",
+    ],
+)
+def test_ids_as_people_paste_them(pasted):
+    assert parse_ids(pasted) == [[101, 7592, -100]]
+
+
+def test_rows_stay_apart():
+    assert parse_ids("tensor([[1, 2],\n        [3, 4]])") == parse_ids("[[1 2]\n [3 4]]") == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(("pasted", "words"), [("[1, 2, ..., 9]", "tolist"), ("1 two", "“two”"), ("1.5", "“1.5”")])
+def test_what_is_no_id_is_named(pasted, words):
+    with pytest.raises(TokenloupeError, match=words):
+        parse_ids(pasted)
+
+
+def test_ids_without_a_token_are_named_not_dropped():
+    [lookup] = decode_pasted(loaded(BERT), "7592 -100 99999 -1 99999999999999999999 2088")
+    assert [entry.problem[:9] for entry in lookup.entries] == ["", "the label", *["out of ra"] * 3, ""]
+    assert lookup.text == "hello world"
+
+
+@pytest.mark.parametrize("pasted", ["[CLS] puppet ##eer Nope", "['[CLS]', 'puppet', \"##eer\", 'Nope']"])
+def test_token_strings_give_ids_and_the_joined_string(pasted):
+    lookup = look_up_tokens(loaded(BERT), pasted)
+    assert ([entry.token_id for entry in lookup.entries], lookup.text) == ([101, 13997, 11510, None], "[CLS] puppeteer")
+
+
+@given(st.text() | texts | st.text("\\ru0d8x"))
+def test_escapes_round_trip(text):
+    assert unescape(escape(text)) == text and "\r" not in escape(text)
+
+
+def test_escapes_as_people_type_them():
+    assert unescape(r"\r\t\u200b\ud83e\udd89\U0001F989\\r \q \u12") == "\r\t\u200b🦉🦉\\r \\q \\u12"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_text_file_is_read_exactly(encoding):
+    assert read_text_file("a\r\nb\r🦉".encode(encoding), "a.txt") == "a\r\nb\r🦉"
+
+
+def test_text_file_in_an_unknown_encoding_is_not_guessed():
+    with pytest.raises(TokenloupeError, match="byte 3 is 0xE9"):
+        read_text_file("café".encode("cp1252"), "a.txt")

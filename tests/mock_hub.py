@@ -1,0 +1,62 @@
+"""A stand-in for the Hugging Face Hub on loopback, which can be told to misbehave."""
+
+import hashlib
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+COMMIT = "a" * 40
+FILES = {
+    "config.json": b'{"model_type": "bert"}',
+    "tokenizer_config.json": b'{"do_lower_case": false}',
+    "vocab.txt": b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\ncat\nCat\ndog\nDog\n",
+    "model.safetensors": b"weights",
+    "tokenization_custom.py": b"raise SystemExit",
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hub, name = self.server, self.path.split("?")[0].rsplit("/", 1)[1]
+        hub.requests.append(self.path)
+        if hub.fault == "slow":
+            hub.closing.wait(30)
+        elif hub.fault in ("GatedRepo", "RepoNotFound", "RevisionNotFound"):
+            self.answer(404 if hub.fault.endswith("Found") else 401, b"{}", {"X-Error-Code": hub.fault})
+        elif hub.fault == "down":
+            self.answer(503, b"{}")
+        elif self.path.startswith("/api/models/"):
+            siblings = [{"rfilename": file, "size": len(content)} for file, content in FILES.items()]
+            self.answer(200, json.dumps({"id": "mock/bert", "sha": COMMIT, "siblings": siblings}).encode())
+        elif hub.fault == f"break {name}" and self.command == "GET":
+            self.answer(400, b"{}")
+        elif content := FILES.get(name):
+            etag = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+            self.answer(200, content, {"ETag": f'"{etag}"', "X-Repo-Commit": COMMIT})
+        else:
+            self.answer(404, b"{}", {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": COMMIT})
+
+    do_HEAD = do_GET
+
+    def answer(self, status, body, headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": str(len(body)), **(headers or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def mock_hub():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub:
+        hub.fault, hub.requests, hub.closing = None, [], threading.Event()
+        hub.url = f"http://127.0.0.1:{hub.server_port}"
+        threading.Thread(target=hub.serve_forever, args=(0.02,), daemon=True).start()
+        yield hub
+        hub.closing.set()
+        hub.shutdown()
