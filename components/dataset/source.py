@@ -12,7 +12,7 @@ from components.synced import synced
 from tokenloupe import TokenloupeError
 from tokenloupe.auditing import SAMPLE, Columns, DataFile
 from tokenloupe.auditing.columns import Preview, preview
-from tokenloupe.auditing.reading.data_file import FORMATS
+from tokenloupe.auditing.reading.data_file import FORMATS, LAST_HEADER_LINE
 from tokenloupe.auditing.worker import USE_THE_COMMAND, Request
 from tokenloupe.isolation import run_isolated
 from tokenloupe.limits import MAX_DATASET_BYTES
@@ -130,6 +130,8 @@ def _reading_options(state: DatasetState) -> None:
     st.selectbox("Encoding", _ENCODINGS, None, accept_new_options=True, **option("encoding"))
     delimiters = ["comma", "semicolon", "tab", "pipe", "none"]
     st.selectbox("Delimiter", delimiters, None, accept_new_options=True, **option("delimiter"))
-    st.number_input("Header line", 0, 100_000, None, help="0 if the file has no header.", **option("header_line"))
+    st.number_input(
+        "Header line", 0, LAST_HEADER_LINE, None, help="0 if the file has no header.", **option("header_line")
+    )
     st.selectbox("Quotes", [True, False], None, lambda on: "Enclose fields" if on else "Are text", **option("quotes"))
     st.text_input("Sheet", None, max_chars=200, **option("sheet"))

@@ -54,7 +54,10 @@ def resolve(columns: Columns, table: Table) -> Columns:
     groups = tuple(dict.fromkeys(find_column(table, name) for name in columns.groups))
     if columns.text is not None:
         return Columns(find_column(table, columns.text), pair, groups, split)
-    return Columns(guess_text_column(table, taken=[pair, *groups, split]), pair, groups, split)
+    text = guess_text_column(table, taken=[pair, *groups, split])
+    if len(table.columns) > 1 and column_key(text) != "text":
+        table.notes.append(f"The text column was guessed to be {quoted(text)}; --text-column chooses another.")
+    return Columns(text, pair, groups, split)
 
 
 def find_column(table: Table, name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -55,4 +56,5 @@ def split_rows(splits: Grouping | None, rows: int) -> dict[str, Numbers]:
 
 
 def _value(cell: str) -> str:
-    return cell.strip()[:_LONGEST_VALUE].encode(errors="replace").decode() or NO_VALUE
+    """Labels that look alike are one label. Texts get no such care: the tokenizer must see them as they are."""
+    return normalize("NFC", cell.strip()[:_LONGEST_VALUE]).encode(errors="replace").decode() or NO_VALUE

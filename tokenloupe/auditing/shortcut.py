@@ -56,9 +56,9 @@ class Pieces:
 def cut_at_spaces(texts: Sequence[bytes]) -> Pieces:
     data, offsets = join(texts)
     raw = np.frombuffer(data, np.uint8)
-    spaces = np.flatnonzero(raw[2:] == _SPACE)
+    before = np.flatnonzero(raw[1:] == _SPACE)
     is_cut = np.zeros(len(data) + 1, bool)
-    is_cut[2:][spaces] = ~_MAY_END_WHITE_SPACE[raw[spaces], raw[1:][spaces]]
+    is_cut[1:][before] = ~_MAY_END_WHITE_SPACE[raw[before - 1], raw[before]]
     is_cut[offsets] = True
     cuts = np.flatnonzero(is_cut)
     return _pieces(slices(data, cuts), np.searchsorted(cuts, offsets))

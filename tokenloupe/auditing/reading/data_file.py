@@ -14,6 +14,7 @@ from tokenloupe.wording import first_line, quoted
 
 Format = Literal["csv", "json", "parquet", "excel", "lines"]
 FORMATS: tuple[Format, ...] = get_args(Format)
+LAST_HEADER_LINE = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,10 @@ class ReadOptions:
     """Counted from 1. 0 means that there is no header."""
     quotes: bool | None = None
     sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.header_line or 0) <= LAST_HEADER_LINE:
+            raise TokenloupeError(f"The header line must be from 1 to {LAST_HEADER_LINE:,}, or 0 if there is none.")
 
 
 class Position:

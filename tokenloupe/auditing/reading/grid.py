@@ -14,7 +14,7 @@ from tokenloupe.wording import count, quoted
 
 Row = tuple[int, list[str]]
 SAMPLE_ROWS = 200
-_MOST_TITLE_ROWS = 20
+_MOST_PREAMBLE_ROWS = 10
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
@@ -70,37 +70,30 @@ class Grid(Table):
                 yield line, [cells[index] if index < len(cells) else "" for index in indices]
 
     def _find_header(self, rows: Sequence[Row], expected: Sequence[str]) -> int:
-        widths = Counter(_width(cells) for _, cells in rows)
-        usual = max(widths, key=lambda width: (widths[width], width))
-        top = list(rows[:_MOST_TITLE_ROWS])
-        # A title fills its first cell only, even where a spreadsheet has padded it with delimiters.
-        margin = min(next(place for place, cell in enumerate(cells) if cell.strip()) for _, cells in rows)
-        candidates = [row for row in top if _width(row[1]) >= min(usual, margin + 2) and len(row[1]) * 2 > usual] or top
+        first, *later = _past_titles(rows)
         keys = set(map(column_key, expected))
 
-        def evidence(row: Row) -> int:
-            below = [cells for line, cells in rows if line > row[0]]
-            names = sum(2 * (column_key(cell) in keys) + is_familiar(cell) for cell in row[1])
-            return 0 if names < 2 and len(row[1]) > 1 and _looks_like_data(row[1], below, strictly=True) else names
+        def known_names(row: Row) -> int:
+            return sum(2 * (column_key(cell) in keys) + is_familiar(cell) for cell in row[1])
 
-        # Only so far down: further on, a label such as "question" would pass for a header.
-        for row in candidates[:1] + [row for row in candidates[1:4] if not _looks_like_data(row[1], [])]:
-            if evidence(row) and (row is candidates[0] or not self._could_head(candidates[0], rows, len(row[1]))):
+        def is_header(row: Row) -> bool:
+            # One familiar word proves little: "question" is also a label.
+            return known_names(row) > (len(row[1]) > 1 and _recurs(row, rows))
+
+        if is_header(first):
+            return first[0]
+        for row in later[:_MOST_PREAMBLE_ROWS]:
+            if is_header(row) and not _reads_like_data(row) and (known_names(row) > 1 or _is_preamble(first, row)):
                 return row[0]
-        if self._could_head(candidates[0], rows, 0):
-            return candidates[0][0]
-        line, cells = candidates[0]
-        raise TokenloupeError(
-            f"{self.unit.capitalize()} {line:,} of {self.file.title}, {quoted(', '.join(cells), 60)}, could be a "
-            f"header or data. Set the header line to {line} if it names the columns, or to 0 if the file has no "
-            "header (--header-line)."
-        )
-
-    @staticmethod
-    def _could_head(row: Row, rows: Sequence[Row], rival_width: int) -> bool:
-        below = [cells for line, cells in rows if line > row[0]]
-        is_plain = _width(row[1]) >= rival_width != 1 and not row[1][0].startswith("#") and ":" not in row[1][0]
-        return (is_plain or not rival_width) and not _looks_like_data(row[1], below)
+        line, cells = first
+        if _reads_like_data(first) or _recurs(first, rows):
+            raise TokenloupeError(
+                f"{self.unit.capitalize()} {line:,} of {self.file.title}, {quoted(', '.join(cells), 60)}, could be a "
+                f"header or data. Set the header line to {line} if it names the columns, or to 0 if the file has no "
+                "header (--header-line)."
+            )
+        self.notes.append(f"{self.unit.capitalize()} {line:,}, {quoted(', '.join(cells))}, was taken as the header.")
+        return line
 
 
 def readable_rows(records: Sequence[Record]) -> list[Row]:
@@ -111,15 +104,31 @@ def _width(cells: Sequence[str]) -> int:
     return max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def _looks_like_data(cells: Sequence[str], below: Sequence[list[str]], *, strictly: bool = False) -> bool:
-    """Column names are short, are not numbers, and do not come up again as values."""
-    others = [row for row in below if row != cells]
-    for place, cell in enumerate(map(str.strip, cells)):
-        if cell and any(place < len(row) and row[place].strip() == cell for row in others):
-            return True
-        if not strictly and (_NUMBER.fullmatch(cell) or len(cell.split()) > 4 or cell.endswith((".", "?", "!", "。"))):
-            return True
-    return False
+def _past_titles(rows: Sequence[Row]) -> list[Row]:
+    """A title fills one cell only, even where a spreadsheet has padded it with delimiters."""
+    widths = Counter(_width(cells) for _, cells in rows)
+    usual = max(widths, key=lambda width: (widths[width], width))
+    margin = min(next(place for place, cell in enumerate(cells) if cell.strip()) for _, cells in rows)
+    wide = [row for row in rows if _width(row[1]) >= min(usual, margin + 2) and len(row[1]) * 2 > usual]
+    return wide or list(rows)
+
+
+def _is_preamble(row: Row, header: Row) -> bool:
+    """Such as a comment, or "Exported:" beside a date."""
+    start = row[1][0].strip()
+    is_narrow = _width(row[1]) < max(_width(header[1]), 2)
+    return is_narrow or start.startswith("#") or ":" in start or _reads_like_data(row)
+
+
+def _reads_like_data(row: Row) -> bool:
+    cells = map(str.strip, row[1])
+    return any(_NUMBER.fullmatch(cell) or len(cell.split()) > 4 or cell.endswith(tuple(".?!。")) for cell in cells)
+
+
+def _recurs(row: Row, rows: Sequence[Row]) -> bool:
+    """Whether one of its cells comes up again further down its column, as a label does and a name does not."""
+    below = [cells for line, cells in rows if line > row[0] and cells != row[1]]
+    return any(cell.strip() and cell == other for cells in below for cell, other in zip(row[1], cells, strict=False))
 
 
 def _distinct_names(header: Sequence[str]) -> tuple[str, ...]:

@@ -41,7 +41,7 @@ class JsonRecords(Table):
 
     def _layout(self) -> Literal["lines", "list", "object"]:
         with open_text(self.file, self.encoding) as text:
-            lines = [line for line in text.read(8 * _BLOCK).split("\n", 50)[:50] if line.strip()]
+            lines = [line for line in re.split("[\r\n]+", text.read(8 * _BLOCK), maxsplit=50)[:50] if line.strip()]
         whole = [not isinstance(_parse_line(line), Problem) for line in lines]
         if len(lines) > 1 and whole[0]:
             return "lines"

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
+from unicodedata import normalize
 
 from tokenloupe.auditing.reading.data_file import DataFile, Position
 
@@ -44,4 +45,4 @@ class Table(ABC):
 
 def column_key(name: str) -> str:
     """Names that differ only in case, spaces, hyphens and underscores mean the same column."""
-    return "_".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    return "_".join(normalize("NFC", name).casefold().replace("_", " ").replace("-", " ").split())

@@ -1,0 +1,96 @@
+"""Small data files for the audit's tests."""
+
+import csv
+import gzip
+import io
+import json
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tokenloupe.auditing import DataFile
+from tokenloupe.auditing.reading.data_file import ReadOptions
+
+HEADER = ["id", "text", "label"]
+ROWS = [
+    ["001", "Where is my order?", "delivery"],
+    ["002", "Café crème, s’il vous plaît", "food"],
+    ["003", 'He said "no"; twice\nand left', "complaint"],
+    ["004", "NA", "other"],
+    ["005", "null", "other"],
+    ["006", "007", "other"],
+    ["007", "1.50", "NA"],
+]
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+def saved(folder, name, content, **options):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return DataFile(path, str(path), ReadOptions(**options))
+
+
+def as_csv(rows=(HEADER, *ROWS), **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return stream.getvalue()
+
+
+def as_json_lines(records=RECORDS):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def as_parquet(records=RECORDS):
+    stream = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(records), stream)
+    return stream.getvalue()
+
+
+def as_workbook(**sheets):
+    workbook = openpyxl.Workbook()
+    workbook.remove(workbook.active)
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    stream = io.BytesIO()
+    workbook.save(stream)
+    return stream.getvalue()
+
+
+# Each holds exactly ROWS.
+SAME_DATA = {
+    "plain.csv": as_csv(),
+    "bom.csv": as_csv().encode("utf-8-sig"),
+    "utf16.csv": as_csv().encode("utf-16"),
+    "utf16-no-mark.csv": as_csv().encode("utf-16-le"),
+    "excel-unicode.txt": as_csv(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "windows.csv": as_csv(lineterminator="\r\n").encode("cp1252"),
+    "semicolons.csv": as_csv(delimiter=";"),
+    "hint.csv": "sep=;\n" + as_csv(delimiter=";"),
+    "tabs.tsv": as_csv(delimiter="\t"),
+    "tabs.csv": as_csv(delimiter="\t"),
+    "title.csv": "Tickets for March\n\n" + as_csv(),
+    "padded-title.csv": "Tickets;;\n;;\n" + as_csv(delimiter=";"),
+    "preamble.csv": "# Exported, by hand, in March\nPeriod:,2026-03\n" + as_csv(),
+    "blank-lines.csv": "\n" + as_csv([HEADER, [], *ROWS[:2], [], ["", "", ""], *ROWS[2:], []]),
+    "header-case.csv": as_csv([[" ID", " Text ", "LABEL "], *ROWS]),
+    "all-quoted.csv": as_csv(quoting=csv.QUOTE_ALL),
+    "spaced.csv": as_csv(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "packed.csv.gz": gzip.compress(as_csv().encode()),
+    "list.json": json.dumps(RECORDS, indent=2),
+    "wrapped.json": json.dumps({"version": 1, "data": RECORDS}),
+    "columns.json": json.dumps({name: [record[name] for record in RECORDS] for name in HEADER}),
+    "pandas.json": json.dumps({name: dict(enumerate(record[name] for record in RECORDS)) for name in HEADER}),
+    "lines.jsonl": as_json_lines(),
+    "lines.json": as_json_lines().encode("utf-8-sig"),
+    "numbers.jsonl": as_json_lines().replace('"1.50"', "1.50"),
+    "lines.jsonl.gz": gzip.compress(as_json_lines().encode()),
+    "table.parquet": as_parquet(),
+    "table.parquet.gz": gzip.compress(as_parquet()),
+    "sheet.xlsx": as_workbook(Data=[HEADER, *ROWS]),
+    "margins.xlsx": as_workbook(
+        Notes=[["Read me"]], Data=[[], [None, "Tickets"], *([None, *r] for r in [HEADER, *ROWS])]
+    ),
+}

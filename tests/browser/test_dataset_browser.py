@@ -1,0 +1,37 @@
+from playwright.sync_api import expect
+
+
+def figure(page, label):
+    metric = page.get_by_test_id("stMetric").filter(has=page.get_by_text(label, exact=True))
+    return metric.get_by_test_id("stMetricValue")
+
+
+def upload(page, name, content, which=0):
+    page.get_by_role("button", name="Upload a data set").click()
+    file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
+    page.locator("input[type=file]").nth(which).set_input_files(file)
+
+
+def test_upload_two_files_download_the_rows_and_open_one(visit):
+    page = visit("/dataset", max_length=5)
+    expect(figure(page, "Rows")).to_have_text("90", timeout=90_000)
+    upload(page, "train.csv", "text,label\n=one two three four five,a\nsix,b\n")
+    expect(figure(page, "Rows")).to_have_text("2", timeout=90_000)
+    upload(page, "test.csv", "Text;Label\nSIX;b\n", which=1)
+    expect(figure(page, "Rows")).to_have_text("3", timeout=90_000)
+    expect(figure(page, "Tokens dropped")).to_have_text("3")
+
+    page.get_by_role("tab", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Every row").click()
+    lines = download.value.path().read_text(encoding="utf-8-sig").splitlines()
+    assert lines[1].endswith(",train,'=one two three four five") and lines[3] == "3,2,3,0,0,,2,b,test,SIX"
+
+    page.get_by_role("tab", name="Rows").click()
+    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 52})
+    expect(page.get_by_label("Text", exact=True)).to_have_value("=one two three four five")
+    expect(page.locator("[data-token-id]")).to_have_count(5)
+
+    page.get_by_role("link", name="Dataset").click()
+    expect(figure(page, "Rows")).to_have_text("3")
+    expect(figure(visit("/dataset"), "Rows")).to_have_text("90")
