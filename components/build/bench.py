@@ -1,5 +1,6 @@
 """What a visitor has set up on the Build page, and the results that belong to it."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -9,11 +10,12 @@ import streamlit as st
 from components.bounded_cache import BoundedCache
 from components.synced import synced
 from tokenloupe import TokenloupeError
-from tokenloupe.building.corpus import Corpus, samples
+from tokenloupe.building.corpus import Corpus, lines, samples
 from tokenloupe.building.recipe import SUBWORD_KINDS, Kind, Recipe
 from tokenloupe.isolation import OverrunError
 
 T = TypeVar("T")
+_Key = tuple[str, Recipe, Corpus, bool]
 
 _MOST_REMEMBERED = 8
 # A class works on the same samples, so each of those is trained once. A visitor's own text is never kept here.
@@ -31,7 +33,8 @@ class Bench:
     subword_size: int = 300
     leak: bool = False
     length: int | None = 6
-    results: dict[tuple[str, Recipe, Corpus, bool], Any] = field(default_factory=dict)
+    _results: dict[_Key, Any] = field(default_factory=dict)
+    _training: threading.Lock = field(default_factory=threading.Lock)
 
     def bind(self, name: str) -> dict[str, Any]:
         """Keyword arguments for the widget that edits a field."""
@@ -47,22 +50,35 @@ class Bench:
         return Recipe(self.kind, size, self.lowercase, self.rule)
 
     def remembered(self, work: Callable[..., T], recipe: Recipe, corpus: Corpus, *, leak: bool) -> T:
-        """Train once for each choice. A failure is kept too, or every click would wait for it again."""
+        """Train once for each choice. A timeout is kept too, or every click would wait for it again."""
         key = work.__name__, recipe, corpus, leak
-        self.results = {old: result for old, result in self.results.items() if old[2] == corpus}
-        result = self.results.get(key) or _for_samples.get(key)
+        result: T | str | None = self._find(key)
         if result is None:
-            try:
-                with st.spinner("Training…"):
-                    result = work(recipe, corpus, leak=leak)
-            except OverrunError as error:
-                result = str(error)
-            if corpus in samples().values() and not isinstance(result, str):
-                _for_samples.put(key, result)
-            else:
-                self.results = dict([*self.results.items(), (key, result)][-_MOST_REMEMBERED:])
+            # Each click starts a new run beside the old one, and one visitor must not take every worker.
+            with st.spinner("Training…"), self._training:
+                result = self._find(key) or self._train(key, lambda: work(recipe, corpus, leak=leak))
         if isinstance(result, str):
             raise TokenloupeError(result)
+        return result
+
+    def _find(self, key: _Key) -> Any:
+        return self._results.get(key) or _for_samples.get(key)
+
+    def _train(self, key: _Key, work: Callable[[], T]) -> T | str:
+        corpus = key[2]
+        if corpus != Corpus(lines(self.training), lines(self.held_out)):
+            st.stop()  # The texts changed while this run waited, and a newer run is drawing the page.
+        result: T | str
+        try:
+            result = work()
+        except OverrunError as error:
+            result = str(error)
+        own = [(old, kept) for old, kept in self._results.items() if old[2] == corpus]
+        if corpus in samples().values() and not isinstance(result, str):
+            _for_samples.put(key, result)
+        else:
+            own.append((key, result))
+        self._results = dict(own[-_MOST_REMEMBERED:])
         return result
 
 

@@ -26,7 +26,7 @@ def merges_view(built: Built) -> None:
     )
     pairs, words = st.columns([2, 3])
     with pairs:
-        st.caption("The commonest pairs. The first wins; a tie goes to the lower IDs.")
+        st.caption("The commonest pairs. The first wins.")
         lines = [_counted(token_chips(pair), times) for pair, times in merge.candidates]
         lines[0] = _counted(_change(merge.pair, [joined], joined), merge.candidates[0][1])
         chip_lines(lines, key="merge_pairs")

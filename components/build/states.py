@@ -9,7 +9,7 @@ from components.build.token_line import token_line
 from components.chips import chip_lines
 from components.token_view import token_view
 from tokenloupe.building.built import Built
-from tokenloupe.building.recipe import SUBWORD_KINDS
+from tokenloupe.building.recipe import KINDS, SUBWORD_KINDS
 from tokenloupe.building.states import walk_through
 from tokenloupe.limits import MAX_LENGTH
 from tokenloupe.wording import count, listing, quoted, visible
@@ -73,7 +73,8 @@ def held_out_text(built: Built, where: DeltaGenerator) -> str:
 
 def score_line(built: Built, honest: Built | None = None) -> str:
     """With a leak, `honest` is the same recipe fitted on the training texts alone."""
-    size, score = f"**{count(built.score.entries, 'entry', 'entries')}.**", built.score
+    score = built.score
+    size = f"**{KINDS[score.kind]}, {count(score.entries, 'entry', 'entries')}.**"
     if not score.texts:
         return size
     line = (

@@ -80,12 +80,14 @@ def word_labels(stand: Stand) -> None:
 
 def speed(stand: Stand) -> None:
     text = stand.text_box()
+    kept = f"{stand.key}_timed"
     if st.button("Time both", key=f"{stand.key}_race"):
         with st.spinner("Timing…"):
-            result = race(stand.tokenizer(), text)
-        ratio = result.python_seconds / max(result.rust_seconds, 1e-6)
+            st.session_state[kept] = text, race(stand.tokenizer(), text)
+    timed_text, result = st.session_state.get(kept, (None, None))
+    if result and timed_text == text:
         notices.note(
-            f"Pure Python took {ratio:.1f} times as long.",
+            f"Pure Python took {result.python_seconds / max(result.rust_seconds, 1e-6):.1f} times as long.",
             f"For {count(result.rows, 'copy', 'copies')} of the text, on one core of this server: Rust "
             f"{result.rust_seconds * 1000:,.0f} ms, Python {result.python_seconds * 1000:,.0f} ms. "
             f"The IDs {'were the same' if result.same_ids else 'differed for this text'}. "

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.app.support import drawn_ids, notices, open_page, run
+from tokenloupe.building import built
 from tokenloupe.building.recipe import KINDS
 
 
@@ -51,3 +52,12 @@ def test_missing_texts_get_a_next_step():
     app = change(open_page("build"), "text_area", "held_out", "")
     assert "Type a held-out text" in said(app)
     assert "nothing to fit on" in notices(change(app, "text_area", "training", " "))[0]
+
+
+def test_a_timeout_is_explained_once_and_not_waited_for_again(monkeypatch):
+    monkeypatch.setattr(built, "TRAINING_SECONDS", 0)
+    app = change(open_page("build"), "text_area", "training", "abc" * 60_000)
+    assert "passed the limit" in notices(app)[0]
+    monkeypatch.setattr(built, "run_isolated", None)
+    assert "passed the limit" in notices(run(app))[0]
+    assert app.text_area(key="synced_build_training").value == "abc" * 60_000

@@ -54,6 +54,13 @@ def test_the_learners_text_goes_along_to_the_full_page():
     assert drawn_ids(press(app, "Open Explore")) == [101, 7592, 102]
 
 
+def test_fewer_batches_than_the_one_shown():
+    app = open_page("learn", lesson="dataloader")
+    run(app.number_input(key="exhibit_dataloader_0_number").set_value(20).run())
+    run(app.number_input(key="exhibit_dataloader_0_size").set_value(16).run())
+    assert any("16 rows ×" in block.value for block in app.markdown)
+
+
 def test_links_by_number_and_to_nowhere():
     assert "Batches" in open_page("learn", lesson=5).header[0].value
     assert "no lesson named “nope”" in notices(open_page("learn", lesson="nope"))[0]

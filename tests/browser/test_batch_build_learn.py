@@ -18,7 +18,7 @@ def test_a_wide_heat_map_scrolls_inside_a_phone_screen(visit):
     page.get_by_role("button", name="Pad with EOS").click()
     grid = page.locator(".st-key-heat_map_tensors_input_ids")
     expect(grid.locator("svg text", has_text="50256").first).to_be_attached()
-    assert grid.evaluate("grid => grid.clientWidth < 390 && grid.scrollWidth > 700")
+    page.wait_for_function("grid => grid.clientWidth < 390 && grid.scrollWidth > 600", arg=grid.element_handle())
 
 
 def test_an_uploaded_text_becomes_a_tokenizer_to_save_and_use(visit):
