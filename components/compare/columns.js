@@ -43,6 +43,7 @@ export default function ({ parentElement, data }) {
   const view = mountOnce(parentElement, () => createView(parentElement));
   Object.assign(view, { names: data.names, heading: data.heading });
   view.root.style.setProperty("--rows", data.names.length);
+  view.root.style.setProperty("--longest-name", Math.max(...data.names.map((name) => name.length)));
   view.legend.replaceChildren(...data.names.map((name, row) => make("span", "", `${row + 1} ${name}`)));
   view.flow.replaceChildren(...data.columns.map((column) => drawColumn(column, data)));
   view.label();

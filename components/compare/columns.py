@@ -20,7 +20,7 @@ _MOST_BLOCKS = 200
 def aligned_view(text: str, columns: Sequence[Column], names: Sequence[str], *, show_ids: bool, key: str) -> None:
     drawn = [
         {
-            "source": show_characters(text[slice(*column.span)]),
+            "source": _source(text, *column.span),
             "cells": [list(map(_token, cell)) for cell in column.cells],
             "differs": column.differs,
             "spaced": text[column.span[0] - 1 : column.span[0]].isspace(),
@@ -56,6 +56,10 @@ def diff_view(blocks: Sequence[Block], sides: Mapping[str, Tokenizer], *, key: s
     if len(blocks) > _MOST_BLOCKS:
         drawn.append(gap(f"… and {sum(block.differs for block in blocks[_MOST_BLOCKS:]):,} more changes"))
     _mount(key=key, data={"names": list(sides), "columns": drawn, "showIds": True, "heading": ""})
+
+
+def _source(text: str, start: int, end: int) -> str:
+    return show_characters(text[start : min(end, start + _MOST_IN_CELL)]) + "…" * (end - start > _MOST_IN_CELL)
 
 
 def _token(token: Token) -> dict[str, Any]:

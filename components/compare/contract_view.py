@@ -8,12 +8,12 @@ import streamlit as st
 from components import checkpoints, notices, workspace
 from components.compare.columns import diff_view
 from components.synced import synced
-from components.tokenizer.paging import page_of
+from components.table import table
 from components.tokenizer.tables import Table, tables
 from tokenloupe.comparing.replacement import Answer, Replacement, check_replacement
 from tokenloupe.comparing.token_diff import diff
 from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import quoted, visible
+from tokenloupe.wording import quoted
 
 _TONES: dict[Answer, Literal["success", "warning", "error"]] = {
     "yes": "success",
@@ -43,7 +43,7 @@ def contract_view(old: Tokenizer | None) -> None:
     if result.parts:
         rows = [(part.name, part.old, part.new, _EFFECTS[part.effect]) for part in result.parts]
         tables(
-            [Table("Stages and settings that changed", rows, ("Part", "Now", "Replacement", "Bears on"), wide=True)],
+            [Table("Stages and settings that changed", rows, ("Part", "Now", "Replacement", "Affects"), wide=True)],
             key="parts",
         )
     _entries(result)
@@ -97,11 +97,14 @@ def _entries(result: Replacement) -> None:
         format_func=lambda name: f"{name}: {len(groups[name]):,}",
         required=True,
     )
-    if changes := groups[shown]:
-        table = st.container()
-        page = page_of(len(changes), "entries", key="entries_page")
-        rows = [
-            {"Entry": visible(change.entry), "ID now": change.old_id, "ID in the replacement": change.new_id}
-            for change in changes[page.start : page.stop]
-        ]
-        table.dataframe(rows, hide_index=True, height=280 if len(rows) > 7 else "content", placeholder="none")
+    changes = groups[shown]
+
+    def read(start: int, stop: int) -> dict[str, list[object]]:
+        return {
+            "entry": [change.entry for change in changes[start:stop]],
+            "ID now": [change.old_id for change in changes[start:stop]],
+            "ID in the replacement": [change.new_id for change in changes[start:stop]],
+        }
+
+    if changes:
+        table(len(changes), read, key=f"entries_{shown}_{len(changes)}", label=f"{shown} entries")

@@ -1,7 +1,6 @@
 """One text under several tokenizers."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from components import checkpoints, notices, workspace
 from components.compare.boxes import text_box
@@ -11,7 +10,7 @@ from components.tokenizer.tables import Cell, Table, tables
 from tokenloupe import TokenloupeError
 from tokenloupe.building.baselines import BASELINES, baseline
 from tokenloupe.comparing.alignment import align
-from tokenloupe.comparing.splits import RoundTrip, Split, passages, split
+from tokenloupe.comparing.splits import Loss, Split, passages, split
 from tokenloupe.encoding.inputs import check_text
 from tokenloupe.encoding.result import Span
 from tokenloupe.loading.demo import DEMO_NAME
@@ -35,25 +34,20 @@ def tokenizers_view(tokenizer: Tokenizer | None) -> None:
         st.info("Pick a tokenizer or a baseline to compare with." if text else "Type a text to see how each splits it.")
         return
     check_text(text, "The text")
-    problems, drawing, controls = (
-        st.container(),
-        st.container(),
-        st.container(horizontal=True, vertical_alignment="center"),
-    )
-    passage = _choose_passage(text, controls)
+    passage = _choose_passage(text)
     splits, failures = _split_all(text, passage, tokenizer, rivals)
-    with problems:
-        notices.show(failures, key="compare_failures")
-    drawn = {name: one.passage for name, one in splits.items() if one.passage is not None}
-    if drawn:
+    notices.show(failures, key="compare_failures")
+    if drawn := {name: one.passage for name, one in splits.items() if one.passage is not None}:
         columns = align(text, passage, list(drawn.values()))
         differing = sum(column.differs for column in columns)
-        controls.caption(
-            f"They disagree on {count(differing, 'span')}, marked ≠." if differing else "They agree on every boundary."
-        )
-        show_ids = controls.toggle("Show IDs", key="compare_ids")
-        with drawing:
-            aligned_view(text, columns, list(drawn), show_ids=show_ids, key="compare_columns")
+        aligned_view(text, columns, list(drawn), show_ids=st.session_state.get("compare_ids", False), key="aligned")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                f"They disagree on {count(differing, 'span')}, marked ≠."
+                if differing
+                else "No span is split in different ways."
+            )
+            st.toggle("Show IDs", key="compare_ids")
     if splits:
         tables([_counts(splits)], key="compare_counts")
 
@@ -77,11 +71,11 @@ def _choose_rivals(current: str) -> list[str]:
     return rivals
 
 
-def _choose_passage(text: str, place: DeltaGenerator) -> Span:
+def _choose_passage(text: str) -> Span:
     parts = passages(text)
     if len(parts) == 1:
         return parts[0]
-    return parts[place.number_input(f"Passage, of {len(parts):,}", 1, len(parts), width=160) - 1]
+    return parts[st.number_input(f"Passage to draw, of {len(parts):,}", 1, len(parts), width=200) - 1]
 
 
 def _split_all(
@@ -108,7 +102,7 @@ def _label(name: str) -> str:
 
 def _counts(splits: dict[str, Split]) -> Table:
     rows: list[tuple[Cell, ...]] = [
-        (name, one.count, one.inserted, round(one.per_word or 0, 2), one.unknowns, _loss(one.round_trip))
+        (name, one.count, one.inserted, round(one.per_word or 0, 2), one.unknowns, _describe(one.loss))
         for name, one in splits.items()
     ]
     note = "Words are counted at white space. A round trip encodes the text and decodes it again."
@@ -118,7 +112,7 @@ def _counts(splits: dict[str, Split]) -> Table:
     return Table("Counts for the whole text", rows, header, note, wide=True)
 
 
-def _loss(trip: RoundTrip) -> str:
-    if trip.is_exact:
+def _describe(loss: Loss) -> str:
+    if loss.is_exact:
         return "none"
-    return f"{count(trip.lost, 'character')} ({', '.join(trip.changes)})" if trip.lost else listing(trip.changes)
+    return f"{count(loss.lost, 'character')} ({', '.join(loss.changes)})" if loss.lost else listing(loss.changes)

@@ -1,4 +1,4 @@
-"""Try added tokens or a new pad token on a private copy, before and after."""
+"""Try added tokens or a new pad or mask token on a private copy, before and after."""
 
 import streamlit as st
 
@@ -18,17 +18,18 @@ _FLAGS = {
     "rstrip": "Swallow the white space after it.",
     "special": "Match it before normalizing, and leave it out when decoding skips special tokens.",
 }
+_ROLES = {"pad_token": "Pad token", "mask_token": "Mask token"}
 _MOST_LISTED = 12
 
 
 def editing_view(tokenizer: Tokenizer) -> None:
-    tokens, pad_token = _controls()
-    if not tokens and pad_token is None:
+    tokens, roles = _controls()
+    if not tokens and not roles:
         st.caption("Type a word from the text as a new token, to see it become one piece. Only your copy changes.")
         return
-    edited = edit(tokenizer, tokens, pad_token)
+    edited = edit(tokenizer, tokens, **roles)
     text = workspace.current().text
-    before, after = (_ids(one, text, padded=pad_token is not None) for one in (tokenizer, edited))
+    before, after = (_ids(one, text, padded="pad_token" in roles) for one in (tokenizer, edited))
     diff_view(diff(before, after), {"Before": tokenizer, "After": edited}, key="edit_diff")
     if tokens and before == after:
         st.caption("This text gets the same IDs as before. Put a new token into it to see a change.")
@@ -41,10 +42,10 @@ def editing_view(tokenizer: Tokenizer) -> None:
         notices.note("The model has never seen the new IDs.", f"{advice} so that it learns them.", key="edit_note")
     st.button("Use this copy on every page", type="primary", on_click=_adopt, args=[edited])
     with st.expander("The same in Python"):
-        st.code(editing_code(tokenizer.origin, tokens, pad_token), wrap_lines=True)
+        st.code(editing_code(tokenizer.origin, tokens, **roles), wrap_lines=True)
 
 
-def _controls() -> tuple[list[NewToken], str | None]:
+def _controls() -> tuple[list[NewToken], dict[str, str]]:
     left, right = st.columns(2)
     with left:
         lines = live_text("New tokens, one per line", key="new_tokens", placeholder="unhappiness")
@@ -55,10 +56,14 @@ def _controls() -> tuple[list[NewToken], str | None]:
             }
     with right:
         text_box()
-        pad_token = st.text_input(
-            "New pad token", placeholder="An entry, or a new token", key="edit_pad", persist_state="session"
-        )
-    return [NewToken(line, **flags) for line in dict.fromkeys(lines.split("\n")) if line], pad_token or None
+        roles = {
+            role: column.text_input(
+                f"New {name.lower()}", placeholder="An entry, or a new one", key=f"edit_{role}", persist_state="session"
+            )
+            for column, (role, name) in zip(st.columns(2), _ROLES.items(), strict=True)
+        }
+    tokens = [NewToken(line, **flags) for line in dict.fromkeys(lines.split("\n")) if line]
+    return tokens, {role: token for role, token in roles.items() if token}
 
 
 def _ids(tokenizer: Tokenizer, text: str, *, padded: bool) -> list[int]:
@@ -73,16 +78,16 @@ def _changes(before: Tokenizer, after: Tokenizer, tokens: list[NewToken]) -> Tab
         number = tokenizer.token_to_id(token)
         return "not an entry" if number is None else f"ID {number}"
 
-    def pad(tokenizer: Tokenizer) -> str:
-        token = tokenizer.reference.pad_token
-        return "none, so it cannot pad" if token is None else f"{visible(token)}, {place(tokenizer, token)}"
+    def holder(tokenizer: Tokenizer, role: str) -> str:
+        token = getattr(tokenizer.reference, role)
+        return "none" if token is None else f"{visible(token)}, {place(tokenizer, token)}"
 
     rows: list[tuple[Cell, ...]] = [
         *(
             ((visible(one.content),), place(before, one.content), place(after, one.content))
             for one in tokens[:_MOST_LISTED]
         ),
-        ("Pad token", pad(before), pad(after)),
+        *((name, holder(before, role), holder(after, role)) for role, name in _ROLES.items()),
         ("Entries", f"{before.size:,}", f"{after.size:,}"),
     ]
     unlisted = f"{len(tokens) - _MOST_LISTED:,} more tokens are not listed." if len(tokens) > _MOST_LISTED else ""
@@ -92,5 +97,5 @@ def _changes(before: Tokenizer, after: Tokenizer, tokens: list[NewToken]) -> Tab
 def _adopt(edited: Tokenizer) -> None:
     checkpoints.adopt(edited)
     set_text("new_tokens", "")
-    st.session_state["edit_pad"] = ""
+    st.session_state.update({f"edit_{role}": "" for role in _ROLES})
     st.session_state["tokenizer_tab"] = "Facts"

@@ -15,12 +15,12 @@ function drawTable({ title, header, rows, note, wide }) {
   const table = make("table", "", make("caption", "", title), make("thead", "", make("tr", "", ...heads)), make("tbody", "", ...body));
   if (!heads.length) table.tHead.remove();
   // It scrolls sideways on a phone, so the keyboard must be able to reach it.
-  const scroller = make("div", "tl-table-scroller", table);
+  const scroller = make("div", "tl-sheet-scroller", table);
   Object.assign(scroller, { tabIndex: 0, role: "group", ariaLabel: title });
-  return make("div", wide ? "tl-table tl-wide" : "tl-table", scroller, make("p", "", note));
+  return make("div", wide ? "tl-sheet tl-wide" : "tl-sheet", scroller, make("p", "", note));
 }
 
 export default function ({ parentElement, data }) {
-  const grid = mountOnce(parentElement, () => parentElement.appendChild(make("div", "tl-tables")));
+  const grid = mountOnce(parentElement, () => parentElement.appendChild(make("div", "tl-sheets")));
   grid.replaceChildren(...data.tables.map(drawTable));
 }

@@ -52,6 +52,8 @@ def upload_view() -> None:
         upload = load_upload({file.name: file.getvalue() for file in files}, LoadOptions(**options))
     name = checkpoints.adopt(upload.tokenizer)
     detail = "It is now the checkpoint on every page."
+    if options["do_lower_case"] is None and upload.wastes_capitals:
+        detail += " Its entries have capitals, so it may be a cased model's: load it again with lower-casing off."
     if upload.ignored:
         detail += f" An upload may not name files, so these settings were not used: {listing(upload.ignored)}."
     st.session_state["upload_outcome"] = notices.Notice(f"Loaded {name}.", detail, "success")

@@ -1,15 +1,16 @@
 """Search and filter the vocabulary, with charts of what was found."""
 
+from functools import partial
 from typing import Any
 
 import altair as alt
 import streamlit as st
 
-from components.tokenizer.paging import page_of
+from components.table import table
 from tokenloupe.describing.vocabulary import LONGEST_CHARTED, Vocabulary, read_vocabulary
 from tokenloupe.explaining.pieces import read_piece
 from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import visible
+from tokenloupe.wording import count
 
 _MOST_BARS = 8
 
@@ -29,27 +30,20 @@ def vocabulary_view(tokenizer: Tokenizer) -> None:
     if not found:
         st.info("No entry matches. Search for a shorter piece or clear a filter. Explore shows how a word is split.")
         return
-    table, pager = st.container(), st.container()
-    with pager:
-        page = page_of(len(found), "entries", key="vocabulary_page")
-    table.dataframe(
-        [_row(tokenizer, row) for row in found.rows(page.start, page.stop)],
-        hide_index=True,
-        height=340 if len(page) > 8 else "content",
-        column_config={"ID": st.column_config.NumberColumn(format="plain", width=40)},
-    )
+    table(len(found), partial(_columns, tokenizer, found), key=f"vocabulary_{len(found)}", label="Vocabulary")
+    st.caption(f"{len(found):,} of {count(len(vocabulary), 'entry', 'entries')}")
     _charts(found)
 
 
-def _row(tokenizer: Tokenizer, row: dict[str, Any]) -> dict[str, Any]:
-    piece = read_piece(tokenizer, row["entry"], row["id"])
-    reads_as = "␣" * (piece.marker == "▁") + piece.label
+def _columns(tokenizer: Tokenizer, found: Vocabulary, start: int, stop: int) -> dict[str, list[object]]:
+    rows = found.rows(start, stop)
+    pieces = [read_piece(tokenizer, row["entry"], row["id"]) for row in rows]
     return {
-        "ID": row["id"],
-        "Entry": visible(row["entry"]),
-        "Reads as": reads_as,
-        "Kind": row["kind"],
-        "Script": row["script"],
+        "ID": [row["id"] for row in rows],
+        "entry": [row["entry"] for row in rows],
+        "reads as": ["␣" * (piece.marker == "▁") + piece.label for piece in pieces],
+        # The table draws a sign for every space.
+        **{name: [row[name].replace(" ", "-") for row in rows] for name in ("kind", "script")},
     }
 
 
@@ -68,15 +62,15 @@ def _charts(found: Vocabulary) -> None:
 
 
 def _bars(title: str, counts: list[tuple[str, int]], *, upright: bool = False) -> alt.Chart:
-    names = {
+    names: dict[str, Any] = {
         "field": "group",
         "type": "nominal",
         "sort": None,
         "title": None,
-        "axis": {"labelAngle": 0, "labelLimit": 160},
+        "axis": {"labelAngle": 0, "labelLimit": 160, "labelOverlap": upright},
     }
     sizes = {"field": "entries", "type": "quantitative", "title": None, "axis": {"format": "~s", "tickMinStep": 1}}
     x, y = (names, sizes) if upright else (sizes, names)
     values = [{"group": name, "entries": number} for name, number in counts]
-    chart: alt.Chart = alt.Chart({"values": values}, title=title, height=240).mark_bar()
+    chart: alt.Chart = alt.Chart({"values": values}, title=title, height=270).mark_bar(size=min(20, 180 // len(counts)))
     return chart.encode(x=x, y=y, tooltip=["group:N", alt.Tooltip("entries:Q", format=",")])

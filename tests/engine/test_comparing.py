@@ -14,7 +14,7 @@ from tokenloupe.building.baselines import baseline
 from tokenloupe.comparing import splits
 from tokenloupe.comparing.alignment import align
 from tokenloupe.comparing.replacement import check_replacement
-from tokenloupe.comparing.splits import RoundTrip, passages, split
+from tokenloupe.comparing.splits import Loss, passages, split
 from tokenloupe.comparing.token_diff import diff, only_difference
 from tokenloupe.loading.custom import from_backend
 from tokenloupe.loading.editing import NewToken, edit
@@ -55,17 +55,17 @@ def test_columns_hold_every_token_once_and_cover_the_text(text, length):
 @pytest.mark.parametrize(
     ("checkpoint", "text", "unknowns", "trip"),
     [
-        (GPT2, "Café  🦉\n", 0, RoundTrip(True)),
-        (BERT, "plain words", 0, RoundTrip(True)),
-        (BERT, "Café", 0, RoundTrip(False, 2, ("accents", "case"))),
-        (BERT, "a  b", 0, RoundTrip(False, 1, ("spacing",))),
-        (BERT_CASED, "UNK🦉 a", 1, RoundTrip(False, 5, ("characters", "spacing"))),
-        (T5, "a{b", 1, RoundTrip(False, 1, ("characters",))),
+        (GPT2, "Café  🦉\n", 0, Loss(True)),
+        (BERT, "plain words", 0, Loss(True)),
+        (BERT, "Café", 0, Loss(False, 2, ("accents", "case"))),
+        (BERT, "a  b", 0, Loss(False, 1, ("spacing",))),
+        (BERT_CASED, "UNK🦉 a", 1, Loss(False, 5, ("missing", "spacing"))),
+        (T5, "a{b", 1, Loss(False, 1, ("missing",))),
     ],
 )
 def test_counts(checkpoint, text, unknowns, trip):
     result = split(loaded(checkpoint), text, (0, len(text)))
-    assert (result.unknowns, result.round_trip) == (unknowns, trip)
+    assert (result.unknowns, result.loss) == (unknowns, trip)
     assert result.count + result.inserted == len(reference(checkpoint)(text)["input_ids"])
     assert result.per_word == result.count / len(text.split())
 

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import unicodedata
 import zipfile
 
@@ -165,9 +166,20 @@ def test_options_take_effect_on_a_checkpoint(checkpoint, options, tokens):
     assert run_snippet(result.snippet)["encoding"]["input_ids"] == result.rows[0].input_ids
 
 
-@given(st.lists(st.sampled_from([*" ".join(SAMPLES).split(), " ", "  ", "\n", "½", "\u200b"])).map(" ".join))
+@given(
+    st.lists(st.sampled_from([*" ".join(SAMPLES).replace("-", "").split(), " ", "  ", "\n", "½", "\u200b"])).map(
+        " ".join
+    )
+)
 def test_sentencepiece_ids_are_the_librarys(own, t5_library, text):
     assert ids(own("spm"), text) == t5_library.encode(text)
+
+
+def test_scores_survive_conversion_and_saving_to_the_last_bit(own, t5_library, tmp_path):
+    # The ways to cut a run of dashes have equal scores, so an error of one bit picks another.
+    runs = ["-" * length for length in range(1, 20)]
+    assert [ids(own("spm"), run) for run in runs] == t5_library.encode(runs)
+    assert reloaded(own("spm"), tmp_path)(runs)["input_ids"] == t5_library.encode(runs)
 
 
 def trained(**settings):
@@ -236,7 +248,10 @@ def half(checkpoint, name):
 
 
 WORDS = "[UNK]\n[CLS]\n[SEP]\na\nb\nc\n"
+ONE, STRAY = {"Sequence": {"id": "A", "type_id": 0}}, {"SpecialToken": {"id": "x", "type_id": 0}}
+BROKEN_PAIR = {"type": "TemplateProcessing", "single": [ONE], "pair": [ONE, STRAY], "special_tokens": {}}
 BAD_FILES = [
+    (lambda: {"tokenizer.json": tiny_pipeline(post_processor=BROKEN_PAIR)}, {}, "uses “x” and gives it no ID"),
     (lambda: {"tokenizer.json": half(BERT, "tokenizer.json")}, {}, "tokenizer.json .* cut off"),
     (lambda: {"tokenizer.json": {"a": 1}}, {}, "tokenizer.json has no model"),
     (lambda: {"tokenizer.json": tiny_pipeline(normalizer={"type": "No"})}, {}, "tokenizer.json cannot be read"),
@@ -285,6 +300,14 @@ def test_a_bad_file_is_named(files, options, message, tmp_path):
         load(write(tmp_path, files()), **options)
 
 
+def test_weights_beside_a_vocabulary_are_passed_over_but_a_huge_vocabulary_is_named(tmp_path):
+    os.truncate(write(tmp_path, {"classifier.model": "", "vocab.txt": WORDS}), 101 * 2**20)
+    assert ids(load(tmp_path), "a") == [1, 3, 2]
+    os.truncate(tmp_path / "vocab.txt", 101 * 2**20)
+    with pytest.raises(TokenloupeError, match=r"vocab\.txt” is 101\.0 MB"):
+        load(tmp_path)
+
+
 def test_a_checkpoint_refuses_a_special_token_that_it_lacks():
     with pytest.raises(TokenloupeError, match=r"pad_token “<pad>” is not in .* It has \[PAD\]"):
         load(BERT, pad_token="<pad>")
@@ -315,11 +338,11 @@ def test_flags_load_and_save(tmp_path):
 def test_an_edit_is_private_and_equals_transformers(checkpoint, tmp_path):
     original, text = loaded(checkpoint), "a zorp  zorps <x> b"
     tokens = [NewToken("zorp", single_word=True, lstrip=True), NewToken("<x>", rstrip=True, special=True)]
-    edited = edit(original, tokens, "<fill>")
+    edited = edit(original, tokens, pad_token="<fill>")
     expected = ids(edited, text, padding="max_length", max_length=12)
     assert [expected.count(original.size + offset) for offset in (0, 1)] == [1, 1] and expected[-1] == original.size + 2
     for other in (
-        run_snippet(editing_code(original.origin, tokens, "<fill>"))["tokenizer"],
+        run_snippet(editing_code(original.origin, tokens, pad_token="<fill>"))["tokenizer"],
         reloaded(edited, tmp_path),
     ):
         assert other(text, padding="max_length", max_length=12)["input_ids"] == expected

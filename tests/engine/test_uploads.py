@@ -15,6 +15,7 @@ from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.pipeline_json import LINEAR_PATTERNS
 from tokenloupe.loading.saving import save_zip
 from tokenloupe.loading.uploads import load_upload
+from tokenloupe.loading.uploads.bounds import MOST_PATTERN_STEPS
 from tokenloupe.loading.uploads.patterns import can_match_nothing, steps_per_character
 
 WORDS = "[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\na\nb\nc\n"
@@ -111,6 +112,7 @@ SPACE = {
 }
 TEXT = {"Sequence": {"id": "A", "type_id": 0}}
 TEMPLATE = {"type": "TemplateProcessing", "single": [TEXT] * 9, "pair": [TEXT], "special_tokens": {}}
+STRAY_ENDS = {"type": "BertProcessing", "cls": ["a", 1], "sep": ["b", 99]}
 REFUSED = [
     ({"tokenizer.json": replacing({"Regex": "(x+)+y"})}, r"pattern “\(x\+\)\+y”"),
     ({"tokenizer.json": replacing({"Regex": "x+y"}), "tokenizer_config.json": BERT_CLASS}, "pattern"),
@@ -118,6 +120,7 @@ REFUSED = [
     ({"tokenizer.json": replacing({"Regex": "x?"}, "y", times=9)}, "512 characters made from one"),
     ({"tokenizer.json": replacing({"String": "x"}, times=99)}, "steps in its stages"),
     ({"tokenizer.json": tiny_pipeline(post_processor=TEMPLATE)}, "copies of one text"),
+    ({"tokenizer.json": tiny_pipeline(post_processor=STRAY_ENDS)}, "inserts ID 99"),
     ({"tokenizer.json": tiny_pipeline(added_tokens=[SPACE])}, "also strips white space"),
     ({"tokenizer.json": with_model(vocab={"[UNK]": 0, "a": 1, "b": 700_000})}, "700,00. entries"),
     ({"tokenizer.json": with_model(vocab={"[UNK]": 0, "a": 1, "b" * 2000: 2})}, "characters in one entry"),
@@ -155,6 +158,7 @@ REST = r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
         r" ?[^(\s|[.,!?…。，、।۔،])]+",
         r"<\|startoftext\|>|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+",
         r"\w+(?:'\w)?|(?:\r?\n)+| {2,}",
+        "|".join(f"<extra_id_{number}>" for number in range(50)),
         *LINEAR_PATTERNS.values(),
     ],
 )
@@ -182,7 +186,7 @@ def test_the_patterns_of_real_tokenizers_are_accepted(pattern):
     ],
 )
 def test_slow_or_unreadable_patterns_are_not(pattern):
-    assert steps_per_character(pattern) > 4_000
+    assert steps_per_character(pattern) > MOST_PATTERN_STEPS
 
 
 @pytest.mark.parametrize("pattern", ["a?", "a*", "(?=a)", "a|", r"\b", "^", "a{0,2}", "a", "a+b?", "a{2}|b", " {2,}"])

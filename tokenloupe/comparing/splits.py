@@ -25,7 +25,7 @@ class Token:
 
 
 @dataclass(frozen=True)
-class RoundTrip:
+class Loss:
     """What decoding the IDs fails to give back."""
 
     is_exact: bool
@@ -41,7 +41,7 @@ class Split:
     inserted: int
     per_word: float | None
     unknowns: int
-    round_trip: RoundTrip
+    loss: Loss
     passage: tuple[Token, ...] | None
     """None for a tokenizer that gives no offsets."""
 
@@ -70,7 +70,7 @@ def split(tokenizer: Tokenizer, text: str, passage: Span) -> Split:
         inserted=len(result.rows[0]) - len(ids),
         per_word=len(ids) / words if words else None,
         unknowns=ids.count(tokenizer.unknown_id),
-        round_trip=round_trip(tokenizer, text, ids),
+        loss=_round_trip(tokenizer, text, ids),
         passage=tokens,
     )
 
@@ -79,10 +79,10 @@ def read_token(tokenizer: Tokenizer, token_id: int, span: Span = (0, 0)) -> Toke
     return Token(token_id, tokenizer.derived(piece_reader)(token_id), token_id == tokenizer.unknown_id, span)
 
 
-def round_trip(tokenizer: Tokenizer, text: str, ids: Sequence[int]) -> RoundTrip:
+def _round_trip(tokenizer: Tokenizer, text: str, ids: Sequence[int]) -> Loss:
     decoded = tokenizer.decode(ids)
     if decoded == text:
-        return RoundTrip(is_exact=True)
+        return Loss(is_exact=True)
     if tokenizer.unknown_id in ids:  # The letters of "[UNK]" give nothing back.
         decoded = tokenizer.decode([number for number in ids if number != tokenizer.unknown_id])
     before, after = Counter(text), Counter(decoded)
@@ -90,7 +90,7 @@ def round_trip(tokenizer: Tokenizer, text: str, ids: Sequence[int]) -> RoundTrip
     changes = {_change(character, gained) for character in lost}
     if any(map(str.isspace, gained)) or not (lost or gained):
         changes.add("spacing")
-    return RoundTrip(False, lost.total(), tuple(sorted(changes)) or ("added characters",))
+    return Loss(False, lost.total(), tuple(sorted(changes)) or ("added characters",))
 
 
 def _change(character: str, gained: Counter[str]) -> str:
@@ -101,4 +101,4 @@ def _change(character: str, gained: Counter[str]) -> str:
     base, *marks = list(unicodedata.normalize("NFD", character))
     if unicodedata.combining(base) or (any(map(unicodedata.combining, marks)) and {base, base.lower()} & gained.keys()):
         return "accents"
-    return "characters"
+    return "missing"

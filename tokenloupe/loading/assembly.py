@@ -19,6 +19,7 @@ from tokenloupe.loading.presets import read_preset
 from tokenloupe.loading.pretrained import load_pretrained
 from tokenloupe.loading.sentencepiece_model import parse_sentencepiece
 from tokenloupe.tokenizer import Origin, Tokenizer
+from tokenloupe.wording import quoted
 
 Place = Callable[[Files], Path]
 """Writes files to a folder of their own."""
@@ -33,7 +34,7 @@ def assemble(name: str, files: Files, options: LoadOptions, place: Place, home: 
     cleaned = _cleaned(files)
     folder = home if home and cleaned == files else place(cleaned)
     try:
-        plain = load_pretrained(name, Origin("folder", str(folder), {}, folder))
+        plain = _load_folder(name, folder)
     except TokenloupeError:
         if PIPELINE in files:
             parse_pipeline(PIPELINE, files[PIPELINE])  # Names the file, if it is the cause.
@@ -75,8 +76,20 @@ def _load_draft(name: str, draft: Draft, sources: Files, place: Place) -> Tokeni
         files[MODEL_CONFIG] = json.dumps(
             {"text_config": model | (text_model if isinstance(text_model, dict) else {})}
         ).encode()
-    folder = place(files)
-    return load_pretrained(name, Origin("folder", str(folder), {}, folder))
+    return _load_folder(name, place(files))
+
+
+def _load_folder(name: str, folder: Path) -> Tokenizer:
+    tokenizer = load_pretrained(name, Origin("folder", str(folder), {}, folder))
+    # The library loads such a template, and panics at the first pair.
+    for step in tokenizer.stage_config("post_processor"):
+        used = {piece["SpecialToken"]["id"] for piece in step.get("pair", ()) if "SpecialToken" in piece}
+        if missing := used - set(step.get("special_tokens", ())):
+            raise TokenloupeError(
+                f"The pair template of {name} uses {quoted(min(missing))} and gives it no ID. "
+                f"Add it to the post-processor's special_tokens in {PIPELINE}."
+            )
+    return tokenizer
 
 
 def _is_saved_folder(files: Files) -> bool:

@@ -100,6 +100,9 @@ class Draft:
         first, last, doubled = _template_ends(steps)
         first, last = options.cls_token or first, options.sep_token or last
         doubled = doubled if options.add_two_sep_token_inter is None else options.add_two_sep_token_inter
+        for role, token in (("cls_token", first), ("sep_token", last)):
+            if token:
+                check_entry(role, token, self.ids, self.source)
         if doubled and not last:
             raise TokenloupeError(f"{self.source} has no separator to put in twice. Set sep_token as well.")
         if first and last and doubled and steps and steps[-1]["type"] == "RobertaProcessing":

@@ -41,25 +41,25 @@ class EditedTokenizer(Tokenizer):
         return self.model
 
 
-def edit(tokenizer: Tokenizer, tokens: Sequence[NewToken] = (), pad_token: str | None = None) -> Tokenizer:
-    """What `add_tokens` and then `add_special_tokens({"pad_token": ...})` would make. The original is untouched."""
+def edit(tokenizer: Tokenizer, tokens: Sequence[NewToken] = (), **roles: str) -> Tokenizer:
+    """What `add_tokens(tokens)` and then `add_special_tokens(roles)` would make. The original is untouched."""
     if len(tokens) > MOST_NEW_TOKENS:
         raise TokenloupeError(f"That is {len(tokens):,} tokens, and the limit is {MOST_NEW_TOKENS:,}. Add fewer.")
-    for content in [token.content for token in tokens] + ([] if pad_token is None else [pad_token]):
+    for content in [token.content for token in tokens] + list(roles.values()):
         check_text(content, "A new token")
         if not 0 < len(content) <= LONGEST_NEW_TOKEN:
             raise TokenloupeError(f"{quoted(content)} cannot be a token. Use 1 to {LONGEST_NEW_TOKEN} characters.")
     added = [AddedToken(**vars(token), normalized=not token.special) for token in tokens]
-    check_added_tokens(tokenizer, [*tokenizer.added_tokens.values(), *added])
+    backend = tokenizer.backend if tokenizer.has_backend else None
+    check_added_tokens(tokenizer.name, [*tokenizer.added_tokens.values(), *added], backend)
     reference = tokenizer.private_reference() if tokenizer.has_backend else copy.deepcopy(tokenizer.reference)
     reference.add_tokens(added)
-    if pad_token is not None:
-        reference.add_special_tokens({"pad_token": pad_token})
+    reference.add_special_tokens(roles)
     name = tokenizer.name.removesuffix(_EDITED) + _EDITED
     return EditedTokenizer(name, reference, Origin("custom", folder_name(name)), tokenizer.facts)
 
 
-def editing_code(origin: Origin, tokens: Sequence[NewToken], pad_token: str | None) -> str:
+def editing_code(origin: Origin, tokens: Sequence[NewToken], **roles: str) -> str:
     """Python that makes the same `tokenizer` with transformers alone."""
     lines = ["from transformers import AddedToken, AutoTokenizer", "", *loading_lines(origin, Settings())]
     if tokens:
@@ -68,6 +68,5 @@ def editing_code(origin: Origin, tokens: Sequence[NewToken], pad_token: str | No
             flags = [f"{name}=True" for name, on in vars(token).items() if on is True]
             lines.append(f"    AddedToken({', '.join([literal(token.content), *flags])}),")
         lines.append("])")
-    if pad_token is not None:
-        lines.append(f'tokenizer.add_special_tokens({{"pad_token": {literal(pad_token)}}})')
+    lines += [f"tokenizer.add_special_tokens({{{literal(role)}: {literal(token)}}})" for role, token in roles.items()]
     return "\n".join(lines) + "\n"

@@ -31,13 +31,23 @@ _WANTED = re.compile(
     rf"|additional_chat_templates/{_STEM}\.jinja",
     re.ASCII,
 )
+_USUAL_STEMS = ("tokenizer", "vocab", "merges", "encoder", "spiece")
 _PARTNERS = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
 _PARTNERS |= {second: first for first, second in _PARTNERS.items()}
 
 
 def read_folder(folder: Path) -> Files:
-    paths = {path.relative_to(folder).as_posix(): path for path in [*folder.glob("*"), *folder.glob("add*/*.jinja")]}
-    return {name: _read(path) for name, path in sorted(paths.items()) if _WANTED.fullmatch(name) and path.is_file()}
+    files = {}
+    for path in sorted([*folder.glob("*"), *folder.glob("additional_chat_templates/*")]):
+        name = path.relative_to(folder).as_posix()
+        # A huge file with a name like classifier.model is somebody's weights, and no reason to refuse the folder.
+        if (
+            _WANTED.fullmatch(name)
+            and path.is_file()
+            and (path.stat().st_size <= MAX_TOKENIZER_BYTES or path.stem in _USUAL_STEMS)
+        ):
+            files[name] = _read(path)
+    return files
 
 
 def read_file(path: Path) -> Files:

@@ -4,11 +4,13 @@ import base64
 import json
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from math import prod
 from typing import Any
 
 import tokenizers
 
+from tokenloupe.describing.templates import read_template
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.loading.files import PIPELINE
 from tokenloupe.loading.parsing import parse_pipeline
@@ -19,7 +21,7 @@ from tokenloupe.wording import quoted
 
 MOST_ENTRIES = 600_000
 MOST_ADDED_TOKENS = 10_000
-MOST_PATTERN_STEPS = 4_000
+MOST_PATTERN_STEPS = 1_000
 MOST_GROWTH = 8
 _ADVICE = "If you trust the file, name it on the command line instead: tokenloupe PATH."
 _SAMPLE = "A naïve café, 2026: 欢迎 🦉\n  it's <b>done</b>."
@@ -31,23 +33,32 @@ def check_tokenizer(tokenizer: Tokenizer) -> None:
     _limit(name, "entries", max(len(entries), *entries.values()), MOST_ENTRIES)
     _limit(name, "characters in one entry", max(map(len, entries)), 1_024)
     _limit(name, "bytes of vocabulary", sum(len(entry.encode()) for entry in entries), 16 * 1024**2)
-    check_added_tokens(tokenizer, tokenizer.added_tokens.values())
-    if tokenizer.has_backend:
-        _check_pipeline(name, json.loads(tokenizer.backend.to_str()))
+    backend = tokenizer.backend if tokenizer.has_backend else None
+    if backend is not None:
+        _check_pipeline(name, json.loads(backend.to_str()))
+    check_added_tokens(name, tokenizer.added_tokens.values(), backend)
     # The file's own stages run too, when a result is compared with what the file alone would give.
     if tokenizer.origin.folder and (file := tokenizer.origin.folder / PIPELINE).exists():
         from_file = parse_pipeline(PIPELINE, file.read_bytes())
         _limit(name, "entries", max(from_file.get_vocab().values(), default=0), MOST_ENTRIES)
         _check_pipeline(name, json.loads(from_file.to_str()))
-    rows = tokenizer.inspect([_SAMPLE, "a"], ["b", _SAMPLE], padding=tokenizer.reference.pad_token is not None).rows
-    tokenizer.decode(rows[0].input_ids)
+        check_added_tokens(name, from_file.get_added_tokens_decoder().values(), from_file)
+    inserted = {number for pair in (False, True) for number in read_template(tokenizer, pair=pair).ids}
+    if strays := inserted - {None, *entries.values()}:
+        raise TokenloupeError(f"The template of {name} inserts ID {strays.pop()}, which no entry has. Check the file.")
+    # A failure that can be explained is for the pages to show. Any other stops the upload here.
+    with suppress(TokenloupeError):
+        result = tokenizer.inspect([_SAMPLE, "a"], ["b", _SAMPLE], padding=tokenizer.reference.pad_token is not None)
+        tokenizer.decode(result.to_dict()["rows"][0]["input_ids"])
 
 
-def check_added_tokens(tokenizer: Tokenizer, tokens: Iterable[tokenizers.AddedToken]) -> None:
+def check_added_tokens(
+    name: str, tokens: Iterable[tokenizers.AddedToken], backend: tokenizers.Tokenizer | None
+) -> None:
     tokens = list(tokens)
-    _limit(tokenizer.name, "added tokens", len(tokens), MOST_ADDED_TOKENS)
-    _limit(tokenizer.name, "characters of added tokens", sum(len(token.content) for token in tokens), 300_000)
-    normalizer = tokenizer.backend.normalizer if tokenizer.has_backend else None
+    _limit(name, "added tokens", len(tokens), MOST_ADDED_TOKENS)
+    _limit(name, "characters of added tokens", sum(len(token.content) for token in tokens), 300_000)
+    normalizer = None if backend is None else backend.normalizer
     for token in tokens:
         content = normalizer.normalize_str(token.content) if normalizer and token.normalized else token.content
         # Each of its matches in a run of spaces would scan the whole run.

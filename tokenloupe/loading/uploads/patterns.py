@@ -20,6 +20,7 @@ _PIECE = regex.compile(
     r"|(?<repeat>[?*+][?+]?|\{[0-9]{1,4}(?:,[0-9]{0,4})?\}\??)",
     regex.DOTALL,
 )
+_LITERAL = regex.compile(r"[^.^$]|\\[^A-Za-z0-9]")
 # Runs of alternatives that do backtrack, but only over text that they, or the next of them, then consume.
 _WORD_END = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 _LEAD, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -58,7 +59,7 @@ def steps_per_character(pattern: str) -> float:
         total, index = 0.0, 0
         while index < len(alternatives):
             known = next((run for run in _PROVEN if written[index : index + len(run)] == run), None)
-            total += _PROVEN_COST if known else _sequence(alternatives[index], 0).steps
+            total += _PROVEN_COST if known else _cost(alternatives[index])
             index += len(known) if known else 1
     except (_UnprovenError, OverflowError):
         return inf
@@ -78,6 +79,13 @@ def can_match_nothing(pattern: str) -> bool:
                 return True
             consumes = False
     return False
+
+
+def _cost(alternative: Pieces) -> float:
+    # Plain text is compared in one go. SentencePiece's user-defined pieces make long lists of it.
+    if all(kind == "character" and _LITERAL.fullmatch(text) for kind, text in alternative):
+        return 2 + len(alternative) / 8
+    return _sequence(alternative, 0).steps
 
 
 def _pieces(pattern: str) -> Pieces:

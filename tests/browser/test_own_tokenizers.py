@@ -1,0 +1,36 @@
+"""Uploading, saving and comparing in a real browser."""
+
+from playwright.sync_api import expect
+
+from tests.engine.own_files import ids, write
+from tokenloupe import load
+
+MARKUP = "<img/src=//example.invalid/x>"
+
+
+def test_upload_then_save_and_nobody_else_sees_it(visit, tmp_path):
+    page = visit("/tokenizer")
+    page.get_by_role("tab", name="Load your own").click()
+    page.locator("input[type=file]").set_input_files(
+        write(tmp_path, {"vocab.txt": f"[UNK]\n[CLS]\n[SEP]\nhi\n{MARKUP}\n"})
+    )
+    page.get_by_role("button", name="Load", exact=True).click()
+    expect(page.get_by_text("Loaded vocab.txt (yours).")).to_be_visible(timeout=90_000)
+    page.get_by_role("tab", name="Vocabulary").click()
+    expect(page.get_by_text(MARKUP).first).to_be_visible()
+    page.get_by_role("tab", name="Save").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save as a zip").click()
+    download.value.save_as(tmp_path / "saved.zip")
+    assert ids(load(tmp_path / "saved.zip"), "Hi you") == [1, 3, 0, 2]
+    expect(visit("/tokenizer", checkpoint="vocab.txt (yours)").get_by_text("is no longer here")).to_be_visible()
+
+
+def test_columns_follow_typing_and_fit_a_phone(visit):
+    page = visit("/compare", width=390)
+    page.get_by_label("Text", exact=True).fill(f"a puppeteer {MARKUP} " + "สวัสดี" * 20)
+    expect(page.locator(".tl-differs .tl-column-source", has_text="puppeteer")).to_be_visible()
+    columns = page.locator(".tl-columns-flow > .tl-column")
+    assert columns.evaluate_all("all => all.every(column => column.getBoundingClientRect().right <= 390)")
+    tops = "all => [...new Set(all.map(column => Math.round(column.getBoundingClientRect().top)))]"
+    assert columns.evaluate_all(tops) == page.locator(".tl-columns-labels > .tl-column").evaluate_all(tops)
