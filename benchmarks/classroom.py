@@ -58,9 +58,8 @@ def main() -> None:
             memory = asyncio.run(_lesson(server, pupils, seconds, paste))
         waits = [wait * 1000 for pupil in pupils for wait in pupil.waits]
         slowest[name] = quantiles(waits, n=20)[-1]
-        print(
-            f"{name}: {len(waits):,} edits, median {median(waits):.1f} ms, p95 {slowest[name]:.1f} ms, max {max(waits):.0f} ms"
-        )
+        figures = f"median {median(waits):.1f}, p95 {slowest[name]:.1f}, max {max(waits):.0f}"
+        print(f"{name}: {len(waits):,} edits; ms: {figures}")
         print(f"{name}: MB resident at each tenth of the run: {memory}")
     print(f"p95 ratio {slowest['Explore'] / slowest['echo']:.2f} (target 4); wrong results: {_wrong_results(pupils)}")
 
@@ -84,7 +83,7 @@ async def _lesson(server: Server, pupils: list[Pupil], seconds: int, paste: str 
         for edit in range(seconds):
             await asyncio.sleep(started + edit + chance.random() - time.monotonic())
             pupil.waits.append(await visitor.type(pupil.text_at(edit)))
-            pupil.received.append(hash(tuple(_received_ids(visitor.token_view))))
+            pupil.received.append(hash(tuple(_received_ids(visitor.carried))))
 
     async def watch_memory() -> list[int]:
         samples = []
@@ -110,8 +109,8 @@ async def _paste(visitor: Visitor, text: str) -> None:
         await asyncio.sleep(5)
 
 
-def _received_ids(token_view: str) -> list[int]:
-    rows = json.loads(token_view)["rows"] if token_view else []
+def _received_ids(carried: bytes) -> list[int]:
+    rows = json.loads(carried)["tokens"]["rows"] if carried else []
     return [one for row in rows for one, at in zip(row["ids"], row["positions"], strict=True) if at is not None]
 
 

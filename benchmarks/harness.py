@@ -45,7 +45,7 @@ def running(
 ) -> Iterator[Server]:
     """Run a command that listens on a loopback port."""
     with subprocess.Popen(
-        command, cwd=folder, env={**os.environ, **(environment or {})}, stdout=sys.__stderr__
+        command, cwd=folder, env={**os.environ, **(environment or {})}, stdout=subprocess.DEVNULL
     ) as process:
         try:
             _wait_for(port, process)

@@ -18,8 +18,9 @@ class Visitor:
         self._request.rerun_script.query_string = query
         self._box: dict[str, Any] = {}
         self._edits = 0
-        self.token_view = ""
-        """The JSON that the token view was last sent."""
+        self._value_name = ""
+        self.carried = b""
+        """The JSON that Explore's relay was last sent."""
 
     @classmethod
     async def arrive(cls, server: Server, query: str) -> "Visitor":
@@ -32,8 +33,8 @@ class Visitor:
         """Seconds from sending the edit until the last of the answer has arrived."""
         self._edits += 1
         edit = {"text": text, "number": self._edits, "revision": self._box["revision"], "session": self._box["session"]}
-        self._request.rerun_script.widget_states.widgets[0].json_value = json.dumps({"edit": edit})
-        self.token_view = ""
+        self._request.rerun_script.widget_states.widgets[0].json_value = json.dumps({self._value_name: edit})
+        self.carried = b""
         started = time.perf_counter()
         await self._run()
         return time.perf_counter() - started
@@ -48,9 +49,15 @@ class Visitor:
             if message.WhichOneof("type") == "script_finished":
                 return
             component = message.delta.new_element.bidi_component
-            if component.component_name.endswith("token_view"):
-                self.token_view = component.json or component.mixed.json
+            if component.component_name.endswith("relay"):
+                self.carried = component.bytes
+                if not self._box:
+                    self._find_box(message, json.loads(component.bytes)["box_text"], "box_text/edit")
             elif component.component_name.endswith("live_text") and not self._box:
-                self._box = json.loads(component.json or component.mixed.json)
-                self._request.rerun_script.fragment_id = message.delta.fragment_id
-                self._request.rerun_script.widget_states.widgets.add(id=component.id)
+                self._find_box(message, json.loads(component.json or component.mixed.json), "edit")
+
+    def _find_box(self, message: ForwardMsg, data: dict[str, Any], value_name: str) -> None:
+        if "slot" not in data:
+            self._box, self._value_name = data, value_name
+            self._request.rerun_script.fragment_id = message.delta.fragment_id
+            self._request.rerun_script.widget_states.widgets.add(id=message.delta.new_element.bidi_component.id)

@@ -25,3 +25,27 @@ function listen(topic, signal, handler) {
 function sentence(text) {
   return text.split(/(?<=“)([^“”]*)(?=”)/).map((part, index) => (index % 2 ? make("bdi", "", part) : part));
 }
+
+const relay = (window.tokenloupeRelay ??= { slots: new Map(), carried: null });
+
+// Lets a component be drawn as a slot, whose data comes and whose values go through the page's relay (relay.py).
+function relayable(draw) {
+  return (component) => {
+    const { parentElement, data } = component;
+    if (!data.slot) return draw(component);
+    const send = (method) => (name, value) => relay.carried?.[method](`${data.slot}/${name}`, value);
+    const fill = () => {
+      const own = relay.carried?.data[data.slot];
+      parentElement.classList.toggle("tl-empty", !own);
+      if (!own) return parentElement.tokenloupeView?.clear?.();
+      const senders = { setStateValue: send("setStateValue"), setTriggerValue: send("setTriggerValue") };
+      parentElement.tokenloupeClose = draw({ parentElement, data: own, ...senders });
+    };
+    relay.slots.set(data.slot, fill);
+    fill();
+    return () => {
+      if (relay.slots.get(data.slot) === fill) relay.slots.delete(data.slot);
+      parentElement.tokenloupeClose?.();
+    };
+  };
+}

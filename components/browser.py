@@ -1,7 +1,9 @@
 """Declare a component that runs in the browser."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,48 @@ import streamlit as st
 _HELPERS = Path(__file__).with_suffix(".js")
 
 
-def declare(module_file: str, *scripts: str) -> Callable[..., Any]:
+@dataclass
+class Bundle:
+    """What components would have sent, collected for one relay to carry. See relay.py."""
+
+    relay_key: str
+    data: dict[str, object] = field(default_factory=dict)
+    callbacks: dict[str, Callable[[], None]] = field(default_factory=dict)
+
+
+collecting: ContextVar[Bundle | None] = ContextVar("collecting", default=None)
+
+
+@dataclass(frozen=True)
+class Component:
+    mount: Callable[..., Any]
+
+    def __call__(self, *, key: str, data: object, **callbacks: Callable[[], None]) -> Mapping[str, Any]:
+        """Draw it, and return the values that it has sent. Each needs an `on_<name>_change` callback."""
+        if (bundle := collecting.get()) is None:
+            sent: Mapping[str, Any] = self.mount(key=key, data=data, **callbacks)
+            return sent
+        bundle.data[key] = data
+        bundle.callbacks |= {name.replace("on_", f"on_{key}/", 1): one for name, one in callbacks.items()}
+        return self.reader(key)()
+
+    def reader(self, key: str) -> Callable[[], Mapping[str, Any]]:
+        """Reads the values that it has sent, before it is drawn or in a callback."""
+        if (bundle := collecting.get()) is None:
+            return lambda: st.session_state.get(key, {})
+        relay_key, prefix = bundle.relay_key, f"{key}/"
+        return lambda: {
+            name.removeprefix(prefix): value
+            for name, value in st.session_state.get(relay_key, {}).items()
+            if name.startswith(prefix)
+        }
+
+    def slot(self, key: str) -> None:
+        """Draw it empty, for a relay to fill."""
+        self.mount(key=f"slot_{key}", data={"slot": key})
+
+
+def declare(module_file: str, *scripts: str) -> Component:
     """The component whose .js and .css lie beside a module: `_mount = declare(__file__)`.
 
     There is no build step, so browser.js and any further `scripts` are joined in front of the component's own.
@@ -19,12 +62,13 @@ def declare(module_file: str, *scripts: str) -> Callable[..., Any]:
     path = Path(module_file)
     sources = [_HELPERS, *(path.with_name(script) for script in scripts), path.with_suffix(".js")]
     style = path.with_suffix(".css")
-    return st.components.v2.component(
+    mount = st.components.v2.component(
         f"tokenloupe_{path.parent.name}_{path.stem}",
         js="\n".join(source.read_text(encoding="utf-8") for source in sources),
         css=style.read_text(encoding="utf-8") if style.exists() else None,
         isolate_styles=False,
     )
+    return Component(mount)
 
 
 def ignore() -> None:

@@ -138,8 +138,10 @@ class LiveText {
   }
 }
 
-export default function ({ parentElement, data, setStateValue }) {
+function draw({ parentElement, data, setStateValue }) {
   const box = mountOnce(parentElement, () => new LiveText(parentElement, data.name));
   box.update(data, setStateValue);
   return () => box.close();
 }
+
+export default relayable(draw);

@@ -38,10 +38,10 @@ def live_text(
     its way to the tokenizer.
     """
     box = _box(key, initial)
-    widget = f"live_text_{key}"
+    sent = _mount.reader(f"box_{key}")
 
     def take_edit() -> None:
-        match st.session_state[widget].get("edit"):
+        match sent().get("edit"):
             case {"text": str(text), "number": int(number), "revision": box.revision, "session": session}:
                 if session == session_token():
                     box.text, box.last_edit = text, number
@@ -58,8 +58,12 @@ def live_text(
         "received": box.last_edit,
         "text": None if browser_has_it else box.text,
     }
-    _mount(key=widget, data=data, on_edit_change=take_edit)
+    _mount(key=f"box_{key}", data=data, on_edit_change=take_edit)
     return box.text
+
+
+def slot(key: str) -> None:
+    _mount.slot(f"box_{key}")
 
 
 def get_text(key: str, initial: str = "") -> str:

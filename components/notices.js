@@ -20,7 +20,7 @@ function drawNotice(notice, choose) {
   return element;
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+function draw({ parentElement, data, setTriggerValue }) {
   const list = mountOnce(parentElement, () => parentElement.appendChild(make("div", "tl-notices")));
   list.choose = (label) => setTriggerValue("fix", label);
   const drawn = JSON.stringify(data.notices);
@@ -29,3 +29,5 @@ export default function ({ parentElement, data, setTriggerValue }) {
   list.classList.toggle("tl-empty", data.notices.length === 0);
   list.replaceChildren(...data.notices.map((notice) => drawNotice(notice, (label) => list.choose(label))));
 }
+
+export default relayable(draw);

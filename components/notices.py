@@ -12,6 +12,7 @@ from tokenloupe.errors import Fix, TokenloupeError
 from tokenloupe.explaining.findings.finding import Badge, Finding, Place
 
 _mount = declare(__file__)
+slot = _mount.slot
 
 DISMISS = Fix("Dismiss", {})
 

@@ -54,6 +54,8 @@ function fill(row, tag, texts) {
   });
 }
 
-export default function (component) {
+function draw(component) {
   mountOnce(component.parentElement, () => new Table(component.parentElement)).update(component);
 }
+
+export default relayable(draw);

@@ -98,7 +98,7 @@ function notesOn(token) {
 }
 
 function drawToken(token, { compact, hasTypes }, direction) {
-  const piece = make("span", "tl-piece", token.label);
+  const piece = make("span", token.label.length > 16 ? "tl-piece tl-wide" : "tl-piece", token.label);
   if (token.marker) piece.prepend(make("span", "tl-mark", token.marker));
   piece.dir = direction === "rtl" && !token.isFragment ? "rtl" : "ltr";
   const element = make("span", `tl-token tl-is-${token.kind}`, piece);

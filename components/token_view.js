@@ -225,14 +225,20 @@ class TokenView {
     this.detail.replaceChildren(...parts.flatMap((part) => [" · ", part]).slice(1));
   }
 
+  clear() {
+    this.update({ data: { ...this.data, rows: [], start: 0, total: 0 } });
+  }
+
   close() {
     this.closer.abort();
     this.laneLabeller.disconnect();
   }
 }
 
-export default function (component) {
+function draw(component) {
   const view = mountOnce(component.parentElement, () => new TokenView(component.parentElement));
   view.update(component);
   return () => view.close();
 }
+
+export default relayable(draw);

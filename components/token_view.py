@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import streamlit as st
-
 from components.browser import declare, ignore
 from tokenloupe.explaining.pieces import piece_reader
 from tokenloupe.explaining.strip import Stretch, line_length, overlap, read_strip, tally
@@ -13,6 +11,7 @@ from tokenloupe.inspection import Inspection
 from tokenloupe.wording import count
 
 _mount = declare(__file__, "token_cells.js", "token_scroller.js")
+slot = _mount.slot
 
 MOST_DRAWN = 1_200
 """Drawing dominates long texts, so past this the browser gets one stretch and asks for others as it scrolls."""
@@ -43,7 +42,7 @@ def token_view(
     `view` is "lanes", "compact" or "auto". With `on_explain`, a selected token offers "How was this word split?".
     """
     total = sum(map(line_length, result.rows))
-    wanted = st.session_state.get(key, {}).get("start")
+    wanted = _mount.reader(key)().get("start")
     start = max(0, min(wanted if isinstance(wanted, int) else 0, total - MOST_DRAWN))
     stretches = list(read_strip(result, start, start + MOST_DRAWN))
     read_piece, tokenizer = result.tokenizer.derived(piece_reader), result.tokenizer

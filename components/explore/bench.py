@@ -1,63 +1,62 @@
-"""The part of Explore that follows the keyboard: the boxes, the tokens, the findings and the open tab."""
+"""The part of Explore that follows the keyboard: the boxes, the tokens, the findings and the ID table."""
 
 from typing import Literal
 
 import streamlit as st
 
-from components import notices, workspace
-from components.bounded_cache import BoundedCache
-from components.browser import session_token
-from components.explore.tabs import open_split_tab, tabs
-from components.live_text import live_text
-from components.token_view import MOST_DRAWN, token_view
+from components import live_text, notices, token_view, workspace
+from components.explore import tabs
+from components.explore.latest import latest
+from components.explore.table_tab import fill_table
+from components.relay import relay
 from tokenloupe import TokenloupeError
-from tokenloupe.explaining.strip import line_length
-from tokenloupe.inspection import Inspection
 from tokenloupe.tokenizer import Tokenizer
 
-# Scrolling a long text must not tokenize it again. A position takes about 200 bytes.
-_long_results: BoundedCache[tuple[object, Inspection]] = BoundedCache(1_000_000)
 
-
-@st.fragment
 def bench(tokenizer: Tokenizer | None) -> None:
+    for column, key in zip(st.columns(2), workspace.BOXES, strict=True):
+        with column:
+            live_text.slot(key)
+    token_view.slot("tokens")
+    notices.slot("findings")
+    _typing(tokenizer)
+    if tokenizer:
+        tabs.tabs(tokenizer)
+
+
+@st.fragment(key="typing")
+def _typing(tokenizer: Tokenizer | None) -> None:
+    def refresh_open_tab() -> None:
+        if tokenizer and tabs.needs_rerun():
+            st.rerun(["typing", "tabs"])
+
     state = workspace.current()
     steps: dict[Literal["escapes", "words"], bool] = {
         "escapes": state.escapes,
         "words": state.settings.is_split_into_words,
     }
     reading = tuple(step for step, is_on in steps.items() if is_on)
-    first, second = st.columns(2)
-    with first:
-        live_text("Text", key="text", placeholder="Type or paste a text", reading=reading)
-    with second:
-        live_text("Second text", key="pair", placeholder="Optional: makes a sentence pair", reading=reading)
-    if tokenizer is None:
-        return
-    try:
-        result = _inspect(tokenizer, state)
-    except TokenloupeError as error:
-        notices.error(error, key="encoding_error")
-        return
-    selection = token_view(
+    with relay("explore", after_change=refresh_open_tab):
+        live_text.live_text("Text", key="text", placeholder="Type or paste a text", reading=reading)
+        live_text.live_text("Second text", key="pair", placeholder="Optional: makes a sentence pair", reading=reading)
+        if tokenizer:
+            try:
+                _show_result(tokenizer, state)
+            except TokenloupeError as error:
+                notices.error(error, key="findings")
+
+
+def _show_result(tokenizer: Tokenizer, state: workspace.Workspace) -> None:
+    result = latest().inspect(tokenizer, state)
+    findings = result.findings
+    latest().selection = token_view.token_view(
         result,
         key="tokens",
         boxes=workspace.BOXES,
         colour_by=state.colour_by,
         view=state.view,
-        on_explain=open_split_tab,
+        on_explain=tabs.open_split,
     )
-    notices.findings(result.findings, key="findings", boxes=workspace.BOXES)
-    tabs(result, selection)
-
-
-def _inspect(tokenizer: Tokenizer, state: workspace.Workspace) -> Inspection:
-    inputs, visitor = state.inputs(), session_token()
-    call = (tokenizer, inputs, state.settings)
-    if (cached := _long_results.get(visitor)) and cached[0] == call:
-        return cached[1]
-    _long_results.discard(visitor)
-    result = tokenizer.inspect(*inputs, **state.settings.changed())
-    if (positions := sum(map(line_length, result.rows))) > MOST_DRAWN:
-        _long_results.put(visitor, (call, result), positions)
-    return result
+    notices.findings(findings, key="findings", boxes=workspace.BOXES)
+    if tabs.open_tab() == "Table":
+        fill_table(result)

@@ -9,23 +9,30 @@ from tokenloupe.tokenizer import Tokenizer
 
 
 def sidebar(tokenizer: Tokenizer) -> None:
-    state = workspace.current()
     with st.sidebar:
         settings_panel.truncation_controls(tokenizer)
         settings_panel.padding_controls(tokenizer)
-        with st.expander("More settings"):
-            _display_choice("Colour by", "colour_by", workspace.COLOURINGS)
-            _display_choice("View", "view", workspace.VIEWS)
-            settings_panel.token_controls(tokenizer)
-            st.toggle(
-                "Pre-split words",
-                help="Split the text at white space first, and pass the list with `is_split_into_words=True`.",
-                **synced(
-                    "is_split_into_words",
-                    state.settings.is_split_into_words,
-                    lambda is_on: state.apply(Fix("", {"is_split_into_words": is_on})),
-                ),
-            )
+        # Drawn only while open: the browser goes over every widget on each keystroke.
+        more = st.expander("More settings", key="more_settings", on_change="rerun")
+    if more.open:
+        with more:
+            _more_settings(tokenizer)
+
+
+def _more_settings(tokenizer: Tokenizer) -> None:
+    state = workspace.current()
+    _display_choice("Colour by", "colour_by", workspace.COLOURINGS)
+    _display_choice("View", "view", workspace.VIEWS)
+    settings_panel.token_controls(tokenizer)
+    st.toggle(
+        "Pre-split words",
+        help="Split the text at white space first, and pass the list with `is_split_into_words=True`.",
+        **synced(
+            "is_split_into_words",
+            state.settings.is_split_into_words,
+            lambda is_on: state.apply(Fix("", {"is_split_into_words": is_on})),
+        ),
+    )
 
 
 def _display_choice(label: str, name: str, options: tuple[str, ...]) -> None:

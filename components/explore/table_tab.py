@@ -1,22 +1,37 @@
 """The ID table and its downloads."""
 
 import json
+from functools import partial
 
 import streamlit as st
 
-from components.table import table
+from components import table
+from components.explore.latest import latest
 from tokenloupe.explaining.table import id_table, id_table_csv
 from tokenloupe.inspection import Inspection
+from tokenloupe.tokenizer import Tokenizer
 from tokenloupe.wording import listing
 
 
-def table_tab(result: Inspection) -> None:
-    if lacks := result.tokenizer.lacks:
-        st.caption(f"This tokenizer has no Rust backend, so it gives no {listing(lacks).replace(' and ', ' or ')}.")
-    total = sum(map(len, result.rows))
-    table(total, lambda start, stop: id_table(result, start, stop), key="id_table", label="ID table")
-    with st.container(horizontal=True):
-        st.download_button("Download CSV", lambda: id_table_csv(result), "tokens.csv", "text/csv", on_click="ignore")
-        st.download_button(
-            "Download JSON", lambda: json.dumps(result.to_dict()), "tokens.json", "application/json", on_click="ignore"
-        )
+def table_tab(tokenizer: Tokenizer) -> None:
+    """Typing does not rerun this: `fill_table` fills the slot, and the buttons fetch the result when clicked."""
+    result = latest().result
+    with st.container(key="table_tab"):
+        if tokenizer.lacks:
+            st.caption(f"This tokenizer has no Rust backend, so it lacks {listing(tokenizer.lacks)}.")
+        table.slot("id_table")
+        with st.container(horizontal=True):
+            st.download_button(
+                "Download CSV", lambda: id_table_csv(result()), "tokens.csv", "text/csv", on_click="ignore"
+            )
+            st.download_button(
+                "Download JSON",
+                lambda: json.dumps(result().to_dict()),
+                "tokens.json",
+                "application/json",
+                on_click="ignore",
+            )
+
+
+def fill_table(result: Inspection) -> None:
+    table.table(sum(map(len, result.rows)), partial(id_table, result), key="id_table", label="ID table")

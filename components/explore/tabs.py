@@ -1,45 +1,68 @@
 """The tabs under the tokens. Only the open one is computed."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
-from components import notices
+from components import notices, workspace
 from components.explore.align_tab import align_tab
 from components.explore.chat_tab import chat_tab
 from components.explore.decode_tab import decode_tab
+from components.explore.latest import latest
 from components.explore.pipeline_tab import pipeline_tab
 from components.explore.split_tab import split_tab
 from components.explore.table_tab import table_tab
-from components.token_view import Selection
 from tokenloupe import TokenloupeError
 from tokenloupe.inspection import Inspection
+from tokenloupe.tokenizer import Tokenizer
 
 _KEY = "explore_tab"
+_NAMES = ("Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code")
 _LONGEST_SHOWN_CODE = 20_000
 
 
-def tabs(result: Inspection, selection: Selection | None) -> None:
-    contents: dict[str, Callable[[], None]] = {
-        "Table": lambda: table_tab(result),
-        "Pipeline": lambda: pipeline_tab(result),
-        "Split": lambda: split_tab(result, selection),
-        "Decode": lambda: decode_tab(result),
-        "Align": lambda: align_tab(result),
-        "Chat": lambda: chat_tab(result.tokenizer),
-        "Code": lambda: _code_tab(result),
-    }
-    for tab, draw in zip(st.tabs(list(contents), key=_KEY, on_change="rerun"), contents.values(), strict=True):
+@st.fragment(key="tabs")
+def tabs(tokenizer: Tokenizer) -> None:
+    for name, tab in zip(_NAMES, st.tabs(_NAMES, key=_KEY, on_change=st.rerun), strict=True):
         if tab.open:
             with tab:
                 try:
-                    draw()
+                    _draw(name, tokenizer)
                 except TokenloupeError as error:
                     notices.error(error, key="tab_error")
 
 
-def open_split_tab() -> None:
+def open_tab() -> str:
+    return str(st.session_state.get(_KEY) or _NAMES[0])
+
+
+def open_split() -> None:
     st.session_state[_KEY] = "Split"
+
+
+def needs_rerun() -> bool:
+    """Whether the open tab has to be drawn again when the text changes."""
+    return open_tab() not in ("Table", "Chat")
+
+
+def _draw(name: str, tokenizer: Tokenizer) -> None:
+    if name in ("Table", "Chat"):
+        (table_tab if name == "Table" else chat_tab)(tokenizer)
+        return
+    try:
+        result = latest().inspect(tokenizer, workspace.current())
+    except TokenloupeError:
+        st.caption("This needs a result. Fix the error above first.")
+        return
+    match name:
+        case "Pipeline":
+            pipeline_tab(result)
+        case "Split":
+            split_tab(result, latest().selection)
+        case "Decode":
+            decode_tab(result)
+        case "Align":
+            align_tab(result)
+        case "Code":
+            _code_tab(result)
 
 
 def _code_tab(result: Inspection) -> None:

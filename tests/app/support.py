@@ -25,7 +25,9 @@ def run(app):
 def sent_to(app, component):
     """The data of every mounted instance of a component, by its module's name."""
     protos = [element.proto for element in app.get("bidi_component")]
-    return [json.loads(proto.json or proto.mixed.json) for proto in protos if proto.component_name.endswith(component)]
+    carried = next((json.loads(proto.bytes) for proto in protos if proto.component_name.endswith("relay")), {})
+    own = [json.loads(proto.json or proto.mixed.json) for proto in protos if proto.component_name.endswith(component)]
+    return [found for data in own if (found := carried.get(data["slot"]) if "slot" in data else data)]
 
 
 def notices(app):

@@ -1,0 +1,168 @@
+import json
+import shutil
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from components import tokenizer_store
+from components.bounded_cache import BoundedCache
+from components.explore.examples import EXAMPLES
+from components.token_view import MOST_DRAWN
+from tests.app.support import drawn_ids, notices, open_page, run, sent_to, type_text
+from tests.support import BERT, GPT2, SMOLLM, cases, loaded
+from tokenloupe.loading.demo import DEMO_NAME
+
+TABS = ["Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code"]
+
+
+def on_tab(app, name):
+    app.session_state["explore_tab"] = name
+    return run(app)
+
+
+def box_texts(app):
+    return [box["text"] for box in sent_to(app, "live_text")[:2]]
+
+
+def test_opens_on_an_example_with_real_bert_tokens_and_no_findings():
+    app = open_page()
+    assert drawn_ids(app)[:7] == [101, 2054, 2003, 4895, 3270, 9397, 9961]
+    assert "WordPiece · 30,522 entries · limit\u00a0512" in app.sidebar.caption.values
+    assert not notices(app) and not app.query_params
+
+
+SINGLE_INPUTS = [
+    case for case in cases("examples") + cases("trouble") if "page_shows" in case and "xlm" not in case["checkpoint"]
+]
+
+
+@pytest.mark.parametrize("case", SINGLE_INPUTS, ids=[case["name"] for case in SINGLE_INPUTS])
+def test_a_link_shows_its_case(case):
+    pair = {"pair": case["text_pair"]} if "text_pair" in case else {}
+    app = open_page(checkpoint=case["checkpoint"], text=case["text"], **pair, **case.get("settings", {}))
+    shown = sent_to(app, "notices")[0]["notices"]
+    assert box_texts(app) == [case["text"], case.get("text_pair", "")]
+    assert {notice["code"] for notice in shown} >= set(case.get("findings", []))
+    if "error_mentions" in case:
+        assert shown[0]["tone"] == "error" and shown[0]["fixes"]
+    elif "input_ids" in case:
+        assert drawn_ids(app) == [one for row in case["input_ids"] for one in row]
+
+
+def test_controls_change_the_result():
+    app = open_page(text="a b c d e")
+    app.number_input(key="synced_max_length").set_value(5)
+    assert drawn_ids(run(app)) == [101, 1037, 1038, 1039, 102]
+    app.segmented_control(key="synced_keep").set_value("Tail")
+    assert drawn_ids(run(app)) == [101, 1039, 1040, 1041, 102]
+    app.segmented_control(key="synced_padding").set_value("Max length")
+    assert len(drawn_ids(run(app))) == 5
+    app.segmented_control(key="synced_keep").set_value("Windows")
+    run(app).segmented_control(key="synced_side").set_value("Left")
+    assert drawn_ids(run(app)) == [101, 1037, 1038, 1039, 102, 0, 101, 1040, 1041, 102]
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_every_example_draws(name):
+    app, example = open_page(), EXAMPLES[name]
+    app.menu_button(key="example").click(name)
+    rows = loaded(BERT).inspect(example.text, example.pair, **example.settings.changed()).rows
+    assert drawn_ids(run(app)) == [one for row in rows for one in row.input_ids]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        {"text": "Héllo 🦉", "pair": "a b c d e f", "max_length": 8, "return_overflowing_tokens": True},
+        {"text": "", "checkpoint": GPT2},
+        {"text": "a  b\u200b", "checkpoint": SMOLLM, "is_split_into_words": True},
+        {"text": "a", "truncation": "only_second", "max_length": 2, "stride": 9},
+    ],
+)
+def test_every_tab_copes(link):
+    app = open_page(**link)
+    for name in TABS:
+        assert len(on_tab(app, name).tabs[TABS.index(name)].children) > 0
+
+
+def test_a_tokenizer_without_a_backend_says_what_it_lacks(python_tokenizer_folder, monkeypatch):
+    monkeypatch.setenv("TOKENLOUPE_CHECKPOINTS", json.dumps([python_tokenizer_folder]))
+    app = open_page(text="hé", max_length=3)
+    assert drawn_ids(app) == [107, 198, 1] and any("lacks offsets" in caption for caption in app.caption.values)
+    said = " ".join(notice for name in TABS for notice in notices(on_tab(app, name)))
+    assert "cannot be traced" in said and "no offsets" in said
+
+
+def test_only_the_open_tab_is_computed():
+    app = on_tab(open_page(text="Hello, world!"), "Decode")
+    assert app.code.values == ["[CLS] hello, world! [SEP]", "hello, world!"]
+    assert not sent_to(app, "_table") and len(sent_to(app, "chips")) == 1
+
+
+def test_a_share_link_restores_everything():
+    link = {"text": "a\r\nb &#=%+ \\n 🦉", "pair": "c", "checkpoint": GPT2, "add_prefix_space": True, "view": "compact"}
+    first = open_page(**link, colour_by="id", padding="max_length", max_length=30, pad_token="0", truncation=False)
+    first.session_state["share"] = True
+    address = run(first).code[0].value
+    second = open_page(**dict(parse_qsl(urlsplit(address).query)))
+    assert second.session_state["workspace"] == first.session_state["workspace"]
+    assert (box_texts(second), drawn_ids(second)) == (box_texts(first), drawn_ids(first))
+    assert box_texts(first)[0] == "a\\r\nb &#=%+ \\\\n 🦉"
+
+
+def test_a_malformed_link_keeps_what_is_sound():
+    app = open_page(text="a b c", max_length="ten", paddding="true", view="<b>", stride="-1", utm_source="mail")
+    [notice] = notices(app)
+    assert all(word in notice for word in ("max_length", "Did you mean padding", "view", "stride"))
+    assert drawn_ids(app) == [101, 1037, 1038, 1039, 102]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("a\ud83e", "lone surrogate"), ("a" * 1_000_001, "1,000,000")], ids=str.isascii
+)
+def test_bad_text_gets_a_message_and_stays(text, words):
+    app = type_text(open_page(), text)
+    assert words in notices(app)[0] and box_texts(app)[0] == text
+
+
+def test_a_long_text_sends_only_a_stretch():
+    [view] = sent_to(type_text(open_page(), "word " * 20_000), "token_view")
+    assert (view["total"], len(view["rows"][0]["ids"]), view["compact"]) == (20_002, MOST_DRAWN, True)
+
+
+def test_the_page_opens_no_path_that_a_visitor_names(hub, tmp_path, monkeypatch):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private" / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nsecret\n")
+    monkeypatch.chdir(tmp_path)
+    hub.fault = "RepoNotFound"
+    for name in (str(tmp_path / "private"), "private", "private/vocab.txt"):
+        app = open_page(checkpoint=name, text="kept")
+        assert not sent_to(app, "token_view") and "Hub" in notices(app)[0] and box_texts(app)[0] == "kept"
+
+
+def test_a_teacher_can_restrict_the_checkpoints(tmp_path, monkeypatch):
+    folder = shutil.copytree(loaded(GPT2).origin.folder, tmp_path / "class-model")
+    open_page(checkpoint=BERT)
+    monkeypatch.setenv("TOKENLOUPE_CHECKPOINTS", json.dumps([str(folder)]))
+    monkeypatch.setenv("TOKENLOUPE_RESTRICT", "1")
+    app = open_page(text="a")
+    assert (app.selectbox(key="synced_checkpoint").options, drawn_ids(app)) == (["class-model"], [64])
+    assert "does not offer" in notices(open_page(checkpoint=BERT))[0]
+
+
+def test_with_no_network_and_nothing_cached_it_opens_on_the_labelled_demo(hub, monkeypatch):
+    hub.fault = "down"
+    monkeypatch.setattr(tokenizer_store, "_loaded", BoundedCache(1))
+    monkeypatch.setattr(tokenizer_store, "_failures", BoundedCache(1))
+    app = open_page()
+    assert app.session_state["workspace"].checkpoint == DEMO_NAME
+    assert "offline demo" in notices(app)[0] and len(drawn_ids(app)) > 10
+
+
+def test_the_cache_forgets_the_least_recently_used():
+    cache = BoundedCache(5)
+    cache.put("a", 1, 2)
+    cache.put("b", 2, 2)
+    cache.get("a")
+    cache.put("c", 3, 2)
+    assert [cache.get(key) for key in "abc"] == [1, None, 3]

@@ -1,0 +1,28 @@
+"""Read and drive the page as a person would."""
+
+from playwright.sync_api import expect
+
+IDS = "[...document.querySelectorAll('[data-token-id]')].map((token) => Number(token.dataset.tokenId))"
+
+
+def box(page, label="Text"):
+    return page.get_by_label(label, exact=True)
+
+
+def token(page, token_id):
+    return page.locator(f'[data-token-id="{token_id}"]').first
+
+
+def expect_ids(page, ids):
+    page.wait_for_function(f"(wanted) => `${{{IDS}}}` === `${{wanted}}`", arg=list(ids))
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+    return page.get_by_role("tabpanel", name=name)
+
+
+def share_link(page):
+    page.get_by_role("button", name="Share").click()
+    return page.get_by_test_id("stPopoverBody").locator("code").inner_text()

@@ -1,0 +1,225 @@
+import csv
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import box, expect_ids, open_tab, share_link, token
+from tests.support import BERT, GPT2, SMOLLM, loaded
+
+MARKED_TEXT = """() => {
+  const [mark, mirror] = [document.querySelector('.tl-marks mark'), document.querySelector('.tl-mirror').firstChild];
+  const { left, right } = mark.getBoundingClientRect();
+  return [...mirror.data.matchAll(/./gu)].filter(({ index, 0: character }) => {
+    const range = new Range();
+    range.setStart(mirror, index);
+    range.setEnd(mirror, index + character.length);
+    const middle = range.getBoundingClientRect().left + range.getBoundingClientRect().width / 2;
+    return left < middle && middle < right;
+  }).join('');
+}"""
+
+
+def bert_ids(*inputs, **settings):
+    return loaded(BERT).inspect(*inputs, **settings).rows[0].input_ids
+
+
+def test_typing_loses_no_key_and_keeps_cursor_undo_and_ime(visit):
+    page = visit(text="end")
+    box(page).press("Control+Home")
+    typed = "The quick brown fox\njumps over "
+    page.keyboard.type(typed, delay=7)
+    expect_ids(page, bert_ids(typed + "end"))
+    assert (box(page).input_value(), box(page).evaluate("box => box.selectionStart")) == (typed + "end", len(typed))
+
+    ime = page.context.new_cdp_session(page)
+    ime.send("Input.imeSetComposition", {"text": "ni", "selectionStart": 2, "selectionEnd": 2})
+    expect_ids(page, bert_ids(typed + "niend"))
+    ime.send("Input.insertText", {"text": "日"})
+    expect_ids(page, bert_ids(typed + "日end"))
+
+    for _ in typed:
+        if box(page).input_value() != "end":
+            page.keyboard.press("Control+z")
+    expect_ids(page, bert_ids("end"))
+
+
+@pytest.mark.parametrize("link", [{}, {"escapes": "true", "is_split_into_words": "true"}])
+def test_pointing_links_tokens_and_characters_both_ways(visit, link):
+    page = visit(text="🦉\u200b  unhappiness", **link)
+    token(page, 3270).hover()
+    assert page.evaluate(MARKED_TEXT) == "ha"
+    expect(page.locator(".tl-detail")).to_contain_text("piece 2 of 4 in “unhappiness”")
+    mark = page.locator(".tl-marks mark").bounding_box()
+    page.mouse.move(mark["x"] + mark["width"] + 3, mark["y"] + mark["height"] / 2)
+    expect(page.locator(".tl-pointed")).to_have_attribute("data-token-id", "9397")
+
+
+def test_dropped_tokens_stay_in_view_and_one_click_brings_them_back(visit):
+    page = visit(text="a b c d", max_length=4)
+    expect_ids(page, [101, 1037, 1038, 102])
+    expect(page.locator(".tl-dropped .tl-piece")).to_have_text(["c", "d"])
+    page.get_by_role("button", name="Set max length to 6").click()
+    expect_ids(page, bert_ids("a b c d"))
+    expect(page.get_by_label("Max length", exact=True)).to_have_value("6")
+
+
+def test_an_error_offers_its_fix_and_keeps_the_text(visit):
+    page = visit(checkpoint=GPT2, text="tea time", padding="max_length", max_length=5)
+    expect(page.get_by_role("alert")).to_contain_text("no pad token")
+    expect(page.get_by_role("button", name="Download CSV")).to_be_hidden()
+    page.get_by_role("button", name="Pad with EOS").click()
+    expect_ids(page, [660, 64, 640, 50256, 50256])
+    box(page).evaluate("box => { box.value += '\\ud83e'; box.dispatchEvent(new Event('input')); }")
+    expect(page.get_by_role("alert")).to_contain_text("lone surrogate")
+    expect_ids(page, [])
+    box(page).press("Control+End")
+    box(page).press("Backspace")
+    expect_ids(page, [660, 64, 640, 50256, 50256])
+
+
+def test_bytes_are_grouped_under_their_character_and_hebrew_runs_right_to_left(visit):
+    page = visit(checkpoint=GPT2, text="owl 🦉")
+    expect(page.locator(".tl-character")).to_have_text(["🦉"])
+    expect(page.locator(".tl-bytes .tl-piece")).to_have_text(["␣ F0 9F", "A6", "89"])
+    page = visit(text="say אב now")
+    lefts = [token(page, one).bounding_box()["x"] for one in bert_ids("say אב now")[1:-1]]
+    assert lefts[0] < lefts[2] < lefts[1] < lefts[3]
+
+
+def test_markup_stays_text_everywhere(visit):
+    markup = "<img src=//example.invalid/a> ![b](http://example.invalid/b) <s>**c**</s> :red[d] 🦉"
+    page = visit(text=markup, pair=markup, checkpoint=SMOLLM, max_length=9, view=markup)
+    for name in ("Pipeline", "Split", "Decode", "Code"):
+        expect(open_tab(page, name).locator(".tl-line, code").first).to_be_visible()
+        assert page.locator("img[src*=invalid], a[href*=invalid], s").count() == 0
+    page = visit(checkpoint=markup)
+    expect(page.get_by_role("alert")).to_contain_text(markup)
+
+
+@pytest.mark.parametrize("text", ["a & b #c", "long text " * 900], ids=["query", "fragment"])
+def test_text_enters_the_address_only_in_a_share_link(visit, server, text):
+    page = visit(max_length=5)
+    box(page).fill(text)
+    box(page, "Second text").fill("z")
+    expect_ids(page, bert_ids(text, "z", max_length=5)[: 2 if len(text) > 99 else 5])
+    link = share_link(page)
+    assert "text=" not in page.url
+    other = visit(link.removeprefix(server.url))
+    expect(box(other)).to_have_value(text)
+    expect(box(other, "Second text")).to_have_value("z")
+    expect(other.get_by_label("Max length", exact=True)).to_have_value("5")
+
+
+def test_downloads_hold_what_was_last_typed(visit):
+    page = visit(text="old")
+    box(page).fill("=Paris")
+    expect_ids(page, bert_ids("=Paris"))
+    expect(page.get_by_role("cell", name="Paris", exact=True)).to_be_visible()
+    saved = {}
+    for kind in ("CSV", "JSON"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=f"Download {kind}").click()
+        saved[kind] = download.value.path().read_text(encoding="utf-8-sig")
+    assert [line["source"] for line in csv.DictReader(saved["CSV"].splitlines())] == ["", "'=", "Paris", ""]
+    assert json.loads(saved["JSON"]) == loaded(BERT).inspect("=Paris").to_dict()
+
+
+def test_every_token_of_a_long_text_can_be_reached(visit):
+    page = visit(text="a")
+    box(page).fill("first " + "word " * 5_000 + "middle " + "word " * 5_000 + "last")
+    expect(page.locator(".tl-budget")).to_contain_text("10,005 tokens")
+    assert page.locator("[data-token-id]").count() < 2_000
+    first, middle, last = bert_ids("first middle last")[1:4]
+    scroller, seen = page.locator(".tl-scroller"), set()
+    in_view = """(view) => {
+      const { top, bottom } = view.getBoundingClientRect();
+      const tokens = [...view.querySelectorAll('.tl-token')];
+      return tokens.filter((one) => one.getBoundingClientRect().bottom > top && one.getBoundingClientRect().top < bottom)
+        .map((one) => one.token.place);
+    }"""
+    scroller.evaluate("view => view.scrollTop = view.scrollHeight / 2 - 2000")
+    expect(token(page, first)).to_be_hidden()
+    for _ in range(200):
+        seen.update(scroller.evaluate(in_view))
+        if max(seen) > 6_500:
+            break
+        scroller.evaluate("view => view.scrollTop += 200")
+        page.wait_for_function("""() => {
+          const [view, drawn] = ['.tl-scroller', '.tl-flow'].map((one) => document.querySelector(one).getBoundingClientRect());
+          return drawn.bottom >= view.bottom;
+        }""")
+    assert seen == set(range(min(seen), max(seen) + 1)) and min(seen) < 5_002 < 6_500 < max(seen), middle
+    scroller.evaluate("view => view.scrollTop = view.scrollHeight")
+    expect(token(page, last)).to_be_in_viewport()
+    token(page, last).press("Home")
+    expect(token(page, 101)).to_be_focused()
+    page.get_by_role("region", name="ID table").evaluate("view => view.scrollTop = view.scrollHeight")
+    page.get_by_role("region", name="ID table").scroll_into_view_if_needed()
+    expect(page.get_by_role("cell", name="10004", exact=True)).to_be_in_viewport()
+
+
+def test_from_the_box_to_the_steps_by_keyboard_alone(visit):
+    page = visit(text="a puppeteer")
+    expect_ids(page, bert_ids("a puppeteer"))
+    box(page).focus()
+    for key in ("Tab", "Tab", "ArrowRight", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("option", name="##eer, ID 11510, continues the word, attention 1, type 0")).to_be_focused()
+    assert page.evaluate(MARKED_TEXT) == "eer"
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Restart").press("Enter")
+    page.get_by_role("button", name="Next").press("Enter")
+    expect(page.locator(".tl-steps .tl-line-note:visible")).to_have_count(2)
+    token(page, 1037).click()
+    expect(page.get_by_text("The model gets the word “a”.")).to_be_visible()
+
+
+def test_the_open_tab_follows_typing_and_the_table_returns(visit):
+    page = visit(text="one", pair="the red kite")
+    panel = open_tab(page, "Decode")
+    box(page).fill("Two")
+    expect(panel).to_contain_text("[CLS] two [SEP]")
+    panel.get_by_text("Pasted IDs").click()
+    box(page, "IDs").fill("tensor([[7592, -100]])")
+    expect(panel).to_contain_text("-100: the label that the loss ignores")
+    panel = open_tab(page, "Align")
+    panel.get_by_text("Answer span (QA)").click()
+    box(page, "Answer").fill("red kite")
+    expect(panel).to_contain_text("start 4, end 5")
+    expect(open_tab(page, "Table").get_by_role("cell", name="Two", exact=True)).to_be_visible()
+
+
+def test_chat_is_one_click_from_a_checkpoint_without_a_template(visit):
+    page = visit()
+    panel = open_tab(page, "Chat")
+    panel.get_by_role("button", name="Switch to SmolLM2").click()
+    box(page, "Message 1").fill("Hello")
+    expect(panel.locator("code")).to_contain_text("Hello<|im_end|>\n<|im_start|>assistant")
+    expect(panel.locator(".tl-look-kept")).to_have_text(["Hello"])
+    panel.get_by_text("Add generation prompt").click()
+    expect(panel.locator("code")).not_to_contain_text("<|im_start|>assistant")
+
+
+def test_an_uploaded_file_keeps_its_line_ends(visit):
+    page = visit(checkpoint=GPT2)
+    page.get_by_role("button", name="Exact text").click()
+    page.locator("input[type=file]").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"a\r\n"})
+    expect_ids(page, [64, 201, 198])
+    expect(box(page)).to_have_value("a\\r\n")
+
+
+def test_examples_replace_the_text_and_it_follows_to_other_pages_but_not_to_other_visitors(visit):
+    page = visit()
+    box(page).fill("something else")
+    page.get_by_role("button", name="Examples").click()
+    page.get_by_role("menuitem", name="Padding").click()
+    expect(box(page)).to_have_value("Short and sweet.")
+    box(page).fill("private words")
+    expect_ids(page, bert_ids("private words", padding="max_length", max_length=12))
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator(".tl-token-view")).to_have_count(0)
+    expect(box(page)).to_have_value("private words")
+    page.get_by_role("link", name="Explore").click()
+    expect_ids(page, bert_ids("private words", padding="max_length", max_length=12))
+    expect(box(visit())).not_to_have_value("private words")

@@ -1,0 +1,101 @@
+"""The installed command, a reverse proxy and a restart, each with a server of its own."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import free_port, running, streamlit_server
+from tests.browser.support import box, expect_ids, share_link
+from tests.support import BERT, GPT2, ROOT, loaded
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """A folder that holds the wheel's files, as site-packages would."""
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, ROOT], check=True)
+    [wheel] = folder.glob("*.whl")
+    assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {"tokenloupe"}
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--target"]
+    subprocess.run([*install, folder / "site", wheel], check=True)
+    return folder / "site"
+
+
+def test_the_wheel_runs_from_any_folder_on_loopback_with_no_network(installed, visit, tmp_path):
+    loaded(BERT)
+    port = free_port()
+    command = [str(installed / "bin" / "tokenloupe"), "--port", str(port), "--no-browser"]
+    environment = {"PYTHONPATH": str(installed), "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
+    with running(command, port, environment=environment, folder=tmp_path) as server:
+        # The first visit to a fresh server goes straight to a page's file.
+        page = visit("/learn", base=server.url)
+        expect(page.locator("[data-token-id]").first).to_be_visible()
+        page.get_by_role("link", name="Explore", exact=True).click()
+        expect(page.get_by_role("button", name="Examples")).to_be_visible()
+        box(page).fill("Paris")
+        expect_ids(page, [101, 3000, 102])
+        listening = [one.laddr.ip for one in psutil.Process(server.pid).net_connections() if one.status == "LISTEN"]
+        assert listening == ["127.0.0.1"]
+
+
+def test_a_restart_while_typing_loses_neither_text_nor_settings(visit):
+    with streamlit_server() as first:
+        page = visit(base=first.url)
+        page.get_by_label("Max length", exact=True).fill("4")
+        box(page).fill("a b")
+        expect_ids(page, [101, 1037, 1038, 102])
+    box(page).press("Control+Home")
+    page.keyboard.type("c ")
+    with streamlit_server(port=first.port):
+        expect_ids(page, [101, 1039, 1037, 102])
+        page.keyboard.type("d ")
+        expect_ids(page, [101, 1039, 1040, 102])
+        expect(box(page)).to_have_value("c d a b")
+
+
+def test_share_links_work_behind_the_documented_nginx_proxy(visit, tmp_path):
+    nginx = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if not nginx and not os.environ.get("CI"):
+        pytest.skip("nginx is not installed")
+    loaded(GPT2)
+    app_port, proxy_port = free_port(), free_port()
+    documented = re.search(r"```nginx\n(.*?)```", (ROOT / "docs" / "serving.md").read_text(), re.DOTALL)[1]
+    site = re.sub(r"127\.0\.0\.1:850\d", f"127.0.0.1:{app_port}", documented).replace(
+        "listen 80", f"listen 127.0.0.1:{proxy_port}"
+    )
+    folders = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    settings = (
+        f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {folders} {site} }}"
+    )
+    (tmp_path / "nginx.conf").write_text(settings)
+    app = [
+        sys.executable,
+        "-m",
+        "tokenloupe",
+        GPT2,
+        "--restrict",
+        "--base-path=tokenloupe",
+        f"--port={app_port}",
+        "--no-browser",
+    ]
+    with (
+        running(app, app_port),
+        running([nginx, "-e", "stderr", "-c", str(tmp_path / "nginx.conf")], proxy_port) as proxy,
+    ):
+        page = visit("/tokenloupe/", base=proxy.url)
+        box(page).fill("tea time")
+        expect_ids(page, [660, 64, 640])
+        link = share_link(page)
+        assert link.startswith(f"{proxy.url}/tokenloupe/?")
+        other = visit("", base=link)
+        expect_ids(other, [660, 64, 640])
+        with other.expect_download() as download:
+            other.get_by_role("button", name="Download CSV").click()
+        assert "660" in download.value.path().read_text()
