@@ -23,7 +23,10 @@ with st.container(width=READING_WIDTH, key=f"lesson_body_{name}"):
     st.header(f"{list(course.lessons).index(name) + 1}\\. {lesson.title}", anchor=False)
     if problems := figures.problems():
         headline = "Some figures and exercises in this lesson are not available."
-        notices.show([notices.Notice(headline, " ".join(problems[:3]))], key="lesson_problems")
+        # The rest of each message says to pick another checkpoint, which a learner cannot do here.
+        causes = "".join(problem.partition(". ")[0].rstrip(".") + ". " for problem in problems[:3])
+        advice = "You can still read on and try the exhibits. Tell whoever runs this server."
+        notices.show([notices.Notice(headline, causes + advice)], key="lesson_problems")
     stands = []
     for number, section in enumerate(lesson.sections):
         st.markdown(figures.fill(section.text))

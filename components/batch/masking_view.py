@@ -92,7 +92,7 @@ def _summary(examples: Sequence[MaskedExample]) -> str:
 def _cell(tokenizer: Tokenizer, example: MaskedExample, name: str, row: int, place: int) -> Cell:
     value = getattr(example, name)[place]
     if name == "span_ids":
-        action = dict(zip(example.masked_lm_positions, example.actions, strict=False)).get(place)
+        action = example.action_at.get(place)
         plain = token_kind(tokenizer, value) if place < example.length else "padding"
         note = label(tokenizer, value)
     else:

@@ -68,8 +68,8 @@ def attention_view(batch: Batch, *, key: str) -> None:
     row, tokenizer = batch.rows[number - 1], batch.inspection.tokenizer
     causal = tokenizer.facts.is_decoder_only
     st.caption(
-        "The mask hides columns: no position may look at padding. A padding position still looks at the real "
-        "tokens, but its output is ignored."
+        "The mask hides columns: no position may look at padding. A padding position gets an output too, "
+        "but that is ignored."
         + (" This model is a decoder, so it also hides everything that comes later." if causal else "")
     )
     positions = window(len(row), MOST_POSITIONS, "position", key=key)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from components import notices, uploads
 from components.build.bench import Bench
 from components.synced import synced
 from tokenloupe import TokenloupeError
@@ -65,17 +66,18 @@ def corpus_input(bench: Bench) -> Corpus:
     left.text_area("Training texts, one on each line", height=110, **bench.bind("training"))
     right.text_area("Held-out texts, to try the vocabulary on", height=110, **bench.bind("held_out"))
     if problem := st.session_state.pop("build_upload_problem", None):
-        raise TokenloupeError(problem)
+        notices.error(TokenloupeError(problem), key="upload_error")
     return Corpus.from_lines(bench.training, bench.held_out)
 
 
 def _uploaders(bench: Bench) -> None:
-    # A new key empties the uploader, which releases the file.
+    # A new key empties the uploader.
     round_number = st.session_state.setdefault("build_uploads", 0)
 
     def take(key: str, is_training: bool) -> None:
         upload = st.session_state[key]
         st.session_state["build_uploads"] += 1
+        uploads.release(upload)
         try:
             texts = read_file(upload.getvalue(), upload.name)
         except TokenloupeError as error:

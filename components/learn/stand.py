@@ -13,7 +13,7 @@ from tokenloupe.building.baselines import BASELINES, baseline
 from tokenloupe.encoding.settings import Settings
 from tokenloupe.errors import Fix, TokenloupeError
 from tokenloupe.learning.lesson import Exhibit
-from tokenloupe.loading.demo import DEMO_NAME
+from tokenloupe.loading.demo import demo_tokenizer
 from tokenloupe.tokenizer import Tokenizer
 
 MOST_CHARACTERS = 5_000
@@ -76,14 +76,12 @@ class Stand:
             return text, self.box(labels[1], "pair", self.exhibit.pair) or None
 
     def tokenizer(self) -> Tokenizer:
-        """The exhibit's own, or a stand-in that is named as such, so that there is still something to try."""
+        """The exhibit's own, or else the demo, which works like BERT's, so that there is still something to try."""
         try:
             return self._load(self.checkpoint)
         except TokenloupeError:
-            stand_in = _stand_in()
-            st.text(
-                f"{short_name(self.checkpoint)} is not available, so this exhibit uses {short_name(stand_in.name)}."
-            )
+            stand_in = demo_tokenizer()
+            st.text(f"{short_name(self.checkpoint)} is not available, so this exhibit uses the {stand_in.name}.")
             return stand_in
 
     def tokenizers_beside(self) -> list[Tokenizer]:
@@ -97,10 +95,3 @@ class Stand:
 
     def _load(self, name: str) -> Tokenizer:
         return baseline(name, [self.text, self.pair or ""]) if name in BASELINES else checkpoints.get(name)
-
-
-def _stand_in() -> Tokenizer:
-    try:
-        return checkpoints.get(checkpoints.names()[0])
-    except TokenloupeError:
-        return checkpoints.get(DEMO_NAME)

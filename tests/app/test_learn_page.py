@@ -77,14 +77,14 @@ def test_no_exhibit_breaks_on_odd_text(text):
         assert run(app).subheader[-1].value == "Go further"
 
 
-@pytest.mark.parametrize("stand_in", ["offline demo", "gpt2"])
-def test_without_its_checkpoints_every_lesson_says_so_and_still_has_exhibits(stand_in, monkeypatch):
+@pytest.mark.parametrize("cause", ["could not be reached", "does not offer"])
+def test_without_its_checkpoints_every_lesson_says_so_and_still_has_exhibits(cause, monkeypatch):
     def unreachable(name, **_):
         raise HubUnreachableError("The Hub could not be reached.")
 
     monkeypatch.setattr(tokenizer_store, "_loaded", BoundedCache(10**6))
     monkeypatch.setattr(tokenizer_store, "_failures", BoundedCache(100))
-    if stand_in == "gpt2":
+    if cause == "does not offer":
         monkeypatch.setenv("TOKENLOUPE_CHECKPOINTS", json.dumps([GPT2]))
         monkeypatch.setenv("TOKENLOUPE_RESTRICT", "1")
     else:
@@ -93,8 +93,8 @@ def test_without_its_checkpoints_every_lesson_says_so_and_still_has_exhibits(sta
     for name in LESSONS:
         app.query_params["lesson"] = name
         said = " ".join(text.value for text in run(app).text)
-        assert "not available" in notices(app)[0]
-        assert f"this exhibit uses {stand_in}" in said or name == "subwords"
+        assert "not available" in notices(app)[0] and cause in notices(app)[0]
+        assert "this exhibit uses the offline demo" in said or name == "subwords"
         assert "cannot be checked" in said or name == "splits"
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import Any, Literal
 
@@ -48,6 +49,10 @@ class MaskedExample:
     """Positions before the padding."""
     left_out: tuple[int, int]
     """The text's tokens before and after the span."""
+
+    @cached_property
+    def action_at(self) -> dict[int, Action]:
+        return dict(zip(self.masked_lm_positions, self.actions, strict=False))
 
     def to_dict(self) -> dict[str, Any]:
         return {name: list(getattr(self, name)) for name in ARRAYS}
