@@ -72,6 +72,7 @@ def adopt(tokenizer: Tokenizer) -> str:
 
     It replaces an earlier one of the same name, and only the latest few are kept. The picker shows it on the next run.
     """
+    tokenizer_store.admit_private(tokenizer)
     name = f"{tokenizer.name} (yours)"
     own = _own()
     own.pop(name, None)

@@ -21,4 +21,4 @@ def restore() -> None:
 
 def keep() -> None:
     data = {"session": session_token(), "parameters": links.to_parameters(workspace.current())}
-    _mount(key="keeper", data=data, on_handed_change=ignore)
+    _mount(key="keeper", data=data, on_handed_change=ignore, on_reconnected_change=ignore)

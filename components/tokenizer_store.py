@@ -5,6 +5,7 @@ import threading
 import time
 from functools import cache
 from pathlib import Path
+from weakref import WeakSet
 
 import tokenloupe
 from components.bounded_cache import BoundedCache
@@ -16,8 +17,9 @@ from tokenloupe.serving import ServerOptions
 from tokenloupe.tokenizer import Tokenizer
 from tokenloupe.wording import listing, quoted
 
-# Memory grows with the vocabulary, by about a kilobyte an entry.
-_MOST_ENTRIES = 500_000
+# Memory grows with the vocabulary, by 1 to 2.5 KB an entry. The picker's six largest fit, as Compare needs.
+_MOST_ENTRIES = 650_000
+_MOST_PRIVATE_ENTRIES = 2_000_000
 _SMALLEST_WEIGHT = 20_000
 # Without this, every keystroke would wait for the Hub to fail again.
 _RETRY_SECONDS = 20
@@ -25,6 +27,7 @@ _RETRY_SECONDS = 20
 _loaded: BoundedCache[Tokenizer] = BoundedCache(_MOST_ENTRIES)
 _failures: BoundedCache[tuple[float, type[TokenloupeError], str]] = BoundedCache(100)
 _loading: BoundedCache[threading.Lock] = BoundedCache(100)
+_private: WeakSet[Tokenizer] = WeakSet()
 _loading_lock = threading.Lock()
 
 
@@ -39,11 +42,13 @@ def offered() -> list[str]:
 
 
 def peek(name: str, add_prefix_space: bool | None = None) -> Tokenizer | None:
-    return _loaded.get((name, add_prefix_space))
+    return _loaded.get((name, add_prefix_space)) if not is_restricted() or name in offered() else None
 
 
 def load(name: str, add_prefix_space: bool | None = None) -> Tokenizer:
     """Load once, however many visitors ask at the same moment."""
+    if is_restricted() and name not in offered():
+        raise TokenloupeError(f"This server does not offer {quoted(name, 100)}. Pick from {listing(offered(), 10)}.")
     key = name, add_prefix_space
     with _loading_lock:
         lock = _loading.get(key) or threading.Lock()
@@ -59,7 +64,25 @@ def load(name: str, add_prefix_space: bool | None = None) -> Tokenizer:
             _failures.put(key, (time.monotonic(), type(error), str(error)))
             raise
         _loaded.put(key, tokenizer, max(tokenizer.size, _SMALLEST_WEIGHT))
+        gc.collect()  # A tokenizer that was just pushed out refers to itself through its caches.
         return tokenizer
+
+
+def admit_private(tokenizer: Tokenizer) -> None:
+    """Count a visitor's own tokenizer for as long as it lives, and refuse it if there is no room."""
+
+    def is_full() -> bool:
+        return sum(other.size for other in {*_private, tokenizer}) > _MOST_PRIVATE_ENTRIES
+
+    with _loading_lock:
+        if is_full():
+            gc.collect()
+        if is_full():
+            raise TokenloupeError(
+                f"Visitors' own tokenizers fill this server's limit of {_MOST_PRIVATE_ENTRIES:,} entries. "
+                "Try again when someone has left, or name yours on the command line."
+            )
+        _private.add(tokenizer)
 
 
 def forget_failure(name: str, add_prefix_space: bool | None = None) -> None:
@@ -70,8 +93,6 @@ def _load(name: str, add_prefix_space: bool | None) -> Tokenizer:
     _freeze_libraries()
     if source := _named_sources().get(name):
         return tokenloupe.load(source, add_prefix_space=add_prefix_space)
-    if is_restricted():
-        raise TokenloupeError(f"This server does not offer {quoted(name, 100)}. Pick from {listing(offered(), 10)}.")
     # Never `tokenloupe.load`: a visitor's name must not open a path on the server.
     return load_from_hub(name, options={} if add_prefix_space is None else {"add_prefix_space": add_prefix_space})
 

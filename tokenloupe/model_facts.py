@@ -40,13 +40,14 @@ def read_model_facts(folder: Path | None, tokenizer_limit: int | None) -> ModelF
     if isinstance(config.get("text_config"), dict):
         config = config | config["text_config"]
     sentence_limit = read_json(folder, "sentence_bert_config.json").get("max_seq_length")
-    file_truncation = read_json(folder, "tokenizer.json").get("truncation") or {}
+    file_truncation = read_json(folder, "tokenizer.json").get("truncation")
+    file_limit = file_truncation.get("max_length") if isinstance(file_truncation, dict) else None
     positions, positions_source = _positions(config)
     candidates = [
         (tokenizer_limit, "transformers", "model_max_length in tokenizer_config.json"),
         (positions, "the model", positions_source),
         (usable_limit(sentence_limit), "sentence-transformers", "max_seq_length in sentence_bert_config.json"),
-        (usable_limit(file_truncation.get("max_length")), "tokenizers", "truncation in tokenizer.json"),
+        (usable_limit(file_limit), "tokenizers", "truncation in tokenizer.json"),
     ]
     return ModelFacts(
         limits=tuple(LengthLimit(tokens, used_by, source) for tokens, used_by, source in candidates if tokens),
@@ -78,7 +79,7 @@ def _positions(config: dict[str, Any]) -> tuple[int | None, str]:
 def _is_decoder_only(config: dict[str, Any]) -> bool:
     if config.get("is_encoder_decoder"):
         return False
-    if architectures := config.get("architectures"):
+    if isinstance(architectures := config.get("architectures"), list) and architectures:
         # A decoder with a classification head reads the last real token, so right padding does it no harm.
         return any(str(name).endswith(_DECODER_SUFFIXES) for name in architectures)
     return str(config.get("model_type")).startswith(_DECODER_MODELS)

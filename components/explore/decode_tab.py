@@ -17,6 +17,8 @@ _MOST_DECODED_TOKENS = 5_000
 _MOST_PASTED_ROWS = 20
 _MOST_CHIPS = 600
 _MOST_EXAMPLES = 6
+# To a beginner, "model" alone means the language model.
+_STAGE_NAMES = {"model": "model (vocabulary)"}
 
 
 def decode_tab(result: Inspection) -> None:
@@ -75,7 +77,13 @@ def _diff(name: str, trip: RoundTrip) -> list[Line]:
     for stage in trip.stages:
         own = [(change.before, change.after) for change in trip.changes if change.stage == stage]
         examples = [_describe(*change) for change in dict.fromkeys(own)]
-        lines.append(Line([], sublabel=f"{stage}: {count(len(own), 'change')}", note=listing(examples, _MOST_EXAMPLES)))
+        lines.append(
+            Line(
+                [],
+                sublabel=f"{_STAGE_NAMES.get(stage, stage)}: {count(len(own), 'change')}",
+                note=listing(examples, _MOST_EXAMPLES),
+            )
+        )
     return lines
 
 

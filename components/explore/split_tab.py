@@ -33,7 +33,7 @@ def show_trace(trace: Trace, *, key: str) -> None:
     if trace.refusal:
         notices.note("There are no steps to show.", trace.refusal, key=f"{key}_refusal")
         return
-    st.text(f"The model gets the word {quoted(trace.word, 120)}.")
+    st.text(f"The word to split is {quoted(trace.word, 120)}.")
     chip_lines([_line(step) for step in trace.steps], key=key, stepper=True)
 
 

@@ -5,6 +5,7 @@ import streamlit as st
 from components import checkpoints, links, notices, workspace
 from components.explore.examples import EXAMPLES
 from components.synced import synced
+from components.uploads import release
 from tokenloupe import TokenloupeError
 from tokenloupe.explaining.text_file import read_text_file
 from tokenloupe.loading.demo import DEMO_NAME
@@ -38,7 +39,7 @@ def _exact_text() -> None:
         help=r"Read and show `\r`, `\t`, `\u200b` and `\\` as escapes.",
         **synced("escapes", workspace.current().escapes, workspace.current().switch_escapes),
     )
-    # A new key empties the uploader, which frees the file and lets the same one be chosen again.
+    # A new key empties the uploader, so that the same file can be chosen again.
     key = f"text_file_{st.session_state.get('text_files', 0)}"
     st.file_uploader("Open a text file", key=key, max_upload_size=_UPLOAD_MEGABYTES, on_change=_open_file, args=(key,))
 
@@ -51,6 +52,7 @@ def _open_file(key: str) -> None:
             state.set_texts(read_text_file(upload.getvalue(), upload.name), state.pair)
         except TokenloupeError as error:
             st.session_state["upload_failure"] = error
+        release(upload)
 
 
 def _share() -> None:

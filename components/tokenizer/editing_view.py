@@ -7,6 +7,7 @@ from components.compare.boxes import text_box
 from components.compare.columns import diff_view
 from components.live_text import live_text, set_text
 from components.tokenizer.tables import Cell, Table, tables
+from tokenloupe import TokenloupeError
 from tokenloupe.comparing.token_diff import diff
 from tokenloupe.loading.editing import NewToken, edit, editing_code
 from tokenloupe.tokenizer import Tokenizer
@@ -41,6 +42,8 @@ def editing_view(tokenizer: Tokenizer) -> None:
         )
         notices.note("The model has never seen the new IDs.", f"{advice} so that it learns them.", key="edit_note")
     st.button("Use this copy on every page", type="primary", on_click=_adopt, args=[edited])
+    if failure := st.session_state.pop("adopt_failure", None):
+        notices.error(failure, key="adopt_error")
     with st.expander("The same in Python"):
         st.code(editing_code(tokenizer.origin, tokens, **roles), wrap_lines=True)
 
@@ -95,7 +98,11 @@ def _changes(before: Tokenizer, after: Tokenizer, tokens: list[NewToken]) -> Tab
 
 
 def _adopt(edited: Tokenizer) -> None:
-    checkpoints.adopt(edited)
+    try:
+        checkpoints.adopt(edited)
+    except TokenloupeError as error:
+        st.session_state["adopt_failure"] = error
+        return
     set_text("new_tokens", "")
     st.session_state.update({f"edit_{role}": "" for role in _ROLES})
     st.session_state["tokenizer_tab"] = "Facts"

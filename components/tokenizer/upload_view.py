@@ -3,11 +3,9 @@
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from components import checkpoints, notices
+from components.uploads import release
 from tokenloupe.limits import MAX_TOKENIZER_BYTES
 from tokenloupe.loading.options import ROLES, LoadOptions
 from tokenloupe.loading.uploads import load_upload
@@ -58,7 +56,8 @@ def upload_view() -> None:
         detail += f" An upload may not name files, so these settings were not used: {listing(upload.ignored)}."
     st.session_state["upload_outcome"] = notices.Notice(f"Loaded {name}.", detail, "success")
     st.session_state["upload_number"] = number + 1
-    _release(files)
+    for file in files:
+        release(file)
     st.rerun()
 
 
@@ -72,11 +71,3 @@ def _options() -> dict[str, Any]:
         for column, role in zip(st.columns(len(ROLES)), ROLES, strict=True):
             options[role] = column.text_input(role, placeholder="Default", key=f"upload_{role}") or None
     return options
-
-
-def _release(files: list[UploadedFile]) -> None:
-    """Streamlit keeps an uploaded file until the visit ends, even once its widget is gone."""
-    context = get_script_run_ctx()
-    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)

@@ -1,6 +1,8 @@
 import json
 import shutil
+from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
+from weakref import WeakSet
 
 import pytest
 
@@ -10,6 +12,7 @@ from components.explore.examples import EXAMPLES
 from components.token_view import MOST_DRAWN
 from tests.app.support import drawn_ids, notices, open_page, run, sent_to, type_text
 from tests.support import BERT, GPT2, SMOLLM, cases, loaded
+from tokenloupe import TokenloupeError
 from tokenloupe.loading.demo import DEMO_NAME
 
 TABS = ["Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code"]
@@ -157,6 +160,17 @@ def test_with_no_network_and_nothing_cached_it_opens_on_the_labelled_demo(hub, m
     app = open_page()
     assert app.session_state["workspace"].checkpoint == DEMO_NAME
     assert "offline demo" in notices(app)[0] and len(drawn_ids(app)) > 10
+
+
+def test_visitors_own_tokenizers_are_bounded_together_and_released(monkeypatch):
+    monkeypatch.setattr(tokenizer_store, "_private", WeakSet())
+    monkeypatch.setattr(tokenizer_store, "_MOST_PRIVATE_ENTRIES", 40_000)
+    first, second = replace(loaded(BERT)), replace(loaded(BERT))
+    tokenizer_store.admit_private(first)
+    with pytest.raises(TokenloupeError, match="40,000 entries"):
+        tokenizer_store.admit_private(second)
+    del first
+    tokenizer_store.admit_private(second)
 
 
 def test_the_cache_forgets_the_least_recently_used():

@@ -130,13 +130,13 @@ def test_every_token_of_a_long_text_can_be_reached(visit):
     box(page).fill("first " + "word " * 5_000 + "middle " + "word " * 5_000 + "last")
     expect(page.locator(".tl-budget")).to_contain_text("10,005 tokens")
     assert page.locator("[data-token-id]").count() < 2_000
-    first, middle, last = bert_ids("first middle last")[1:4]
+    first, last = bert_ids("first last")[1:3]
     scroller, seen = page.locator(".tl-scroller"), set()
     in_view = """(view) => {
       const { top, bottom } = view.getBoundingClientRect();
+      const isInView = (box) => box.bottom > top && box.top < bottom;
       const tokens = [...view.querySelectorAll('.tl-token')];
-      return tokens.filter((one) => one.getBoundingClientRect().bottom > top && one.getBoundingClientRect().top < bottom)
-        .map((one) => one.token.place);
+      return tokens.filter((one) => isInView(one.getBoundingClientRect())).map((one) => one.token.place);
     }"""
     scroller.evaluate("view => view.scrollTop = view.scrollHeight / 2 - 2000")
     expect(token(page, first)).to_be_hidden()
@@ -146,10 +146,10 @@ def test_every_token_of_a_long_text_can_be_reached(visit):
             break
         scroller.evaluate("view => view.scrollTop += 200")
         page.wait_for_function("""() => {
-          const [view, drawn] = ['.tl-scroller', '.tl-flow'].map((one) => document.querySelector(one).getBoundingClientRect());
-          return drawn.bottom >= view.bottom;
+          const bottom = (selector) => document.querySelector(selector).getBoundingClientRect().bottom;
+          return bottom('.tl-flow') >= bottom('.tl-scroller');
         }""")
-    assert seen == set(range(min(seen), max(seen) + 1)) and min(seen) < 5_002 < 6_500 < max(seen), middle
+    assert seen == set(range(min(seen), max(seen) + 1)) and min(seen) < 5_002 < 6_500 < max(seen)
     scroller.evaluate("view => view.scrollTop = view.scrollHeight")
     expect(token(page, last)).to_be_in_viewport()
     token(page, last).press("Home")
@@ -172,7 +172,7 @@ def test_from_the_box_to_the_steps_by_keyboard_alone(visit):
     page.get_by_role("button", name="Next").press("Enter")
     expect(page.locator(".tl-steps .tl-line-note:visible")).to_have_count(2)
     token(page, 1037).click()
-    expect(page.get_by_text("The model gets the word “a”.")).to_be_visible()
+    expect(page.get_by_text("The word to split is “a”.")).to_be_visible()
 
 
 def test_the_open_tab_follows_typing_and_the_table_returns(visit):

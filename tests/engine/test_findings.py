@@ -10,6 +10,7 @@ import tokenloupe
 from tests.engine.test_equals_transformers import calls
 from tests.support import ALBERT, BERT, BERT_CASED, GPT2, MODERNBERT, ROBERTA, SMOLLM, T5, loaded, shared_data
 from tokenloupe import TokenloupeError
+from tokenloupe.model_facts import read_model_facts
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 FAMILIES = [BERT, ROBERTA, GPT2, MODERNBERT, SMOLLM, T5, ALBERT]
@@ -57,6 +58,7 @@ def findings(tokenizer, *inputs, **chosen):
         ("right-padding-decoder", SMOLLM, [["a", "a b"]], {"padding": True}, "Row 1"),
         ("trailing-space", ROBERTA, ["a", "b  "], {}, "second text"),
         ("missing-prefix-space", MODERNBERT, [["a", "cat"]], WORDS, "Start each word with a space"),
+        ("file-disagrees", T5, ["a " * 3000 + "100000000000000"], {}, "break a tie"),
         ("vanished-word", BERT, [["a", "\u200b", "b"]], WORDS, "word 1"),
         ("vanished-word", GPT2, [["a", ""]], WORDS, "word 1"),
     ],
@@ -111,6 +113,14 @@ def test_id_outside_embedding(folder):
     edit(folder / "config.json", vocab_size=3000)
     assert "“paris” (ID 3000)" in findings(tokenloupe.load(folder), "the Paris")["id-outside-embedding"].message
     assert not findings(tokenloupe.load(folder), "the")
+
+
+@pytest.mark.parametrize("odd", [1.5, True, "text", [1], {"a": 1}, None])
+def test_odd_values_in_config_files_only_leave_facts_out(odd, tmp_path):
+    keys = ["architectures", "model_type", "text_config", "vocab_size", "truncation", "max_seq_length", "n_positions"]
+    for name in ("config.json", "tokenizer.json", "sentence_bert_config.json"):
+        (tmp_path / name).write_text(json.dumps(dict.fromkeys(keys, odd)))
+    assert not read_model_facts(tmp_path, 512).is_decoder_only
 
 
 def test_no_length_limit(folder):

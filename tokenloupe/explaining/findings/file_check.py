@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -20,6 +21,7 @@ from tokenloupe.wording import listing
 if TYPE_CHECKING:
     from tokenloupe.tokenizer import Tokenizer
 
+_LONG_TEXT = 5_000
 _NO_EFFECT_ON_IDS = ("trim_offsets",)
 
 
@@ -30,6 +32,8 @@ class _File:
     """The stages before the post-processor that are not set up like AutoTokenizer's."""
     template_differs: tuple[bool, bool]
     """For a single text, and for a pair."""
+    is_word_by_word: bool
+    """Only the model differs, and it gets one word at a time, so a long text's distinct words tell."""
 
 
 def file_disagrees(tokenizer: Tokenizer, encoded: Encoded) -> Finding | None:
@@ -37,31 +41,42 @@ def file_disagrees(tokenizer: Tokenizer, encoded: Encoded) -> Finding | None:
     if file is None:
         return None
     settings, special = encoded.settings, encoded.settings.add_special_tokens
+    ours = tokenizer.private_backend(split_special_tokens=settings.split_special_tokens)
     theirs = copy_backend(file.backend, split_special_tokens=bool(settings.split_special_tokens))
 
     def ids(backend: tokenizers.Tokenizer, source: object, special: bool) -> list[int]:
         arguments = {"is_pretokenized": settings.is_split_into_words, "add_special_tokens": special}
         return list(backend.encode_batch_fast([source], **arguments)[0].ids)
 
+    def file_ids(segment: Segment) -> Sequence[int]:
+        if not file.differences:
+            return segment.input_ids
+        if file.is_word_by_word and isinstance(segment.source, str) and len(segment.source) > _LONG_TEXT:
+            words = " ".join(set(segment.source.split(" ")))
+            if ids(theirs, words, False) == ids(ours, words, False):
+                return segment.input_ids
+        return ids(theirs, segment.source, False)
+
     for segment in encoded.segments:
         sample = encoded.inputs.samples[segment.sample]
         templates_differ = special and file.template_differs[len(sample) - 1]
         try:
-            found = ids(theirs, segment.source, False) if file.differences else segment.input_ids
+            found = file_ids(segment)
             if found == segment.input_ids and not templates_differ:
                 continue
-            ours = tokenizer.private_backend(split_special_tokens=settings.split_special_tokens)
             whole = sample if len(sample) == 2 else sample[0]
             shown = differing_parts(ids(ours, whole, special), ids(theirs, whole, special))
         except Exception:  # A file that cannot encode this text has no IDs to compare.
             return None
         places = token_places((segment, index) for index in _first_difference(segment, list(found)))
         stages = listing([*file.differences, *["post-processor"] * templates_differ])
+        is_rounding = tokenizer.algorithm == "Unigram" and file.differences == ("model",)
+        rounding = "Scores that differ in their last digit can break a tie the other way. " * is_rounding
         return Finding(
             "file-disagrees",
             "The checkpoint's tokenizer.json gives other IDs than AutoTokenizer.",
             f"AutoTokenizer gives {shown[0]} and the file gives {shown[1]}; they part {where(encoded, places)}. "
-            f"{type(tokenizer.reference).__name__} sets up its own {stages} ({_versions()}). "
+            f"{type(tokenizer.reference).__name__} sets up its own {stages} ({_versions()}). {rounding}"
             "Use the same loader, and the same versions, for training and for serving.",
             places,
         )
@@ -93,7 +108,8 @@ def _read_file(tokenizer: Tokenizer) -> _File | None:
         file.model = ours.model  # One copy of the vocabulary is enough.
     if file.get_added_tokens_decoder() != ours.get_added_tokens_decoder():
         differences.append("added tokens")
-    return _File(file, tuple(differences), (single, pair)) if differences or single or pair else None
+    by_word = differences == ["model"] and {"type": "WhitespaceSplit"} in tokenizer.stage_config("pre_tokenizer")
+    return _File(file, tuple(differences), (single, pair), by_word) if differences or single or pair else None
 
 
 def _template(backend: tokenizers.Tokenizer, texts: list[str]) -> list[int]:
