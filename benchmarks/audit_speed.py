@@ -2,6 +2,7 @@
 
     python benchmarks/audit_speed.py english path/to/banking77/train.csv
     python benchmarks/audit_speed.py xquad path/to/xquad.parquet
+    python benchmarks/audit_speed.py unrepeated
     python benchmarks/audit_speed.py scale path/to/banking77/train.csv
 
 The command is measured whole, from starting Python to printing JSON. The baseline is measured for its calls alone,
@@ -115,6 +116,15 @@ def xquad(data: Path, checkpoints: list[str] | None) -> None:
     )
 
 
+def unrepeated(scratch: Path, rows: int | None, checkpoints: list[str] | None) -> None:
+    """The worst case: made-up words that hardly ever repeat, so that the shortcut has nothing to save."""
+    chance = random.Random(0)
+    syllables = [start + vowel + end for start in "bcdfghlmnprst" for vowel in "aeiou" for end in ("", "n", "r", "s")]
+    texts = [" ".join("".join(chance.choices(syllables, k=3)) for _ in range(20)) for _ in range(rows or 300_000)]
+    scratch.write_text("\n".join(["text", *texts]), encoding="utf-8")
+    compare(scratch, [texts], checkpoints or [BERT], 64, [])
+
+
 def scale(data: Path, scratch: Path, rows: int | None, checkpoint: str) -> None:
     print("| Rows | File MB | CPU s | Wall s | Peak MB |\n|--:|--:|--:|--:|--:|")
     for size in (round((rows or 3_000_000) / part) for part in (10, 3, 1)):
@@ -127,12 +137,14 @@ def scale(data: Path, scratch: Path, rows: int | None, checkpoint: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("benchmark", choices=("english", "xquad", "scale", "write"))
-    parser.add_argument("data", type=Path)
+    parser.add_argument("benchmark", choices=("english", "xquad", "unrepeated", "scale", "write"))
+    parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--rows", type=int, help="default: 300,000, or 3,000,000 for scale")
     parser.add_argument("-c", "--checkpoint", action="append", help="may be repeated")
     parser.add_argument("--to", type=Path, default=Path("rows.csv"), help="where `write` puts the English rows")
     arguments = parser.parse_args()
+    if arguments.data is None and arguments.benchmark != "unrepeated":
+        parser.error("give the path of the data set")
     with TemporaryDirectory() as folder:
         scratch = Path(folder, "rows.csv")
         match arguments.benchmark:
@@ -140,6 +152,8 @@ def main() -> None:
                 english(arguments.data, scratch, arguments.rows, arguments.checkpoint)
             case "xquad":
                 xquad(arguments.data, arguments.checkpoint)
+            case "unrepeated":
+                unrepeated(scratch, arguments.rows, arguments.checkpoint)
             case "scale":
                 scale(arguments.data, scratch, arguments.rows, (arguments.checkpoint or [BERT])[0])
             case _:

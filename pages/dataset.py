@@ -23,7 +23,7 @@ def show_audit(tokenizer: Tokenizer, audit: Audit, texts: Path) -> None:
         "Words": lambda: tables.words_view(audit),
         "Padding": lambda: tables.padding_view(choices, audit, max_length),
         "Duplicates": lambda: rows.duplicates_view(audit, texts, max_length),
-        "Export": lambda: export.export_view(tokenizer, audit, texts, max_length, choices.batch_size),
+        "Export": lambda: export.export_view(choices, tokenizer, audit, texts, max_length),
         "Problems": lambda: tables.problems_view(audit),
     }
     names = [*TABS, "Problems"] if audit.problems else TABS
@@ -38,5 +38,5 @@ choices = state.current()
 tokenizer = checkpoints.picker()
 source.file_bar(choices)
 request = source.choose_request(choices)
-if tokenizer and (audit := progress.finished_audit(choices, tokenizer, request)) and choices.job:
+if tokenizer and request and (audit := progress.finished_audit(choices, tokenizer, request)) and choices.job:
     show_audit(tokenizer, audit, choices.job.exchange.texts)

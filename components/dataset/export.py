@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from components.dataset.jobs import big_work
-from components.dataset.state import remembered
+from components.dataset.state import DatasetState, remembered
 from tokenloupe.auditing import SAMPLE, Audit
 from tokenloupe.auditing.export import write_rows
 from tokenloupe.auditing.ready_code import datasets_code, pytorch_code
@@ -22,7 +22,8 @@ _WRITTEN_HERE_BYTES = 100_000
 _UNPACKED_BYTES = 30 * 1024**2
 
 
-def export_view(tokenizer: Tokenizer, audit: Audit, texts: Path, max_length: int, batch_size: int) -> None:
+def export_view(state: DatasetState, tokenizer: Tokenizer, audit: Audit, texts: Path, max_length: int) -> None:
+    batch_size = state.batch_size
     rows_name = "audit-rows.csv" + (".gz" if texts.stat().st_size + audit.memory_bytes > _UNPACKED_BYTES else "")
     with st.container(horizontal=True):
         download = partial(st.download_button, icon=":material/download:", on_click="ignore")
@@ -34,7 +35,7 @@ def export_view(tokenizer: Tokenizer, audit: Audit, texts: Path, max_length: int
     if library == "datasets":
         st.code(datasets_code(tokenizer, audit, max_length))
     else:
-        st.code(pytorch_code(tokenizer, audit, max_length, batch_size))
+        st.code(pytorch_code(tokenizer, audit, max_length, batch_size, labelled=state.has_label))
 
 
 def summary_json(audit: Audit, max_length: int, batch_size: int) -> str:

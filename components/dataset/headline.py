@@ -51,7 +51,7 @@ def figures(audit: Audit, max_length: int) -> None:
     ]
     with st.container(horizontal=True):
         for label, value, share in shown:
-            st.metric(label, f"{value:,}", delta_description=share, width=150)
+            st.metric(label, f"{value:,}", delta_description=share, width=170)
 
 
 def advice(audit: Audit, max_length: int) -> None:

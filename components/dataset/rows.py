@@ -69,7 +69,9 @@ def duplicates_view(audit: Audit, texts: Path, max_length: int) -> None:
 def _row_table(audit: Audit, texts: Path, max_length: int, found: Numbers, controls: Any, *, key: str) -> None:
     start = 0
     if len(found) > PAGE_ROWS:
-        start = controls.number_input("Start at", 1, len(found), step=PAGE_ROWS, width=150, key=f"start_{key}") - 1
+        start = (
+            controls.number_input("Start at", 1, len(found), step=PAGE_ROWS, width=150, key=f"{key}_{len(found)}") - 1
+        )
     shown = found[start : start + PAGE_ROWS].tolist()
     records = [
         _record(audit, row, row_texts, max_length, repeats=key == "duplicates")

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from components import notices, uploads
 from components.dataset.state import DatasetState
 from components.dataset.storage import Lease
 from components.synced import synced
@@ -14,6 +14,7 @@ from tokenloupe.auditing import SAMPLE, Columns, DataFile
 from tokenloupe.auditing.columns import Preview, preview
 from tokenloupe.auditing.reading.data_file import FORMATS, LAST_HEADER_LINE
 from tokenloupe.auditing.worker import USE_THE_COMMAND, Request
+from tokenloupe.errors import Fix
 from tokenloupe.isolation import run_isolated
 from tokenloupe.limits import MAX_DATASET_BYTES
 from tokenloupe.wording import quoted, visible
@@ -49,19 +50,22 @@ def file_bar(state: DatasetState) -> None:
         title.text(visible(state.file.name) + test)
 
 
-def choose_request(state: DatasetState) -> Request:
-    """Draw the sidebar's controls, and return what they ask for."""
+def choose_request(state: DatasetState) -> Request | None:
+    """Draw the sidebar's controls, and return what they ask for. None if the file cannot be read as it is."""
     columns, reading = st.sidebar.container(gap="small"), st.sidebar.container()
     found = _preview(state)
     if state.upload:
         with reading.expander("Reading options", expanded=isinstance(found, str)):
             _reading_options(state)
     if isinstance(found, str):
-        raise TokenloupeError(found)
+        error = TokenloupeError(found, [Fix("Try again", {})])
+        notices.error(error, key="dataset_unreadable", on_fix=lambda _: setattr(state, "previewed", None))
+        return None
     with columns:
         text = _column_choice(state, found, "text", "Text column")
         optional = [part for part in _OPTIONAL_PARTS if not (part == "split" and state.test_upload)]
         chosen = {part: _column_choice(state, found, part, _OPTIONAL_PARTS[part]) for part in optional}
+    state.has_label = chosen["label"] is not None
     groups = tuple(name for name in (chosen["label"], chosen["slice"]) if name)
     return Request(state.file, Columns(text, chosen["pair"], groups, chosen.get("split")), state.test_file)
 
@@ -72,8 +76,7 @@ def _receive(state: DatasetState, label: str, role: str) -> Lease[DataFile] | No
     if upload is None:
         return None
     state.uploads_taken += 1
-    if (context := get_script_run_ctx()) and hasattr(context.uploaded_file_mgr, "remove_file"):
-        context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)
+    uploads.release(upload)
     if upload.size > MAX_DATASET_BYTES:
         raise TokenloupeError(
             f"{quoted(upload.name)} is over the limit of {MAX_DATASET_BYTES >> 20} MB. {USE_THE_COMMAND}"

@@ -26,6 +26,7 @@ class DatasetState:
     """Of the file in `previewed`, or why there is none."""
     parts: dict[str, str | None] = field(default_factory=dict)
     """The column chosen for text, pair, label, slice and split."""
+    has_label: bool = False
     batch_size: int = DEFAULT_BATCH_SIZE
     job: Job | None = None
 

@@ -63,6 +63,14 @@ def test_every_tab_shows_its_figures():
     assert "max_length=32" in open_tab(app, "Export").code[0].value
 
 
+def test_only_a_label_column_gives_the_training_code_labels():
+    app = open_page("dataset")
+    app.session_state["dataset_choices"] = {"code": "PyTorch"}
+    assert 'label_ids[row["label"].strip()]' in open_tab(app, "Export").code[0].value
+    widget(app.selectbox, "Label").set_value(None)
+    assert "label_ids" not in open_tab(app, "Export").code[0].value
+
+
 def test_a_pair_column_is_audited_with_the_text():
     app = open_page("dataset", max_length=1)
     widget(app.selectbox, "Second text column").select("subject")

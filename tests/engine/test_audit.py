@@ -2,6 +2,7 @@ import csv
 import json
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -185,8 +186,8 @@ def test_a_word_tally_stays_small_and_keeps_the_common_words(monkeypatch):
     monkeypatch.setattr(words, "_TALLY_BYTES", 10_000)
     tally = words.WordTally()
     for number in range(1000):
-        tally.add([(b"the", 1), (str(number).encode(), 1)])
-    assert len(tally.counts) < 100 and tally.counts[b"the"] == 1000 and not tally.complete
+        tally.add(tally.worth_adding([b"the", str(number).encode()], np.array([3, 1 + number % 2])))
+    assert len(tally.counts) < 100 and tally.counts[b"the"] == 3000 and not tally.complete
 
 
 def test_labels_that_look_alike_are_one_label(tmp_path):

@@ -35,8 +35,8 @@ def cases(folder):
     yield bert, saved(folder, "bare.csv", as_csv(ROWS), header_line=0), Columns(), None
     yield (
         bert,
-        saved(folder, "gaps.csv", as_csv([HEADER, ["1", "", "a"], ["", "b", "c"], ["", "", "d"]])),
-        Columns("text", "id"),
+        saved(folder, "gaps.csv", as_csv([HEADER, ["1", "", "a"], ["", "b", " a "], ["", "", "d"]])),
+        Columns("text", "id", ("label",)),
         None,
     )
     yield bert, saved(folder, "one.csv", "text\nYes, please\n\nNA\n"), Columns(), None

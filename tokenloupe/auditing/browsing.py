@@ -26,8 +26,7 @@ def find_rows(audit: Audit, view: str, max_length: int, among: Numbers | None = 
 def repeated_rows(audit: Audit) -> Numbers:
     """Every row that shares its IDs with another, each set together. Sets that cross splits come first."""
     first = audit.rows.same_ids
-    repeats = np.flatnonzero(first != np.arange(len(first)))
-    found = np.union1d(repeats, first[repeats])
+    found = np.flatnonzero(np.bincount(first)[first] > 1)
     crosses = np.zeros(len(first), bool)
     if audit.splits:
         crosses[first[audit.splits.codes != audit.splits.codes[first]]] = True

@@ -32,20 +32,22 @@ print(tokenized)
 """
 
 
-def pytorch_code(tokenizer: Tokenizer, audit: Audit, max_length: int | None, batch_size: int) -> str:
-    """Leaves a DataLoader for each split in `loaders`. The first group column, if any, gives the labels."""
+def pytorch_code(
+    tokenizer: Tokenizer, audit: Audit, max_length: int | None, batch_size: int, *, labelled: bool = True
+) -> str:
+    """Leaves a DataLoader for each split in `loaders`. If `labelled`, the first group column gives the labels."""
     # Lists of one, because a lone call takes an empty second text for no pair at all.
     texts = [f"[row[{literal(name)}]]" for name in _text_columns(audit)]
     imports = ["from torch.utils.data import DataLoader, Dataset", "from transformers import AutoTokenizer"]
     imports[-1] += ", DataCollatorWithPadding"
     label_names = label = ""
-    if audit.columns.groups:
+    if labelled and audit.columns.groups:
         column = literal(audit.columns.groups[0])
         label_names = (
-            f"\nlabel_names = sorted({{label for frame in frames.values() for label in frame[{column}]}})"
+            f"\nlabel_names = sorted({{x.strip() for frame in frames.values() for x in frame[{column}]}})"
             "\nlabel_ids = {label: number for number, label in enumerate(label_names)}"
         )
-        label = f'\n        item["labels"] = label_ids[row[{column}]]'
+        label = f'\n        item["labels"] = label_ids[row[{column}].strip()]'
     return f"""{_preamble(tokenizer, audit, imports, pads=True)}{label_names}
 
 

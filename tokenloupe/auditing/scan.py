@@ -98,7 +98,7 @@ class Scan:
             counts = self.counter.count(chunk.texts)
         arrays = {name: getattr(counts, name) for name in ("lengths", "unknowns", "text_hashes", "id_hashes")}
         arrays["lines"] = np.array(chunk.lines, np.uint32)
-        return _Summary(arrays, all_pieces(counts), suspect_pieces(counts), progress)
+        return _Summary(arrays, all_pieces(counts, self.pieces), suspect_pieces(counts, self.suspects), progress)
 
     def _merge(self, summary: _Summary) -> Progress:
         for name, array in summary.arrays.items():

@@ -8,6 +8,7 @@ from itertools import compress
 
 import regex
 
+from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.counting import Counts
 from tokenloupe.tokenizer import Tokenizer
 
@@ -55,6 +56,11 @@ class WordTally:
         self.complete = True
         self._bytes = 0
 
+    def worth_adding(self, pieces: Sequence[bytes], counts: Numbers) -> Iterator[tuple[bytes, int]]:
+        """Once the tally has overflowed, a piece seen only once in a chunk would just be forgotten again."""
+        is_wanted = counts >= (1 if self.complete else 2)
+        return zip(compress(pieces, is_wanted.tolist()), counts[is_wanted].tolist(), strict=True)
+
     def add(self, entries: Iterable[tuple[bytes, int]]) -> None:
         counts = self.counts
         for piece, number in entries:
@@ -67,18 +73,17 @@ class WordTally:
             self.complete = False
 
 
-def all_pieces(counts: Counts) -> list[tuple[bytes, int]]:
-    entries = (zip(side.distinct, side.counts().tolist(), strict=True) for side in counts.words)
+def all_pieces(counts: Counts, tally: WordTally) -> list[tuple[bytes, int]]:
+    entries = (tally.worth_adding(side.distinct, side.counts()) for side in counts.words)
     return [entry for side in entries for entry in side if len(entry[0]) <= _LONGEST_PIECE_BYTES]
 
 
-def suspect_pieces(counts: Counts) -> list[tuple[bytes, int]]:
+def suspect_pieces(counts: Counts, tally: WordTally) -> list[tuple[bytes, int]]:
     """The pieces that occur only in rows with an unknown token, as a piece that makes one must."""
     suspects: list[tuple[bytes, int]] = []
     for side in counts.words if counts.unknowns.any() else ():
         everywhere = side.counts()
-        is_suspect = side.counts(counts.unknowns > 0) == everywhere
-        suspects += compress(zip(side.distinct, everywhere.tolist(), strict=True), is_suspect.tolist())
+        suspects += tally.worth_adding(side.distinct, everywhere * (side.counts(counts.unknowns > 0) == everywhere))
     return suspects
 
 
