@@ -10,7 +10,6 @@ const KIND_NAMES = {
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 const UNSEEN = /[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const LONGEST_GROUP = 6;
-const COLOURS = 6;
 
 function readTokens(row, entries) {
   const repeated = new Set(row.repeated);
@@ -83,11 +82,6 @@ function signature(token) {
   return `${token.id} ${token.entry} ${token.kind} ${token.type} ${token.isDropped} ${token.continues} ${token.isRepeated}`;
 }
 
-function colourOf(token, colourBy) {
-  if (colourBy === "segment") return token.sequence ?? token.type ?? 0;
-  return colourBy === "id" ? token.id % COLOURS : (token.word ?? token.place) % COLOURS;
-}
-
 function notesOn(token) {
   return [
     KIND_NAMES[token.kind],
@@ -132,28 +126,4 @@ function drawCell(cell, options) {
   }
   // Direction marks on both sides let the browser order the tokens as it would order the words.
   cell.element = cell.direction ? make("span", `tl-${cell.direction}`, element) : element;
-}
-
-// Typing changes a few tokens, so keep the elements before and after them.
-function patchCells(flow, old, cells, options) {
-  const most = Math.min(old.length, cells.length);
-  let [head, tail] = [0, 0];
-  while (head < most && old[head].signature === cells[head].signature) head += 1;
-  while (tail < most - head && old.at(-1 - tail).signature === cells.at(-1 - tail).signature) tail += 1;
-  for (const cell of old.slice(head, old.length - tail)) cell.element.remove();
-  const next = tail ? old.at(-tail).element : null;
-  cells.forEach((cell, index) => {
-    const kept = index < head ? old[index] : index >= cells.length - tail ? old.at(index - cells.length) : null;
-    if (kept) Object.assign(cell, { element: kept.element, elements: kept.elements });
-    else {
-      drawCell(cell, options);
-      flow.insertBefore(cell.element, next);
-    }
-    cell.tokens.forEach((token, number) => {
-      const element = (token.element = cell.elements[number]);
-      const colour = `${colourOf(token, options.colourBy)}`;
-      if (element.dataset.colour !== colour) element.dataset.colour = colour;
-      element.token = token;
-    });
-  });
 }

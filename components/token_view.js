@@ -86,7 +86,8 @@ class TokenView {
       const direction = cells.find((cell) => cell.direction && /\p{L}/u.test(cell.text))?.direction ?? "ltr";
       if (row.flow.dir !== direction) row.flow.dir = direction;
       patchCells(row.flow, row.cells, cells, data);
-      row.cells = cells;
+      colourTokens(own, data.colourBy, data.colourBy !== row.colourBy);
+      Object.assign(row, { cells, colourBy: data.colourBy });
       return own;
     });
     return tokens;
