@@ -40,7 +40,7 @@ class Table {
     const top = scrollTop - (first - start) * LINE_PIXELS;
     this.scrolled = scrollTop;
     this.sheet.style.paddingTop = `${Math.max(0, Math.min(top, this.height - (this.count + 1) * LINE_PIXELS))}px`;
-    const wanted = Math.max(0, Math.min(Math.floor(first / 10) * 10 - 10, total - this.count));
+    const wanted = Math.max(0, Math.min(Math.floor(first / 6) * 6 - 6, total - this.count));
     if (wanted !== start && wanted !== this.asked) this.setStateValue("start", wanted);
     this.asked = wanted === start ? null : wanted;
   }
@@ -55,7 +55,11 @@ function fill(row, tag, texts) {
 }
 
 function draw(component) {
-  mountOnce(component.parentElement, () => new Table(component.parentElement)).update(component);
+  const table = mountOnce(component.parentElement, () => new Table(component.parentElement));
+  // Laying out a table is slow, so the tokens above it get their frame first.
+  table.next = component;
+  if (table.data) requestAnimationFrame(() => setTimeout(() => table.update(table.next)));
+  else table.update(component);
 }
 
 export default relayable(draw);

@@ -7,7 +7,7 @@ from tokenloupe.explaining.pieces import show_characters
 
 _mount = declare(__file__)
 slot = _mount.slot
-_LINES_SENT = 40
+_LINES_SENT = 32
 _WIDEST_CELL = 80
 
 

@@ -1,10 +1,30 @@
 // Redraw as little as possible: a keystroke changes a few tokens, and restyling hundreds costs more than the rest.
 
 const COLOURS = 6;
+const SHORTEST_BLOCK = 90;
+const SENTENCE_END = /[.?!。↵]$/;
 const WIDEST_EDIT = 24;
 const MATCHES_TO_REJOIN = 4;
 
-function patchCells(flow, old, cells, options) {
+// An edit moves every later token of its block, so a long row is broken into blocks, at sentence ends if it has any.
+function patchBlocks(flow, cells, options) {
+  const blocks = [[]];
+  for (const cell of cells) {
+    const block = blocks.at(-1);
+    const isAfterSentence = block.length >= SHORTEST_BLOCK && SENTENCE_END.test(block.at(-1).text);
+    const isOverdue = block.length >= SHORTEST_BLOCK * (cell.tokens[0].continues ? 3 : 2);
+    if (isAfterSentence || isOverdue) blocks.push([cell]);
+    else block.push(cell);
+  }
+  while (flow.childElementCount > blocks.length) flow.lastChild.remove();
+  blocks.forEach((block, index) => {
+    const element = flow.children[index] ?? flow.appendChild(make("div", "tl-block"));
+    patchCells(element, element.cells ?? [], block, options);
+    element.cells = block;
+  });
+}
+
+function patchCells(block, old, cells, options) {
   for (let [from, to] = [0, 0]; from < old.length || to < cells.length; ) {
     if (old[from]?.signature === cells[to]?.signature) {
       const { element, elements } = old[from++];
@@ -15,7 +35,7 @@ function patchCells(flow, old, cells, options) {
     for (const cell of old.slice(from, (from += removed))) cell.element.remove();
     for (const cell of cells.slice(to, (to += added))) {
       drawCell(cell, options);
-      flow.insertBefore(cell.element, old[from]?.element ?? null);
+      block.insertBefore(cell.element, old[from]?.element ?? null);
     }
   }
   for (const { tokens, elements } of cells) {

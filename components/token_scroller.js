@@ -2,6 +2,7 @@
 
 const TALLEST_PIXELS = 8e6;
 const MARGIN_PIXELS = 300;
+const CLIP_MARGIN_PIXELS = 60;
 
 class Scroller {
   constructor(request) {
@@ -10,9 +11,13 @@ class Scroller {
     this.drawn = make("div");
     this.below = make("div");
     this.element = make("div", "tl-scroller", this.above, this.drawn, this.below);
-    this.element.onscroll = () => this.follow();
+    this.element.onscroll = () => {
+      this.drawn.style.clipPath = "";
+      this.scrollTop = this.element.scrollTop;
+      this.follow();
+    };
     this.tokens = [];
-    this.start = this.total = 0;
+    this.start = this.total = this.scrollTop = 0;
   }
 
   // Runs `draw`, which returns the new tokens, and leaves the same token at the top of the view.
@@ -29,6 +34,13 @@ class Scroller {
     if (anchor) this.restore(anchor);
     if (anchor || !hidden) this.asked = null;
     if (anchor) this.follow();
+    else this.clipToView();
+  }
+
+  // Browsers paint thousands of pixels beyond the view, ready for scrolling. While typing, that is wasted.
+  clipToView() {
+    const top = this.scrollTop - this.start * this.pixelsPerToken - CLIP_MARGIN_PIXELS;
+    this.drawn.style.clipPath = `xywh(0 ${top}px 100% calc(var(--view-height) + ${2 * CLIP_MARGIN_PIXELS}px))`;
   }
 
   anchor() {

@@ -85,16 +85,16 @@ class TokenView {
       row.element.classList.toggle("tl-has-bytes", cells.some((cell) => cell.character !== null));
       const direction = cells.find((cell) => cell.direction && /\p{L}/u.test(cell.text))?.direction ?? "ltr";
       if (row.flow.dir !== direction) row.flow.dir = direction;
-      patchCells(row.flow, row.cells, cells, data);
+      patchBlocks(row.flow, cells, data);
       colourTokens(own, data.colourBy, data.colourBy !== row.colourBy);
-      Object.assign(row, { cells, colourBy: data.colourBy });
+      row.colourBy = data.colourBy;
       return own;
     });
     return tokens;
   }
 
   addRow() {
-    const row = { cells: [], title: make("div", "tl-row-title"), labels: make("div", "tl-labels"), flow: make("div", "tl-flow") };
+    const row = { title: make("div", "tl-row-title"), labels: make("div", "tl-labels"), flow: make("div", "tl-flow") };
     row.title.ariaHidden = row.labels.ariaHidden = "true";
     row.element = make("div", "tl-row", row.title, make("div", "tl-lines", row.labels, row.flow));
     row.element.role = "group";

@@ -16,21 +16,18 @@ from tokenloupe.wording import listing
 def table_tab(tokenizer: Tokenizer) -> None:
     """Typing does not rerun this: `fill_table` fills the slot, and the buttons fetch the result when clicked."""
     result = latest().result
-    with st.container(key="table_tab"):
-        if tokenizer.lacks:
-            st.caption(f"This tokenizer has no Rust backend, so it lacks {listing(tokenizer.lacks)}.")
-        table.slot("id_table")
-        with st.container(horizontal=True):
-            st.download_button(
-                "Download CSV", lambda: id_table_csv(result()), "tokens.csv", "text/csv", on_click="ignore"
-            )
-            st.download_button(
-                "Download JSON",
-                lambda: json.dumps(result().to_dict()),
-                "tokens.json",
-                "application/json",
-                on_click="ignore",
-            )
+    if tokenizer.lacks:
+        st.caption(f"This tokenizer has no Rust backend, so it lacks {listing(tokenizer.lacks)}.")
+    table.slot("id_table")
+    with st.container(horizontal=True, key="table_downloads"):
+        st.download_button("Download CSV", lambda: id_table_csv(result()), "tokens.csv", "text/csv", on_click="ignore")
+        st.download_button(
+            "Download JSON",
+            lambda: json.dumps(result().to_dict()),
+            "tokens.json",
+            "application/json",
+            on_click="ignore",
+        )
 
 
 def fill_table(result: Inspection) -> None:

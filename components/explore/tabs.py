@@ -10,6 +10,7 @@ from components.explore.latest import latest
 from components.explore.pipeline_tab import pipeline_tab
 from components.explore.split_tab import split_tab
 from components.explore.table_tab import table_tab
+from components.tab_strip import tab_strip
 from tokenloupe import TokenloupeError
 from tokenloupe.inspection import Inspection
 from tokenloupe.tokenizer import Tokenizer
@@ -21,13 +22,16 @@ _LONGEST_SHOWN_CODE = 20_000
 
 @st.fragment(key="tabs")
 def tabs(tokenizer: Tokenizer) -> None:
-    for name, tab in zip(_NAMES, st.tabs(_NAMES, key=_KEY, on_change=st.rerun), strict=True):
-        if tab.open:
-            with tab:
-                try:
-                    _draw(name, tokenizer)
-                except TokenloupeError as error:
-                    notices.error(error, key="tab_error")
+    def switch(name: str) -> None:
+        st.session_state[_KEY] = name
+        st.rerun(["typing", "tabs"])
+
+    tab_strip(_NAMES, open_tab(), key="explore_tabs", label="Details", on_open=switch)
+    with st.container(key="explore_tabs_panel"):
+        try:
+            _draw(open_tab(), tokenizer)
+        except TokenloupeError as error:
+            notices.error(error, key="tab_error")
 
 
 def open_tab() -> str:

@@ -16,9 +16,11 @@ _UPLOAD_MEGABYTES = 5
 def toolbar() -> None:
     with st.container(horizontal=True, horizontal_alignment="right", gap="small", key="explore_toolbar"):
         st.menu_button("Examples", list(EXAMPLES), type="tertiary", key="example", on_click=_open_example)
-        with st.popover("Exact text", type="tertiary"):
-            _exact_text()
+        exact = st.popover("Exact text", type="tertiary", key="exact_text", on_change="rerun")
         share = st.popover("Share", type="tertiary", key="share", on_change="rerun")
+    if exact.open:
+        with exact:
+            _exact_text()
     if share.open:
         with share:
             _share()

@@ -85,7 +85,7 @@ def test_every_example_draws(name):
 def test_every_tab_copes(link):
     app = open_page(**link)
     for name in TABS:
-        assert len(on_tab(app, name).tabs[TABS.index(name)].children) > 0
+        assert len(on_tab(app, name).container(key="explore_tabs_panel").children) > 0
 
 
 def test_a_tokenizer_without_a_backend_says_what_it_lacks(python_tokenizer_folder, monkeypatch):

@@ -1,0 +1,33 @@
+const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
+
+function createStrip(parent, { names, label }) {
+  const tabs = names.map((name) => Object.assign(make("button", "", name), { role: "tab" }));
+  const strip = Object.assign(make("div", "tl-tabs", ...tabs), { role: "tablist", ariaLabel: label });
+  strip.onclick = ({ target }) => tabs.includes(target) && strip.open(target.textContent);
+  strip.onkeydown = (event) => {
+    const next = { Home: 0, End: -1 }[event.key] ?? (tabs.indexOf(event.target) + STEPS[event.key]) % tabs.length;
+    if (Number.isNaN(next)) return;
+    event.preventDefault();
+    tabs.at(next).focus();
+    tabs.at(next).click();
+  };
+  return parent.appendChild(strip);
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const strip = mountOnce(parentElement, () => createStrip(parentElement, data));
+  strip.open = (name) => setTriggerValue("open", name);
+  for (const tab of strip.children) {
+    const isOpen = tab.textContent === data.current;
+    Object.assign(tab, { ariaSelected: `${isOpen}`, tabIndex: isOpen ? 0 : -1 });
+  }
+  // The panel is a Streamlit container, which may arrive after this.
+  const namePanel = () => {
+    const panel = document.querySelector(`.st-key-${data.panel}`);
+    if (panel) Object.assign(panel, { role: "tabpanel", ariaLabel: data.current });
+    else strip.waiting = setTimeout(namePanel, 100);
+  };
+  clearTimeout(strip.waiting);
+  namePanel();
+  return () => clearTimeout(strip.waiting);
+}
