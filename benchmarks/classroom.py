@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import json
 import random
 import time
 from contextlib import suppress
@@ -11,6 +10,7 @@ from statistics import median, quantiles
 from typing import Any
 from urllib.parse import urlencode
 
+import orjson
 import psutil
 
 import tokenloupe
@@ -110,7 +110,7 @@ async def _paste(visitor: Visitor, text: str) -> None:
 
 
 def _received_ids(carried: bytes) -> list[int]:
-    rows = json.loads(carried)["tokens"]["rows"] if carried else []
+    rows = orjson.loads(carried)["tokens"]["rows"] if carried else []
     return [one for row in rows for one, at in zip(row["ids"], row["positions"], strict=True) if at is not None]
 
 

@@ -17,6 +17,7 @@ class Bundle:
     """What components would have sent, collected for one relay to carry. See relay.py."""
 
     relay_key: str
+    sent: Mapping[str, Any]
     data: dict[str, object] = field(default_factory=dict)
     callbacks: dict[str, Callable[[], None]] = field(default_factory=dict)
 
@@ -35,18 +36,19 @@ class Component:
             return sent
         bundle.data[key] = data
         bundle.callbacks |= {name.replace("on_", f"on_{key}/", 1): one for name, one in callbacks.items()}
-        return self.reader(key)()
+        return self.sent(key)
+
+    def sent(self, key: str) -> Mapping[str, Any]:
+        """The values that it has sent, before it is drawn."""
+        bundle = collecting.get()
+        return _share_of(key, bundle.sent) if bundle else self.reader(key)()
 
     def reader(self, key: str) -> Callable[[], Mapping[str, Any]]:
-        """Reads the values that it has sent, before it is drawn or in a callback."""
+        """Reads those values later, in a callback."""
         if (bundle := collecting.get()) is None:
             return lambda: st.session_state.get(key, {})
-        relay_key, prefix = bundle.relay_key, f"{key}/"
-        return lambda: {
-            name.removeprefix(prefix): value
-            for name, value in st.session_state.get(relay_key, {}).items()
-            if name.startswith(prefix)
-        }
+        relay_key = bundle.relay_key
+        return lambda: _share_of(key, st.session_state.get(relay_key, {}))
 
     def slot(self, key: str) -> None:
         """Draw it empty, for a relay to fill."""
@@ -80,3 +82,7 @@ def session_token() -> str:
     if "session_token" not in st.session_state:
         st.session_state["session_token"] = secrets.token_hex(8)
     return str(st.session_state["session_token"])
+
+
+def _share_of(key: str, relayed: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(f"{key}/"): value for name, value in relayed.items() if name.startswith(f"{key}/")}

@@ -27,9 +27,15 @@ function drawStepper(list) {
   const button = (label, target) => Object.assign(make("button", "", label), { onclick: () => show(target()) });
   slider.oninput = () => show(slider.valueAsNumber);
   place.ariaLive = "polite";
-  const controls = make("div", "tl-stepper",
-    button("Restart", () => 1), button("Back", () => slider.valueAsNumber - 1), button("Next", () => slider.valueAsNumber + 1),
-    slider, place);
+  const controls = make(
+    "div",
+    "tl-stepper",
+    button("Restart", () => 1),
+    button("Back", () => slider.valueAsNumber - 1),
+    button("Next", () => slider.valueAsNumber + 1),
+    slider,
+    place,
+  );
   Object.assign(list, { tabIndex: 0, role: "group", ariaLabel: "Steps" });
   list.classList.add("tl-steps");
   list.before(controls);

@@ -16,7 +16,7 @@ _inside = ContextVar("inside_frame", default=False)
 
 def run() -> None:
     st.set_page_config(page_title="Tokenloupe", page_icon="🔍", layout="wide", initial_sidebar_state=280)
-    current = st.navigation([page(title) for title in _TITLES if _path(title).exists()], position="top")
+    current = st.navigation([page(title) for title in _TITLES], position="top")
     st.html(_STYLE)
     st.sidebar.title("Tokenloupe", anchor=False)
     links.follow_address()

@@ -28,7 +28,10 @@ class LiveText {
     this.input.onmouseleave = this.input.onblur = () => this.point(null);
     this.input.onkeyup = (event) => /^(Arrow|Home|End|Page)/.test(event.key) && this.point(this.input.selectionStart);
     listen("mark-source", this.closer.signal, ({ places, reveal }) => {
-      this.mark(places.filter((place) => place.box === name), reveal);
+      this.mark(
+        places.filter((place) => place.box === name),
+        reveal,
+      );
     });
   }
 
@@ -74,11 +77,14 @@ class LiveText {
     draft.sent = number;
     this.setStateValue("edit", { text, number, revision, session });
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      draft.sent = null;
-      draft.number += 1;
-      this.send();
-    }, RESEND_MS + text.length / 100);
+    this.timer = setTimeout(
+      () => {
+        draft.sent = null;
+        draft.number += 1;
+        this.send();
+      },
+      RESEND_MS + text.length / 100,
+    );
   }
 
   forgetLayout() {
@@ -129,7 +135,10 @@ class LiveText {
 
   point(offset) {
     if (offset !== null) this.offsets ??= boxOffsets(this.input.value, this.reading);
-    announce("point-at-source", { box: this.name, at: offset === null ? null : codePointAtOffset(this.offsets, offset) });
+    announce("point-at-source", {
+      box: this.name,
+      at: offset === null ? null : codePointAtOffset(this.offsets, offset),
+    });
   }
 
   close() {

@@ -1,7 +1,14 @@
 function drawNotice(notice, choose) {
-  const body = make("div", "tl-notice-body", make("strong", "", ...sentence(notice.headline)), ...sentence(` ${notice.detail}`));
+  const body = make(
+    "div",
+    "tl-notice-body",
+    make("strong", "", ...sentence(notice.headline)),
+    ...sentence(` ${notice.detail}`),
+  );
   if (notice.badges.length) {
-    const badges = notice.badges.map(({ name, note }) => make("span", "tl-badge", name, make("em", "", note && ` ${note}`)));
+    const badges = notice.badges.map(({ name, note }) =>
+      make("span", "tl-badge", name, make("em", "", note && ` ${note}`)),
+    );
     body.append(make("div", "tl-badges", ...badges));
   }
   const buttons = notice.fixes.map((label) => {

@@ -16,6 +16,9 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import orjson
+import streamlit as st
+
 from components.browser import Bundle, collecting, declare
 
 _component = declare(__file__)
@@ -24,7 +27,7 @@ _component = declare(__file__)
 @contextmanager
 def relay(key: str, *, after_change: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Components called inside go to their slots. A slot that gets nothing is hidden. A page has one relay at most."""
-    bundle = Bundle(key)
+    bundle = Bundle(key, st.session_state.get(key, {}))
     entered = collecting.set(bundle)
     try:
         yield
@@ -38,6 +41,16 @@ def relay(key: str, *, after_change: Callable[[], None] = lambda: None) -> Itera
 
         return both
 
-    # Given a dict, Streamlit would serialize it twice.
-    data = json.dumps(bundle.data, separators=(",", ":"), check_circular=False).encode()
-    _component(key=key, data=data, **{name: followed(callback) for name, callback in bundle.callbacks.items()})
+    _component(
+        key=key,
+        data=_serialize(bundle.data),
+        **{name: followed(callback) for name, callback in bundle.callbacks.items()},
+    )
+
+
+def _serialize(data: object) -> bytes:
+    """Given a dict, Streamlit would serialize it twice, with json, which takes as long as tokenizing."""
+    try:
+        return orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError:  # Only json can write a lone surrogate, and the box must get its text back.
+        return json.dumps(data).encode()

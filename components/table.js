@@ -20,7 +20,11 @@ class Table {
     while (this.body.rows.length > this.count) this.body.lastChild.remove();
     for (let line = 0; line < this.count; line += 1) {
       const row = this.body.rows[line] ?? this.body.insertRow();
-      fill(row, "td", columns.map((column) => `${column[line]}`));
+      fill(
+        row,
+        "td",
+        columns.map((column) => `${column[line]}`),
+      );
       row.ariaRowIndex = data.start + line + 2;
     }
     this.view.ariaLabel = data.label;

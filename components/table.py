@@ -13,7 +13,7 @@ _WIDEST_CELL = 80
 
 def table(total: int, read: Callable[[int, int], Mapping[str, Sequence[object]]], *, key: str, label: str) -> None:
     """`read(start, stop)` gives those lines as columns. The browser asks for others as it scrolls."""
-    wanted = _mount.reader(key)().get("start")
+    wanted = _mount.sent(key).get("start")
     start = max(0, min(wanted if isinstance(wanted, int) else 0, total - _LINES_SENT))
     columns = {name: list(map(_cell, values)) for name, values in read(start, start + _LINES_SENT).items()}
     _mount(key=key, data={"label": label, "total": total, "start": start, "columns": columns}, on_start_change=ignore)

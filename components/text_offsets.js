@@ -11,7 +11,7 @@ function boxOffsets(text, reading) {
   const words = reading.includes("words");
   const offsets = [];
   let inGap = true;
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     ESCAPE.lastIndex = WORD_GAP.lastIndex = at;
     const escape = escapes && text[at] === "\\" ? ESCAPE.exec(text) : null;
     const isGap = words && (text[at] !== "\\" || escape !== null) && WORD_GAP.test(text);

@@ -18,7 +18,12 @@ function readTokens(row, entries) {
     const [entry, marker, label, isFragment] = entries[id];
     const position = row.positions[index];
     return {
-      id, entry, marker, label, isFragment, position,
+      id,
+      entry,
+      marker,
+      label,
+      isFragment,
+      position,
       place: row.start + index,
       sample: row.sample,
       kind: row.kinds[index],
@@ -51,15 +56,20 @@ function toCells(tokens) {
   const cells = [];
   tokens.forEach((token, index) => {
     const [cell, before] = [cells.at(-1), tokens[index - 1]];
-    const sharesCharacter = token.isFragment && before?.isFragment && token.span && before.span
-      && before.sequence === token.sequence && token.span[0] < before.span[1];
+    const sharesCharacter =
+      token.isFragment &&
+      before?.isFragment &&
+      token.span &&
+      before.span &&
+      before.sequence === token.sequence &&
+      token.span[0] < before.span[1];
     if (sharesCharacter && cell.tokens.length < LONGEST_GROUP) cell.tokens.push(token);
     else cells.push({ tokens: [token] });
   });
   for (const cell of cells) {
     const [first] = cell.tokens;
     cell.character = first.isFragment && first.span ? sourceText(first, cell.tokens.at(-1)).replace(/^ /, "") : null;
-    cell.text = first.kind === "text" ? cell.character ?? first.label : "";
+    cell.text = first.kind === "text" ? (cell.character ?? first.label) : "";
   }
   const hasRightToLeft = cells.some((cell) => RIGHT_TO_LEFT.test(cell.text));
   for (const cell of cells) {
@@ -110,7 +120,9 @@ function drawToken(token, { compact, hasTypes }, direction) {
   element.tabIndex = -1;
   const lanes = token.isDropped ? [] : [`attention ${mask}`, ...(hasTypes ? [`type ${token.type}`] : [])];
   const continuation = token.continues ? ["continues the word"] : [];
-  element.ariaLabel = [token.marker + token.label, `ID ${token.id}`, ...continuation, ...notesOn(token), ...lanes].join(", ");
+  element.ariaLabel = [token.marker + token.label, `ID ${token.id}`, ...continuation, ...notesOn(token), ...lanes].join(
+    ", ",
+  );
   return element;
 }
 

@@ -25,7 +25,7 @@ function patchBlocks(flow, cells, options) {
 }
 
 function patchCells(block, old, cells, options) {
-  for (let [from, to] = [0, 0]; from < old.length || to < cells.length; ) {
+  for (let [from, to] = [0, 0]; from < old.length || to < cells.length;) {
     if (old[from]?.signature === cells[to]?.signature) {
       const { element, elements } = old[from++];
       Object.assign(cells[to++], { element, elements });
@@ -66,7 +66,8 @@ function colourTokens(tokens, colourBy, isRepaint) {
     if (element.colour !== colour) element.dataset.colour = element.colour = colour;
   };
   if (colourBy !== "word") {
-    for (const token of tokens) paint(token, colourBy === "id" ? token.id % COLOURS : (token.sequence ?? token.type ?? 0));
+    for (const token of tokens)
+      paint(token, colourBy === "id" ? token.id % COLOURS : (token.sequence ?? token.type ?? 0));
     return;
   }
   // A word keeps its colour while others come and go, unless it would match its neighbour's.
@@ -75,7 +76,8 @@ function colourTokens(tokens, colourBy, isRepaint) {
   let before = -1;
   words.forEach((word, index) => {
     let colour = colourOf(word) ?? before;
-    if (colour === before) colour = (before + ((before + 1) % COLOURS === colourOf(words[index + 1]) ? 3 : 1)) % COLOURS;
+    if (colour === before)
+      colour = (before + ((before + 1) % COLOURS === colourOf(words[index + 1]) ? 3 : 1)) % COLOURS;
     for (const token of word.siblings) paint(token, colour);
     before = colour;
   });

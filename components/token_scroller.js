@@ -28,7 +28,8 @@ class Scroller {
     Object.assign(this, { start, total });
     const hidden = total - this.tokens.length;
     if (!hidden) this.pixelsPerToken = 0;
-    else if (isResized) this.pixelsPerToken = Math.min(this.drawn.offsetHeight / this.tokens.length, TALLEST_PIXELS / total);
+    else if (isResized)
+      this.pixelsPerToken = Math.min(this.drawn.offsetHeight / this.tokens.length, TALLEST_PIXELS / total);
     this.above.style.height = `${start * this.pixelsPerToken}px`;
     this.below.style.height = `${(hidden - start) * this.pixelsPerToken}px`;
     if (anchor) this.restore(anchor);
@@ -63,7 +64,9 @@ class Scroller {
     const token = this.tokens[(place ?? this.start) - this.start];
     if (edge !== undefined) this.element.scrollTop = edge;
     else if (!token) this.element.scrollTop = this.pixelsBefore(place);
-    else this.element.scrollTop += token.element.getBoundingClientRect().top - this.element.getBoundingClientRect().top - offset;
+    else
+      this.element.scrollTop +=
+        token.element.getBoundingClientRect().top - this.element.getBoundingClientRect().top - offset;
   }
 
   pixelsBefore(place) {

@@ -82,7 +82,10 @@ class TokenView {
       const cells = toCells(own);
       if (row.title.textContent !== columns.title) row.title.textContent = columns.title;
       row.element.ariaLabel = columns.title || "Row";
-      row.element.classList.toggle("tl-has-bytes", cells.some((cell) => cell.character !== null));
+      row.element.classList.toggle(
+        "tl-has-bytes",
+        cells.some((cell) => cell.character !== null),
+      );
       const direction = cells.find((cell) => cell.direction && /\p{L}/u.test(cell.text))?.direction ?? "ltr";
       if (row.flow.dir !== direction) row.flow.dir = direction;
       patchBlocks(row.flow, cells, data);
@@ -107,10 +110,16 @@ class TokenView {
   // Every line of tokens gets the names of its lanes.
   labelLanes({ labels, flow }) {
     if (this.data.compact) return;
-    const names = [["piece", "piece"], ["input_ids", "ID"], ["attention_mask", "mask"], ["token_type_ids", "type"]];
+    const names = [
+      ["piece", "piece"],
+      ["input_ids", "ID"],
+      ["attention_mask", "mask"],
+      ["token_type_ids", "type"],
+    ];
     const addLine = () => {
-      const lanes = names.slice(0, this.data.hasTypes ? 4 : 3).map(([long, short]) =>
-        make("span", "", make("span", "tl-long", long), make("span", "tl-short", short)));
+      const lanes = names
+        .slice(0, this.data.hasTypes ? 4 : 3)
+        .map(([long, short]) => make("span", "", make("span", "tl-long", long), make("span", "tl-short", short)));
       return labels.appendChild(make("div", "", ...lanes));
     };
     const lines = Math.round(flow.offsetHeight / (labels.firstChild ?? addLine()).offsetHeight) || 0;
@@ -132,14 +141,18 @@ class TokenView {
   }
 
   choose(token) {
-    if (token?.span) this.component.setStateValue("selected", [token.sample, token.sequence, token.word, token.span[0]]);
+    if (token?.span)
+      this.component.setStateValue("selected", [token.sample, token.sequence, token.word, token.span[0]]);
   }
 
   explain(token) {
     this.choose(token);
     this.component.setTriggerValue("explain", true);
     // The steps open further down the page, often out of sight.
-    setTimeout(() => document.querySelector(".tl-stepper")?.scrollIntoView({ block: "center", behavior: "smooth" }), 500);
+    setTimeout(
+      () => document.querySelector(".tl-stepper")?.scrollIntoView({ block: "center", behavior: "smooth" }),
+      500,
+    );
   }
 
   press(event, token) {
@@ -169,7 +182,7 @@ class TokenView {
   placeOnNextLine(token, step) {
     const from = token.element.getBoundingClientRect();
     let [best, line] = [{ place: token.place, distance: Infinity }, null];
-    for (let other = token; (other = this.tokenAt(other.place + step)); ) {
+    for (let other = token; (other = this.tokenAt(other.place + step));) {
       const box = other.element.getBoundingClientRect();
       if (Math.abs(box.top - from.top) < 4) continue;
       if (Math.abs(box.top - (line ??= box.top)) >= 4) break;
@@ -198,7 +211,8 @@ class TokenView {
     this.describe(found[0] ?? this.tokenAt(this.current));
     if (!found.length) return;
     const [view, token] = [this.scroller.element, found[0].element].map((element) => element.getBoundingClientRect());
-    if (token.top < view.top || token.bottom > view.bottom) this.scroller.element.scrollTop += token.top - view.top - 30;
+    if (token.top < view.top || token.bottom > view.bottom)
+      this.scroller.element.scrollTop += token.top - view.top - 30;
   }
 
   canExplain(token) {
@@ -206,11 +220,14 @@ class TokenView {
   }
 
   describe(token) {
-    const key = token ? `${token.place} ${signature(token)} ${token.span} ${token.siblings.length} ${this.current}` : this.data.total > 0;
+    const key = token
+      ? `${token.place} ${signature(token)} ${token.span} ${token.siblings.length} ${this.current}`
+      : this.data.total > 0;
     if (key === this.described) return;
     this.described = key;
     if (!token) return this.detail.replaceChildren(this.data.total ? HINT : "No tokens yet. Type a text above.");
-    const quote = (text) => make("span", "", "“", make("bdi", "", text.length > 40 ? `${text.slice(0, 40)}…` : text), "”");
+    const quote = (text) =>
+      make("span", "", "“", make("bdi", "", text.length > 40 ? `${text.slice(0, 40)}…` : text), "”");
     const parts = [make("strong", "", make("bdi", "", token.entry)), `ID ${token.id}`, ...notesOn(token)];
     if (!token.isDropped) parts.push(`position ${token.position}`);
     if (token.span && token.kind !== "marker") {

@@ -42,7 +42,7 @@ def token_view(
     `view` is "lanes", "compact" or "auto". With `on_explain`, a selected token offers "How was this word split?".
     """
     total = sum(map(line_length, result.rows))
-    wanted = _mount.reader(key)().get("start")
+    wanted = _mount.sent(key).get("start")
     start = max(0, min(wanted if isinstance(wanted, int) else 0, total - MOST_DRAWN))
     stretches = list(read_strip(result, start, start + MOST_DRAWN))
     read_piece, tokenizer = result.tokenizer.derived(piece_reader), result.tokenizer

@@ -3,16 +3,15 @@
 import gc
 import threading
 import time
-from functools import cache
 from pathlib import Path
 from weakref import WeakSet
 
 import tokenloupe
 from components.bounded_cache import BoundedCache
+from components.tuning import tune_interpreter
 from tokenloupe import TokenloupeError
 from tokenloupe.loading.catalog import CHECKPOINTS
 from tokenloupe.loading.hub import load_from_hub
-from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.serving import ServerOptions
 from tokenloupe.tokenizer import Tokenizer
 from tokenloupe.wording import listing, quoted
@@ -90,7 +89,7 @@ def forget_failure(name: str, add_prefix_space: bool | None = None) -> None:
 
 
 def _load(name: str, add_prefix_space: bool | None) -> Tokenizer:
-    _freeze_libraries()
+    tune_interpreter()
     if source := _named_sources().get(name):
         return tokenloupe.load(source, add_prefix_space=add_prefix_space)
     # Never `tokenloupe.load`: a visitor's name must not open a path on the server.
@@ -105,11 +104,3 @@ def _named_sources() -> dict[str, str]:
         names = ("/".join(parts[-length:]) for length in range(1, len(parts) + 1))
         named[next((name for name in names if name not in named), source)] = source
     return named
-
-
-@cache
-def _freeze_libraries() -> None:
-    """Take the imported libraries out of the collector's sight, or each full collection stalls everyone's typing."""
-    import_transformers()
-    gc.collect()
-    gc.freeze()

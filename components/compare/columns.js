@@ -1,5 +1,10 @@
 function drawToken({ id, marker, label, unknown }, showIds) {
-  const token = make("span", unknown ? "tl-bit tl-unknown" : "tl-bit", make("span", "tl-bit-marker", marker), make("bdi", "", label));
+  const token = make(
+    "span",
+    unknown ? "tl-bit tl-unknown" : "tl-bit",
+    make("span", "tl-bit-marker", marker),
+    make("bdi", "", label),
+  );
   token.title = `ID ${id}`;
   if (showIds) token.append(make("small", "", id));
   return token;
@@ -13,7 +18,11 @@ function describe({ source, cells, differs }, names) {
 
 function drawColumn(column, { names, showIds }) {
   const cells = column.cells.map((cell) =>
-    make("div", "tl-cell", ...(cell.length ? cell.map((token) => drawToken(token, showIds)) : [make("span", "tl-no-token", "∅")])),
+    make(
+      "div",
+      "tl-cell",
+      ...(cell.length ? cell.map((token) => drawToken(token, showIds)) : [make("span", "tl-no-token", "∅")]),
+    ),
   );
   const element = make("div", "tl-column", make("div", "tl-column-source", make("bdi", "", column.source)), ...cells);
   element.classList.toggle("tl-differs", column.differs);
@@ -31,7 +40,8 @@ function createView(parent) {
   // Every line of columns has the same height, so the names are simply repeated down the side.
   view.label = () => {
     const lines = new Set([...flow.children].map((column) => column.offsetTop)).size;
-    const name = (text, row) => make("div", "tl-cell", make("span", "tl-row-number", row + 1), make("span", "tl-row-name", text));
+    const name = (text, row) =>
+      make("div", "tl-cell", make("span", "tl-row-number", row + 1), make("span", "tl-row-name", text));
     const line = () => make("div", "tl-column", make("div", "tl-column-source", view.heading), ...view.names.map(name));
     labels.replaceChildren(...Array.from({ length: lines }, line));
   };

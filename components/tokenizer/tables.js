@@ -12,7 +12,13 @@ function drawTable({ title, header, rows, note, wide }) {
   });
   const isNumeric = (column) => rows.some((row) => typeof row[column] === "number");
   const heads = header.map((name, column) => make("th", isNumeric(column) ? "tl-number" : "", name));
-  const table = make("table", "", make("caption", "", title), make("thead", "", make("tr", "", ...heads)), make("tbody", "", ...body));
+  const table = make(
+    "table",
+    "",
+    make("caption", "", title),
+    make("thead", "", make("tr", "", ...heads)),
+    make("tbody", "", ...body),
+  );
   if (!heads.length) table.tHead.remove();
   // It scrolls sideways on a phone, so the keyboard must be able to reach it.
   const scroller = make("div", "tl-sheet-scroller", table);
