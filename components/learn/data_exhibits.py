@@ -60,6 +60,8 @@ def duplicates(stand: Stand) -> None:
     ]
     columns = ["Test ticket", "Training ticket with the same IDs", "Same text?"]
     st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)
+    if len(set(rows)) < len(rows):
+        st.caption("A ticket that is in the test split twice is listed twice.")
 
 
 def audit(stand: Stand) -> None:

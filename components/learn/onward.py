@@ -34,6 +34,8 @@ def onward_view(figures: Figures, stands: Sequence[Stand]) -> None:
         elif stand.exhibit.kind in ("batch", "masking") and onward.page == "Batch":
             inputs.set_rows(stand.text)
             state.settings = stand.settings
+        elif stand.exhibit.kind in ("audit", "loader") and onward.page == "Dataset":
+            state.settings = stand.settings
         elif stand.exhibit.kind == "leak" and onward.page == "Build":
             bench.current().training = get_text(f"{stand.key}_train", "\n".join(stand.exhibit.train))
             bench.current().held_out = stand.text

@@ -105,3 +105,9 @@ def test_a_teachers_folder(tmp_path, monkeypatch):
     app = open_page("learn", lesson="numbers")
     assert app.header[0].value == "12\\. Numbers" and "SystemExit" in app.code[0].value
     assert any("broken.toml was left out" in text for text in notices(app))
+
+
+def test_an_audits_max_length_goes_to_dataset_in_place_of_an_earlier_one():
+    app = open_page("learn", lesson="splits", max_length=6)
+    run(app.slider[0].set_value(40).run())
+    assert press(app, "Open Dataset").slider[0].value == 40
