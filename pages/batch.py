@@ -22,8 +22,11 @@ def show(tab: str, tokenizer: Tokenizer, rows: TypedRows) -> None:
             st.caption("A masked-LM example is made from one text, so the second texts are left out.")
         masking_view(tokenizer, rows.texts, key="masking")
         return
+    sidebar(tokenizer)
     settings = inputs.settings()
-    padding_controls(tokenizer, settings, inputs.apply, key="batch_padding")
+    padding_controls(tokenizer, settings, inputs.apply, key="batch_padding", asks_length=False)
+    if settings.is_split_into_words:
+        offer_to_undo_split()
     batch = Batch(inputs.inspect(tokenizer, rows, settings))
     if tab == "Attention":
         attention_view(batch, key="attention")
@@ -37,6 +40,23 @@ def show(tab: str, tokenizer: Tokenizer, rows: TypedRows) -> None:
         notices.findings(batch.inspection.findings, key="batch_findings", on_fix=inputs.apply)
 
 
+def sidebar(tokenizer: Tokenizer) -> None:
+    """Not for masked-LM examples, which none of these settings affect."""
+    with st.sidebar:
+        settings_panel.truncation_controls(tokenizer)
+        with st.expander("More settings"):
+            settings_panel.token_controls(tokenizer)
+
+
+def offer_to_undo_split() -> None:
+    """Explore's switch follows the visitor here, where it has no control of its own."""
+    fix = Fix("Read them as plain texts", {"is_split_into_words": False})
+    notice = notices.Notice("The rows are pre-split into words.", "That was switched on in Explore.", "info", [fix])
+    if notices.show([notice], key="pre_split"):
+        inputs.apply(fix)
+        st.rerun()
+
+
 def offer_type_ids() -> None:
     fix = Fix("Return them", {"return_token_type_ids": True})
     if notices.show([notices.Notice("This call returns no token_type_ids.", "", "info", [fix])], key="no_type_ids"):
@@ -46,11 +66,6 @@ def offer_type_ids() -> None:
 
 frame.enter()
 tokenizer = checkpoints.picker()
-if tokenizer:
-    with st.sidebar:
-        settings_panel.truncation_controls(tokenizer)
-        with st.expander("More settings"):
-            settings_panel.token_controls(tokenizer)
 rows = inputs.rows_input()
 if tokenizer:
     for name, tab in zip(TABS, st.tabs(TABS, key="batch_tab", on_change="rerun"), strict=True):

@@ -18,14 +18,17 @@ _MORE_ROWS = (("Thank you!", "You are welcome."), ("Where is my new card?", "It 
 
 
 def rows_input() -> TypedRows:
-    _start_from_workspace()
+    is_behind = _start_from_workspace()
     has_pairs = st.session_state.get("batch_has_pairs", False)
     columns = st.columns(1 + has_pairs)
     with columns[0]:
         first = live_text("Texts, one on each line", key=_BOXES[0])
     with columns[-1]:
         second = live_text("Second texts, line for line", key=_BOXES[1]) if has_pairs else ""
-    st.toggle("Pairs", **synced("batch_pairs", has_pairs, lambda on: st.session_state.update(batch_has_pairs=on)))
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.toggle("Pairs", **synced("batch_pairs", has_pairs, lambda on: st.session_state.update(batch_has_pairs=on)))
+        if is_behind:
+            st.button("Start again from Explore's text", on_click=lambda: st.session_state.update(batch_start=None))
     rows = read_rows(first, second)
     if rows.split_at_tabs:
         st.caption("Every line has one tab, so each was read as a pair.")
@@ -70,13 +73,14 @@ def _keep_truncating(own: Settings) -> dict[str, object]:
     return {"truncation": True} if own.max_length and own.truncation is None and own.padding is False else {}
 
 
-def _start_from_workspace() -> None:
-    """The first row is the workspace's text, for as long as the visitor has not edited the boxes."""
+def _start_from_workspace() -> bool:
+    """The first row is the workspace's text until the visitor edits the boxes. True if it has changed since then."""
     state = workspace.current()
-    rows = [(state.text or "Hello.", state.pair or "They become pieces."), *_MORE_ROWS]
+    rows = [(state.text if state.text.strip() else "Hello.", state.pair or "They become pieces."), *_MORE_ROWS]
     start = ["\n".join(" ".join(text.splitlines()) for text in column) for column in zip(*rows, strict=True)]
     earlier = st.session_state.get("batch_start")
     if earlier is None or (earlier != start and earlier == list(map(get_text, _BOXES))):
         st.session_state.update(batch_start=start, batch_has_pairs=bool(state.pair))
         for box, text in zip(_BOXES, start, strict=True):
             set_text(box, text)
+    return bool(st.session_state["batch_start"] != start)

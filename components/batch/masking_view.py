@@ -50,7 +50,7 @@ def masking_view(tokenizer: Tokenizer, texts: Sequence[str], *, key: str) -> Non
             with st.container(width="content"):
                 draw(name, guesses)
     st.download_button(
-        "Download the examples",
+        "Download JSON Lines",
         lambda: "".join(json.dumps(example.to_dict()) + "\n" for example in examples),
         "masked_lm.jsonl",
         on_click="ignore",

@@ -14,7 +14,11 @@ _USUAL_MULTIPLE = 8
 _USUAL_LENGTH = 16
 
 
-def padding_controls(tokenizer: Tokenizer, settings: Settings, apply: Callable[[Fix], None], *, key: str) -> None:
+def padding_controls(
+    tokenizer: Tokenizer, settings: Settings, apply: Callable[[Fix], None], *, key: str, asks_length: bool = True
+) -> None:
+    """Switch `asks_length` off where the sidebar already has the max length."""
+
     def change(**changes: object) -> None:
         apply(Fix("Padding", changes))
 
@@ -26,13 +30,13 @@ def padding_controls(tokenizer: Tokenizer, settings: Settings, apply: Callable[[
 
     mode = _mode(settings)
     with st.container(horizontal=True):
-        modes = ["Longest", "Max length", "Multiple", "None"]
-        st.segmented_control("Pad to", modes, required=True, **synced(f"{key}_mode", mode, choose))
+        modes = ["None", "Longest", "Max length", "Multiple"]
+        st.segmented_control("Padding", modes, required=True, **synced(f"{key}_mode", mode, choose))
         if mode == "None":
             return
-        if mode == "Max length":
+        if mode == "Max length" and asks_length:
             length = synced(f"{key}_length", settings.max_length, lambda value: change(max_length=value))
-            st.number_input("Length", 1, MAX_LENGTH, value=None, placeholder="The limit", width=140, **length)
+            st.number_input("Max length", 1, MAX_LENGTH, value=None, placeholder="Not set", width=140, **length)
         if settings.pad_to_multiple_of:
             multiple = synced(f"{key}_multiple", settings.pad_to_multiple_of, lambda n: change(pad_to_multiple_of=n))
             st.number_input("Multiple of", 1, MAX_LENGTH, width=140, **multiple)

@@ -64,3 +64,23 @@ def test_what_cannot_be_done_is_explained():
     assert "no pad token" in notices(app)[0]
     assert "no mask token" in notices(on_tab(app, "Masked LM"))[0]
     assert "no rows yet" in notices(type_text(app, "", "batch_texts"))[0]
+
+
+def test_edited_rows_stay_until_the_visitor_asks_for_a_newer_text():
+    app = type_text(open_page("batch", text="a"), "b", "batch_texts")
+    assert not app.button
+    assert grids(type_text(app, "c"))[0] == [["101", "1038", "102"]]
+    app.button[0].click()
+    assert grids(run(app))[0][0][:3] == ["101", "1039", "102"]
+    assert not app.button
+
+
+def test_a_blank_text_with_a_second_one_still_gives_whole_pairs():
+    assert len(grids(open_page("batch", text=" ", pair="b"))[0]) == 3
+
+
+def test_settings_show_once_and_only_where_they_apply():
+    app = open_page("batch", padding="max_length", max_length=20, is_split_into_words=True)
+    assert [one.label for one in app.number_input] == ["Max length"]
+    assert "pre-split" in notices(app)[0]
+    assert not on_tab(app, "Masked LM").sidebar.number_input
