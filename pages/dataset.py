@@ -20,7 +20,7 @@ def show_audit(tokenizer: Tokenizer, audit: Audit, texts: Path) -> None:
         "Lengths": lambda: charts.lengths_view(audit, max_length),
         "Groups": lambda: tables.groups_view(audit, max_length),
         "Rows": lambda: rows.rows_view(audit, texts, max_length),
-        "Words": lambda: tables.words_view(audit),
+        "Words": lambda: tables.words_view(audit, max_length),
         "Padding": lambda: tables.padding_view(choices, audit, max_length),
         "Duplicates": lambda: rows.duplicates_view(audit, texts, max_length),
         "Export": lambda: export.export_view(choices, tokenizer, audit, texts, max_length),

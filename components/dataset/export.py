@@ -26,11 +26,13 @@ def export_view(state: DatasetState, tokenizer: Tokenizer, audit: Audit, texts: 
     batch_size = state.batch_size
     rows_name = "audit-rows.csv" + (".gz" if texts.stat().st_size + audit.memory_bytes > _UNPACKED_BYTES else "")
     with st.container(horizontal=True):
-        download = partial(st.download_button, icon=":material/download:", on_click="ignore")
-        download("Summary (JSON)", partial(summary_json, audit, max_length, batch_size), "audit-summary.json")
-        download("Every row (CSV)", partial(rows_csv, audit, texts, max_length, rows_name), rows_name)
+        download = partial(st.download_button, on_click="ignore")
+        download(
+            "Download the summary (JSON)", partial(summary_json, audit, max_length, batch_size), "audit-summary.json"
+        )
+        download("Download every row (CSV)", partial(rows_csv, audit, texts, max_length, rows_name), rows_name)
         if audit.files[0].table.file == SAMPLE:
-            download("The sample, for the code below", SAMPLE.path.read_bytes, SAMPLE.name)
+            download("Download the sample, for the code", SAMPLE.path.read_bytes, SAMPLE.name)
     library = st.segmented_control("Training code", required=True, **remembered("code", ["datasets", "PyTorch"]))
     if library == "datasets":
         st.code(datasets_code(tokenizer, audit, max_length))

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from components import workspace
+from components import notices, workspace
 from components.dataset.state import remembered
 from components.dataset.tables import table
 from tokenloupe.auditing import Audit
@@ -21,8 +21,8 @@ PAGE_ROWS = 200
 _SHOWN_CHARACTERS = 300
 _MOST_FILTERS = 1000
 _NONE_FOUND = {
-    "Truncated": "No row is truncated. Lower the max length to see which would go first.",
-    "With unknowns": "No row has an unknown token. Show the longest rows instead.",
+    "Truncated": ("No row is truncated.", "Lower the max length to see which would go first."),
+    "With unknowns": ("No row has an unknown token.", "Show the longest rows instead."),
 }
 
 
@@ -42,13 +42,15 @@ def rows_view(audit: Audit, texts: Path, max_length: int) -> None:
     if len(found):
         _row_table(audit, texts, max_length, found, controls, key=f"rows_{view}_{only}")
     else:
-        st.info(_NONE_FOUND[view])
+        notices.note(*_NONE_FOUND[view], key="no_rows")
 
 
 def duplicates_view(audit: Audit, texts: Path, max_length: int) -> None:
     found = repeated_rows(audit)
     if not len(found):
-        st.success("No two rows have the same text or the same IDs.")
+        notices.show(
+            [notices.Notice("No two rows have the same text or the same IDs.", "", "success")], key="no_repeats"
+        )
         return
     records = [
         {

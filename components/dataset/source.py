@@ -21,7 +21,12 @@ from tokenloupe.wording import quoted, visible
 
 _FORMAT_NAMES = {"csv": "CSV or TSV", "json": "JSON or JSON Lines", "lines": "Plain lines"}
 _ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "mac_roman", "shift_jis", "gb18030", "euc_kr"]
-_OPTIONAL_PARTS = {"pair": "Second text column", "label": "Label", "slice": "Slice", "split": "Split"}
+_OPTIONAL_PARTS = {
+    "pair": "Second text column",
+    "label": "Label column",
+    "slice": "Slice column",
+    "split": "Split column",
+}
 _HELP = {"slice": "Anything to compare rows by, such as language.", "split": "The column that says train or test."}
 
 

@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from components import workspace
+from components import notices, workspace
 from components.dataset.state import DatasetState, remembered
 from components.synced import synced
 from tokenloupe.auditing import Audit
 from tokenloupe.auditing.chunks import MOST_LISTED
 from tokenloupe.auditing.summary import group_rates, padding_costs
 from tokenloupe.auditing.text_report import PADDING_NAMES
+from tokenloupe.encoding.settings import Settings
 from tokenloupe.limits import MAX_LENGTH
 from tokenloupe.wording import visible
 
@@ -32,7 +33,9 @@ def table(records: list[dict[str, Any]], shares: tuple[str, ...] = (), **options
 
 def groups_view(audit: Audit, max_length: int) -> None:
     if not audit.groupings:
-        st.info("Choose a label, slice or split column in the sidebar to see whose text is cut.")
+        notices.note(
+            "", "Choose a label, slice or split column in the sidebar to see whose text is cut.", key="no_groups"
+        )
         return
     groupings = {grouping.column: grouping for grouping in audit.groupings}
     with st.container(horizontal=True):
@@ -45,21 +48,23 @@ def groups_view(audit: Audit, max_length: int) -> None:
         {
             "Value": visible(one.value),
             "Rows": one.rows,
-            "Truncated": one.truncated_rows,
-            "Share of rows": one.truncation_rate,
+            "Rows truncated": one.truncated_rows,
+            "Truncation rate": one.truncation_rate,
             "Tokens dropped": one.dropped_tokens,
             "Unknown tokens": one.unknown_tokens,
-            "Share of tokens": one.unknown_rate,
+            "Unknown rate": one.unknown_rate,
         }
         for one in rates[:_MOST_GROUPS]
     ]
-    table(records, shares=("Share of rows", "Share of tokens"))
+    table(records, shares=("Truncation rate", "Unknown rate"))
     if len(rates) > _MOST_GROUPS:
         st.caption(f"The worst {_MOST_GROUPS:,} of {len(rates):,}. The summary under Export has them all.")
 
 
-def words_view(audit: Audit) -> None:
+def words_view(audit: Audit, max_length: int) -> None:
     words = audit.words
+    partial = "" if words.complete else " There were too many distinct words to rank them all."
+    st.caption(f"Select a word to open it in Explore.{partial}")
     unknown = [{"Text": visible(one.text), "Count": one.count} for one in words.unknown]
     fragmented = [
         {"Word": one.text, "Count": one.count, "Tokens": len(one.tokens), "Pieces": visible(" ".join(one.tokens))}
@@ -68,19 +73,24 @@ def words_view(audit: Audit) -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
         st.markdown("**Most common unknown text**")
-        _word_table(unknown, [one.text for one in words.unknown], "unknown", "No unknown text was found.")
+        unknown_word = _word_table(
+            unknown, [one.text for one in words.unknown], "unknown", "No unknown text was found."
+        )
     with right:
         st.markdown("**Most fragmented words**")
-        _word_table(fragmented, [one.text for one in words.fragmented], "fragmented", "No word is split.")
-    partial = "" if words.complete else " There were too many distinct words to rank them all."
-    st.caption(f"Select a word to see why in Explore.{partial}")
+        split_word = _word_table(fragmented, [one.text for one in words.fragmented], "fragmented", "No word is split.")
+    if word := unknown_word or split_word:
+        # The audit's settings, since those left in Explore may not suit one word.
+        workspace.open_in_explore(word, settings=Settings(truncation=True, max_length=max_length))
 
 
-def _word_table(records: list[dict[str, Any]], words: list[str], name: str, if_none: str) -> None:
+def _word_table(records: list[dict[str, Any]], words: list[str], name: str, if_none: str) -> str | None:
+    """Return the word that is selected."""
     if not records:
         st.caption(if_none)
     elif rows := table(records, on_select="rerun", selection_mode="single-row", key=f"dataset_{name}").selection.rows:
-        workspace.open_in_explore(words[rows[0]])
+        return words[rows[0]]
+    return None
 
 
 def padding_view(state: DatasetState, audit: Audit, max_length: int) -> None:
@@ -96,6 +106,9 @@ def padding_view(state: DatasetState, audit: Audit, max_length: int) -> None:
         for name, cost in padding_costs(audit, max_length, state.batch_size).items()
     ]
     table(records, shares=("Wasted",))
+    if records[0]["Positions"] == records[1]["Positions"]:
+        step = "Lower the batch size or raise the max length to see them differ."
+        notices.note("The first two are equal: every batch has a row of the max length.", step, key="same_padding")
     st.caption(
         "Rows are truncated first, and batched within each split: in file order, or after sorting by length. "
         "The model computes on every position, padded or not."

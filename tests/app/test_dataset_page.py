@@ -67,7 +67,7 @@ def test_only_a_label_column_gives_the_training_code_labels():
     app = open_page("dataset")
     app.session_state["dataset_choices"] = {"code": "PyTorch"}
     assert 'label_ids[row["label"].strip()]' in open_tab(app, "Export").code[0].value
-    widget(app.selectbox, "Label").set_value(None)
+    widget(app.selectbox, "Label column").set_value(None)
     assert "label_ids" not in open_tab(app, "Export").code[0].value
 
 

@@ -23,7 +23,7 @@ def test_upload_two_files_download_the_rows_and_open_one(visit):
 
     page.get_by_role("tab", name="Export").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Every row").click()
+        page.get_by_role("button", name="Download every row").click()
     lines = download.value.path().read_text(encoding="utf-8-sig").splitlines()
     assert lines[1].endswith(",train,'=one two three four five") and lines[3] == "3,2,3,0,0,,2,b,test,SIX"
 
@@ -35,3 +35,11 @@ def test_upload_two_files_download_the_rows_and_open_one(visit):
     page.get_by_role("link", name="Dataset").click()
     expect(figure(page, "Rows")).to_have_text("3")
     expect(figure(visit("/dataset"), "Rows")).to_have_text("90")
+
+
+def test_a_word_opens_in_explore_whatever_settings_were_left_there(visit):
+    page = visit("/dataset", max_length=8, truncation="only_second")
+    page.get_by_role("tab", name="Words").click(timeout=90_000)
+    page.get_by_test_id("stDataFrame").nth(1).click(position={"x": 16, "y": 52})
+    expect(page.get_by_label("Text", exact=True)).to_have_value("Umsatzsteueridentifikationsnummer")
+    expect(page.locator("[data-token-id]")).to_have_count(8)
