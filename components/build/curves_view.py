@@ -14,11 +14,14 @@ from tokenloupe.building.recipe import KINDS
 from tokenloupe.building.scoring import Score
 
 _SIZE, _LENGTH, _UNKNOWN = "Vocabulary size", "Tokens per text", "Unknown rate"
+_FEWEST_TEXTS = 10
 
 
 def curves_view(bench: Bench, built: Built) -> None:
     if not built.corpus.held_out:
-        st.caption("Type a held-out text above: these curves are measured on the held-out texts.")
+        notices.note(
+            "", "Type a held-out text above: these curves are measured on the held-out texts.", key="no_curves"
+        )
         return
     scores: list[Score] = []
     for kind in KINDS:
@@ -31,6 +34,9 @@ def curves_view(bench: Bench, built: Built) -> None:
         [(KINDS[one.kind], one.entries, one.tokens_per_text, one.unknown_rate) for one in scores],
         columns=["Kind", _SIZE, _LENGTH, _UNKNOWN],
     )
+    if len(built.corpus.training) < _FEWEST_TEXTS:
+        step = "Pick the Support messages sample, or upload more text."
+        notices.note("So few training texts give untypical curves.", step, key="few_texts")
     st.caption(
         "Each point is a vocabulary trained just now and measured on the held-out texts. Lower is better on both "
         "charts: subwords buy short rows with a larger vocabulary, and whole words pay for theirs in unknowns."

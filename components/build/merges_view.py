@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from components import notices
 from components.build.states import held_out_text
 from components.build.token_line import token_chips, token_line
 from components.chips import Chip, Line, chip_lines
@@ -15,7 +16,8 @@ from tokenloupe.wording import count
 def merges_view(built: Built) -> None:
     history = built.merges
     if not history.pairs:
-        st.caption("There are no merges: the characters alone fill the vocabulary. Raise the vocabulary size.")
+        step = "Raise the vocabulary size past the number of characters, or add training text."
+        notices.note("There are no merges.", step, key="no_merges")
         return
     number = _stepper(len(history.pairs))
     merge = history.step(number)

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from components import notices
 from components.build.bench import Bench
 from components.build.token_line import token_line
 from components.chips import chip_lines
@@ -26,7 +27,7 @@ def states_view(bench: Bench, built: Built) -> None:
         if built.corpus.held_out:
             _encoding(bench, built)
         else:
-            st.caption("Type a held-out text above to see how this vocabulary encodes it.")
+            notices.note("", "Type a held-out text above to see how this vocabulary encodes it.", key="no_held_out")
 
 
 def _fitting(built: Built) -> None:
@@ -51,8 +52,8 @@ def _fitting(built: Built) -> None:
 def _encoding(bench: Bench, built: Built) -> None:
     st.markdown("**3. Split a held-out text**")
     tokens = st.container()
-    st.markdown("**4. Look up the IDs, then cut or pad to the length**")
-    st.number_input("Length", 1, MAX_LENGTH, value=None, placeholder="As it is", width=140, **bench.bind("length"))
+    st.markdown("**4. Look up the IDs, then cut or pad to the max length**")
+    st.number_input("Max length", 1, MAX_LENGTH, value=None, placeholder="Not set", width=140, **bench.bind("length"))
     text = held_out_text(built, tokens)
     states = walk_through(built, text, bench.length)
     with tokens:

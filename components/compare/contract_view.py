@@ -27,9 +27,8 @@ _EFFECTS = {"ids": "IDs", "settings": "cut, padded or paired rows", "decoding": 
 def contract_view(old: Tokenizer | None) -> None:
     name = _choose_replacement()
     if name is None:
-        st.info(
-            "Pick a replacement for the checkpoint in the sidebar. To check your own, load it on the Tokenizer page."
-        )
+        step = "Pick a replacement to see if it gives the same IDs. To check your own, load it on the Tokenizer page."
+        notices.note("", step, key="no_replacement")
         return
     new = checkpoints.get(name)
     if old is None:

@@ -19,8 +19,10 @@ def texts_view(tokenizer: Tokenizer | None) -> None:
         text_box("pair")
     st.pills("Make the second text from the first", list(VARIANTS), key="variant", on_change=_make_variant)
     first, second = state.text, state.pair
-    if second is None:
-        st.info("Type a second text, or make one from the first, to see which tokens change.")
+    if not first and second is None:
+        notices.note("", "Type two texts to see which tokens change.", key="no_texts")
+    elif second is None:
+        notices.note("", "Type a second text, or make one from the first, to see which tokens change.", key="no_second")
     elif tokenizer:
         blocks = diff(
             *(tokenizer.inspect(text, add_special_tokens=False).rows[0].input_ids for text in (first, second))

@@ -31,7 +31,8 @@ def tokenizers_view(tokenizer: Tokenizer | None) -> None:
         rivals = _choose_rivals(str(state.checkpoint))
     text = state.text
     if not text or not rivals:
-        st.info("Pick a tokenizer or a baseline to compare with." if text else "Type a text to see how each splits it.")
+        step = "Pick a tokenizer or a baseline to compare with." if text else "Type a text to see how each splits it."
+        notices.note("", step, key="compare_empty")
         return
     check_text(text, "The text")
     passage = _choose_passage(text)
@@ -47,7 +48,7 @@ def tokenizers_view(tokenizer: Tokenizer | None) -> None:
                 if differing
                 else "No span is split in different ways."
             )
-            st.toggle("Show IDs", key="compare_ids")
+            st.toggle("Show IDs", key="compare_ids", persist_state="session")
     if splits:
         tables([_counts(splits)], key="compare_counts")
 

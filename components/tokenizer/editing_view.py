@@ -26,7 +26,8 @@ _MOST_LISTED = 12
 def editing_view(tokenizer: Tokenizer) -> None:
     tokens, roles = _controls()
     if not tokens and not roles:
-        st.caption("Type a word from the text as a new token, to see it become one piece. Only your copy changes.")
+        step = "Type a word from the text as a new token, to see it become one piece. Only your copy changes."
+        notices.note("", step, key="no_edits")
         return
     edited = edit(tokenizer, tokens, **roles)
     text = workspace.current().text
@@ -41,7 +42,7 @@ def editing_view(tokenizer: Tokenizer) -> None:
             f"Call model.resize_token_embeddings({edited.size}), then fine-tune" if edited.size > rows else "Fine-tune"
         )
         notices.note("The model has never seen the new IDs.", f"{advice} so that it learns them.", key="edit_note")
-    st.button("Use this copy on every page", type="primary", on_click=_adopt, args=[edited])
+    st.button("Use on every page", type="primary", on_click=_adopt, args=[edited])
     if failure := st.session_state.pop("adopt_failure", None):
         notices.error(failure, key="adopt_error")
     with st.expander("The same in Python"):
@@ -51,7 +52,7 @@ def editing_view(tokenizer: Tokenizer) -> None:
 def _controls() -> tuple[list[NewToken], dict[str, str]]:
     left, right = st.columns(2)
     with left:
-        lines = live_text("New tokens, one per line", key="new_tokens", placeholder="unhappiness")
+        lines = live_text("New tokens, one on each line", key="new_tokens", placeholder="unhappiness")
         with st.container(horizontal=True):
             flags = {
                 name: st.checkbox(name, help=effect, key=f"edit_{name}", persist_state="session")

@@ -18,17 +18,18 @@ _PRESETS = {
     "bigbird": "BigBird (SentencePiece model)",
 }
 _SWITCHES = {
-    "do_lower_case": "Lower-case the text",
+    "do_lower_case": "Lower-case",
     "need_token_type_id": "Return token type IDs",
     "add_two_sep_token_inter": "Two separators in a pair",
-    "add_prefix_space": "Add a space in front",
+    "add_prefix_space": "Add prefix space",
 }
 _ANSWERS = {None: "Default", True: "Yes", False: "No"}
 
 
 def upload_view() -> None:
     if checkpoints.is_restricted():
-        st.info("This server offers only the checkpoints in the sidebar, so uploads are switched off.")
+        step = "Pick one of the checkpoints in the sidebar, or run Tokenloupe on your own computer."
+        notices.note("Uploads are switched off on this server.", step, key="no_uploads")
         return
     if outcome := st.session_state.pop("upload_outcome", None):
         notices.show([outcome], key="upload_outcome_notice")

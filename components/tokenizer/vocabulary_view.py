@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import streamlit as st
 
+from components import notices
 from components.table import table
 from tokenloupe.describing.vocabulary import LONGEST_CHARTED, Vocabulary, read_vocabulary
 from tokenloupe.explaining.pieces import read_piece
@@ -28,7 +29,8 @@ def vocabulary_view(tokenizer: Tokenizer) -> None:
     )
     found = vocabulary.search(query, tuple(kinds), tuple(scripts))
     if not found:
-        st.info("No entry matches. Search for a shorter piece or clear a filter. Explore shows how a word is split.")
+        step = "Search for a shorter piece or clear a filter. Explore shows how a word is split."
+        notices.note("No entry matches.", step, key="no_entries")
         return
     table(len(found), partial(_columns, tokenizer, found), key=f"vocabulary_{len(found)}", label="Vocabulary")
     st.caption(f"{len(found):,} of {count(len(vocabulary), 'entry', 'entries')}")

@@ -50,7 +50,7 @@ def test_merges_and_curves():
 
 def test_missing_texts_get_a_next_step():
     app = change(open_page("build"), "text_area", "held_out", "")
-    assert "Type a held-out text" in said(app)
+    assert "Type a held-out text" in notices(app)[0]
     assert "nothing to fit on" in notices(change(app, "text_area", "training", " "))[0]
 
 

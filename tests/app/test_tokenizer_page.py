@@ -40,7 +40,7 @@ def test_vocabulary_search():
     columns = sent_to(on_tab(app, "Vocabulary"), "_table")[0]["columns"]
     assert (columns["ID"][0], columns["reads as"][0]) == (reference(GPT2).convert_tokens_to_ids("Ġpuppet"), "␣puppet")
     app.text_input(key="vocabulary_query").set_value("no such entry")
-    assert "No entry matches" in on_tab(app, "Vocabulary").info[0].value
+    assert "No entry matches" in notices(on_tab(app, "Vocabulary"))[0]
 
 
 def test_added_tokens_stay_with_one_visitor():
@@ -92,4 +92,4 @@ def test_an_upload_says_what_to_do_next(name, data, message):
 def test_a_restricted_server_takes_no_upload(monkeypatch):
     monkeypatch.setattr("components.checkpoints.is_restricted", lambda: True)
     app = open_tab("Load your own")
-    assert not app.file_uploader and "switched off" in app.info[0].value
+    assert not app.file_uploader and "switched off" in notices(app)[0]
