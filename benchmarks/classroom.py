@@ -15,9 +15,9 @@ import psutil
 
 import tokenloupe
 from benchmarks.harness import ROOT, Server, streamlit_server
+from benchmarks.neighbours import NEIGHBOURS, keep_busy
 from benchmarks.texts import text_of
 from benchmarks.visitor import Visitor
-from tokenloupe.limits import MAX_TEXT_CHARACTERS
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
 from tokenloupe.loading.pretrained import import_transformers
 
@@ -41,13 +41,10 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--echo-seconds", type=int, default=60)
-    parser.add_argument(
-        "--neighbour", choices=["paste"], help="add a visitor who pastes the longest text, over and over"
-    )
+    parser.add_argument("--neighbour", choices=NEIGHBOURS, help="add a visitor who does this over and over")
     arguments = parser.parse_args()
     tokenizer = tokenloupe.load(DEFAULT_CHECKPOINT)
     texts = [text_of(tokenizer, _TOKENS, seed) for seed in range(arguments.clients)]
-    paste = (" ".join(texts) * 500)[: MAX_TEXT_CHARACTERS - 10] if arguments.neighbour else None
     slowest = {}
     for name, script, seconds in [
         ("echo", ROOT / "benchmarks" / "echo_app.py", arguments.echo_seconds),
@@ -55,7 +52,7 @@ def main() -> None:
     ]:
         pupils = [Pupil(text, _settings(number)) for number, text in enumerate(texts)]
         with streamlit_server(script) as server:
-            memory = asyncio.run(_lesson(server, pupils, seconds, paste))
+            memory = asyncio.run(_lesson(server, pupils, seconds, None if name == "echo" else arguments.neighbour))
         waits = [wait * 1000 for pupil in pupils for wait in pupil.waits]
         slowest[name] = quantiles(waits, n=20)[-1]
         figures = f"median {median(waits):.1f}, p95 {slowest[name]:.1f}, max {max(waits):.0f}"
@@ -74,9 +71,9 @@ def _settings(number: int) -> dict[str, Any]:
     }
 
 
-async def _lesson(server: Server, pupils: list[Pupil], seconds: int, paste: str | None) -> list[int]:
+async def _lesson(server: Server, pupils: list[Pupil], seconds: int, chore: str | None) -> list[int]:
     visitors = [await Visitor.arrive(server, urlencode(pupil.settings)) for pupil in pupils]
-    neighbour = asyncio.create_task(_paste(await Visitor.arrive(server, ""), paste)) if paste else None
+    neighbour = asyncio.create_task(keep_busy(server, chore)) if chore else None
     started, chance = time.monotonic(), random.Random(0)
 
     async def work(pupil: Pupil, visitor: Visitor) -> None:
@@ -101,12 +98,6 @@ async def _lesson(server: Server, pupils: list[Pupil], seconds: int, paste: str 
     await memory
     await asyncio.gather(*(visitor.leave() for visitor in visitors))
     return memory.result()
-
-
-async def _paste(visitor: Visitor, text: str) -> None:
-    for number in range(10_000):
-        await visitor.type(f"{number} {text}")
-        await asyncio.sleep(5)
 
 
 def _received_ids(carried: bytes) -> list[int]:

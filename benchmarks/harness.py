@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Browser, Playwright
 
@@ -69,11 +70,15 @@ def streamlit_server(
         yield server
 
 
-def launch_chromium(playwright: Playwright) -> Browser:
-    """The Chromium named in $CHROMIUM, or the one on the PATH, or else Playwright's own."""
+def chromium_options() -> dict[str, Any]:
+    """For the Chromium named in $CHROMIUM, or the one on the PATH, or else Playwright's own."""
     names = ("chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    return playwright.chromium.launch(executable_path=path, args=_QUIET_CHROMIUM)
+    return {"executable_path": path, "args": _QUIET_CHROMIUM}
+
+
+def launch_chromium(playwright: Playwright) -> Browser:
+    return playwright.chromium.launch(**chromium_options())
 
 
 def _wait_for(port: int, process: "subprocess.Popen[bytes]") -> None:

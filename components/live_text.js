@@ -9,7 +9,6 @@ class LiveText {
     this.closer = new AbortController();
     this.input = make("textarea");
     this.input.id = `tl-box-${name}`;
-    this.input.dir = "auto";
     this.input.spellcheck = false;
     this.input.autocapitalize = "off";
     this.input.setAttribute("autocorrect", "off");
@@ -97,7 +96,6 @@ class LiveText {
   rectangles(from, to) {
     if (!this.mirror.firstChild) this.mirror.append(`${this.input.value}\n`);
     this.mirror.style.width = `${this.input.clientWidth}px`;
-    this.mirror.style.direction = getComputedStyle(this.input).direction;
     this.mirror.scrollTop = this.input.scrollTop;
     const range = new Range();
     range.setStart(this.mirror.firstChild, from);

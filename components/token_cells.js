@@ -74,7 +74,8 @@ function toCells(tokens) {
   const hasRightToLeft = cells.some((cell) => RIGHT_TO_LEFT.test(cell.text));
   for (const cell of cells) {
     if (hasRightToLeft) cell.direction = directionOf(cell.text);
-    cell.signature = `${cell.character}|${cell.direction}|${cell.tokens.map(signature)}`;
+    cell.endsWord = cell.direction && cell.tokens.at(-1) === cell.tokens.at(-1).siblings.at(-1);
+    cell.signature = `${cell.character}|${cell.direction}|${cell.endsWord}|${cell.tokens.map(signature)}`;
   }
   return cells;
 }
@@ -128,6 +129,8 @@ function drawToken(token, { compact, hasTypes }, direction) {
 
 function drawCell(cell, options) {
   cell.elements = cell.tokens.map((token) => drawToken(token, options, cell.direction));
+  // Where the direction changes, two words meet end to end, and a gap at their starts would not part them.
+  if (cell.endsWord) cell.elements.at(-1).classList.add("tl-ends-word");
   let [element] = cell.elements;
   if (cell.character !== null) {
     const heading = make("span", "tl-character", cell.character.replace(UNSEEN, codePointName));

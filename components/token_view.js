@@ -1,22 +1,14 @@
-const BUDGET_PARTS = [
-  ["special", "special"],
-  ["first", "from the text"],
-  ["second", "from the second text"],
-  ["padding", "padding"],
-  ["dropped", "dropped"],
-];
 const HINT = "Point at a token, or use the arrow keys, to see where it came from.";
 
 class TokenView {
   constructor(parent) {
     this.closer = new AbortController();
-    this.rows = [];
     this.budget = make("div", "tl-budget");
     this.scroller = new Scroller((start) => this.component.setStateValue("start", start));
+    this.rows = new TokenRows(this.scroller.drawn);
     this.detail = make("div", "tl-detail");
     this.root = make("div", "tl-token-view", this.budget, this.scroller.element, this.detail);
     parent.append(this.root);
-    this.laneLabeller = new ResizeObserver((entries) => entries.forEach(({ target }) => this.labelLanes(target.row)));
 
     const { drawn } = this.scroller;
     const tokenOf = (event) => event.target.closest(".tl-token")?.token;
@@ -46,84 +38,17 @@ class TokenView {
     this.drawn = drawn;
     const data = (this.data = component.data);
     const hadFocus = this.scroller.drawn.contains(document.activeElement);
-    this.drawBudget(data);
-    this.scroller.update(data.start, data.total, () => this.drawRows(data));
+    this.budget.hidden = !data.tally;
+    if (data.tally) this.budget.replaceChildren(...describeBudget(data));
+    if (data.compact !== this.root.classList.contains("tl-compact")) this.scroller.pixelsPerToken = 0;
+    this.root.classList.toggle("tl-compact", data.compact);
+    this.root.classList.toggle("tl-has-types", data.hasTypes);
+    this.scroller.update(data.start, data.total, () => this.rows.draw(data));
     this.root.dataset.total = data.total;
     this.scroller.element.classList.toggle("tl-empty-list", data.total === 0);
     this.markCurrent();
     this.describe(this.tokenAt(this.current));
     if (hadFocus) this.tokenAt(this.current)?.element.focus({ preventScroll: true });
-  }
-
-  drawBudget({ tally, summary }) {
-    this.budget.hidden = !tally;
-    if (!tally) return;
-    const parts = BUDGET_PARTS.filter(([name]) => tally[name]).map(([name, words]) => {
-      const part = make("span", `tl-budget-${name}`, `${tally[name].toLocaleString("en")} ${words}`);
-      part.style.flexGrow = tally[name];
-      return part;
-    });
-    this.budget.replaceChildren(make("strong", "", summary), make("div", "tl-bar", ...parts));
-  }
-
-  drawRows(data) {
-    const layout = `${data.compact} ${data.hasTypes}`;
-    if (layout !== this.layout) this.scroller.pixelsPerToken = 0;
-    for (const row of this.rows.splice(layout === this.layout ? data.rows.length : 0)) {
-      this.laneLabeller.unobserve(row.flow);
-      row.element.remove();
-    }
-    this.layout = layout;
-    this.root.classList.toggle("tl-compact", data.compact);
-    this.root.classList.toggle("tl-has-types", data.hasTypes);
-    const tokens = data.rows.flatMap((columns, index) => {
-      const row = (this.rows[index] ??= this.addRow());
-      const own = readTokens(columns, data.entries);
-      const cells = toCells(own);
-      if (row.title.textContent !== columns.title) row.title.textContent = columns.title;
-      row.element.ariaLabel = columns.title || "Row";
-      row.element.classList.toggle(
-        "tl-has-bytes",
-        cells.some((cell) => cell.character !== null),
-      );
-      const direction = cells.find((cell) => cell.direction && /\p{L}/u.test(cell.text))?.direction ?? "ltr";
-      if (row.flow.dir !== direction) row.flow.dir = direction;
-      patchBlocks(row.flow, cells, data);
-      colourTokens(own, data.colourBy, data.colourBy !== row.colourBy);
-      row.colourBy = data.colourBy;
-      return own;
-    });
-    return tokens;
-  }
-
-  addRow() {
-    const row = { title: make("div", "tl-row-title"), labels: make("div", "tl-labels"), flow: make("div", "tl-flow") };
-    row.title.ariaHidden = row.labels.ariaHidden = "true";
-    row.element = make("div", "tl-row", row.title, make("div", "tl-lines", row.labels, row.flow));
-    row.element.role = "group";
-    row.flow.row = row;
-    this.scroller.drawn.append(row.element);
-    this.laneLabeller.observe(row.flow);
-    return row;
-  }
-
-  // Every line of tokens gets the names of its lanes.
-  labelLanes({ labels, flow }) {
-    if (this.data.compact) return;
-    const names = [
-      ["piece", "piece"],
-      ["input_ids", "ID"],
-      ["attention_mask", "mask"],
-      ["token_type_ids", "type"],
-    ];
-    const addLine = () => {
-      const lanes = names
-        .slice(0, this.data.hasTypes ? 4 : 3)
-        .map(([long, short]) => make("span", "", make("span", "tl-long", long), make("span", "tl-short", short)));
-      return labels.appendChild(make("div", "", ...lanes));
-    };
-    const lines = Math.round(flow.offsetHeight / (labels.firstChild ?? addLine()).offsetHeight) || 0;
-    while (labels.childElementCount < Math.min(lines, this.tokens.length)) addLine();
   }
 
   markCurrent() {
@@ -226,16 +151,7 @@ class TokenView {
     if (key === this.described) return;
     this.described = key;
     if (!token) return this.detail.replaceChildren(this.data.total ? HINT : "No tokens yet. Type a text above.");
-    const quote = (text) =>
-      make("span", "", "“", make("bdi", "", text.length > 40 ? `${text.slice(0, 40)}…` : text), "”");
-    const parts = [make("strong", "", make("bdi", "", token.entry)), `ID ${token.id}`, ...notesOn(token)];
-    if (!token.isDropped) parts.push(`position ${token.position}`);
-    if (token.span && token.kind !== "marker") {
-      const { siblings, span } = token;
-      parts.push(span[0] === span[1] ? `empty span at character ${span[0]}` : `characters ${span[0]}–${span[1]}`);
-      const piece = siblings.length > 1 ? `piece ${siblings.indexOf(token) + 1} of ${siblings.length} in ` : "from ";
-      if (span[0] < span[1]) parts.push(make("span", "", piece, quote(sourceText(siblings[0], siblings.at(-1)))));
-    }
+    const parts = describeToken(token);
     if (token.place === this.current && this.canExplain(token)) {
       parts.push(make("button", "tl-link", "How was this word split?"));
       parts.at(-1).onclick = () => this.explain(this.tokenAt(this.current));
@@ -249,7 +165,7 @@ class TokenView {
 
   close() {
     this.closer.abort();
-    this.laneLabeller.disconnect();
+    this.rows.close();
   }
 }
 

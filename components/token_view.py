@@ -10,7 +10,7 @@ from tokenloupe.explaining.strip import Stretch, line_length, overlap, read_stri
 from tokenloupe.inspection import Inspection
 from tokenloupe.wording import count
 
-_mount = declare(__file__, "token_cells.js", "token_patch.js", "token_scroller.js")
+_mount = declare(__file__, *(f"token_{part}.js" for part in ("cells", "patch", "rows", "scroller", "words")))
 slot = _mount.slot
 
 MOST_DRAWN = 1_200

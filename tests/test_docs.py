@@ -1,0 +1,51 @@
+"""The manual's examples run, and its links and lists are whole."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.support import ROOT
+from tokenloupe.cli import main
+from tokenloupe.encoding.settings import DEFAULTS
+from tokenloupe.explaining.findings import _RULES
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+
+
+def blocks(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[name].read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "python")])
+def test_python_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scope = {}
+    for block in blocks(name, "python"):
+        exec(block, scope)
+
+
+@pytest.mark.parametrize("block", [block for name in PAGES for block in blocks(name, "console")], ids=lambda b: b[:40])
+def test_commands_print_what_the_manual_shows(block, capsys):
+    command, shown = block.split("\n", 1)
+    main(shlex.split(command.removeprefix("$ tokenloupe")))
+    printed = capsys.readouterr()
+    assert (printed.out + printed.err).split() == shown.split()
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere(name):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[name].read_text(encoding="utf-8")):
+        target = PAGES[name].parent / (file or name)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_finding_and_setting_is_documented():
+    def first_cells(name):
+        return set(re.findall(r"^\| `([\w-]+)`", PAGES[name].read_text(encoding="utf-8"), re.MULTILINE))
+
+    assert first_cells("findings.md") == {rule.__name__.replace("_", "-") for rule in _RULES}
+    assert first_cells("interface.md") >= set(DEFAULTS)
