@@ -20,6 +20,7 @@ def blocks(name, language):
 @pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "python")])
 def test_python_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     scope = {}
     for block in blocks(name, "python"):
         exec(block, scope)
