@@ -22,7 +22,6 @@ def show(tab: str, tokenizer: Tokenizer, rows: TypedRows) -> None:
             st.caption("A masked-LM example is made from one text, so the second texts are left out.")
         masking_view(tokenizer, rows.texts, key="masking")
         return
-    sidebar(tokenizer)
     settings = inputs.settings()
     padding_controls(tokenizer, settings, inputs.apply, key="batch_padding", asks_length=False)
     if settings.is_split_into_words:
@@ -66,8 +65,10 @@ def offer_type_ids() -> None:
 
 frame.enter()
 tokenizer = checkpoints.picker()
+if tokenizer and st.session_state.get("batch_tab") != "Masked LM":
+    sidebar(tokenizer)
 rows = inputs.rows_input()
-if tokenizer:
+if tokenizer and rows:
     for name, tab in zip(TABS, st.tabs(TABS, key="batch_tab", on_change="rerun"), strict=True):
         if tab.open:
             with tab:

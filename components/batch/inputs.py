@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import workspace
+from components import notices, workspace
 from components.live_text import get_text, live_text, set_text
 from components.synced import synced
 from tokenloupe.batching.rows import TypedRows, read_rows
@@ -17,7 +17,8 @@ _BOXES = ("batch_texts", "batch_pairs")
 _MORE_ROWS = (("Thank you!", "You are welcome."), ("Where is my new card?", "It is on its way."))
 
 
-def rows_input() -> TypedRows:
+def rows_input() -> TypedRows | None:
+    """None while the boxes are empty, and then the page already says what to do."""
     is_behind = _start_from_workspace()
     has_pairs = st.session_state.get("batch_has_pairs", False)
     columns = st.columns(1 + has_pairs)
@@ -29,6 +30,9 @@ def rows_input() -> TypedRows:
         st.toggle("Pairs", **synced("batch_pairs", has_pairs, lambda on: st.session_state.update(batch_has_pairs=on)))
         if is_behind:
             st.button("Start again from Explore's text", on_click=lambda: st.session_state.update(batch_start=None))
+    if not (first + second).strip():
+        notices.note("There are no rows yet.", "Type a few texts, one on each line.", key="no_rows")
+        return None
     rows = read_rows(first, second)
     if rows.split_at_tabs:
         st.caption("Every line has one tab, so each was read as a pair.")

@@ -36,7 +36,7 @@ def curves_view(bench: Bench, built: Built) -> None:
     )
     if len(built.corpus.training) < _FEWEST_TEXTS:
         step = "Pick the Support messages sample, or upload more text."
-        notices.note("So few training texts give untypical curves.", step, key="few_texts")
+        notices.note("These curves mean little with so few training texts.", step, key="few_texts")
     st.caption(
         "Each point is a vocabulary trained just now and measured on the held-out texts. Lower is better on both "
         "charts: subwords buy short rows with a larger vocabulary, and whole words pay for theirs in unknowns."

@@ -89,7 +89,7 @@ def _word_table(records: list[dict[str, Any]], words: list[str], name: str, if_n
     if not records:
         st.caption(if_none)
     elif rows := table(records, on_select="rerun", selection_mode="single-row", key=f"dataset_{name}").selection.rows:
-        return words[rows[0]]
+        return words[int(rows[0])]
     return None
 
 

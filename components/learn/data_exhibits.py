@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from components import notices
 from components.batch.masking_view import masking_view
 from components.batch.padding import padding_controls
 from components.batch.tensor_view import tensor_view
@@ -46,6 +47,9 @@ def leak(stand: Stand) -> None:
     with right:
         test = stand.box("Test text", "text", "\n".join(stand.exhibit.texts), most)
     leaks = st.toggle("Leak: fit on the test text too", key=f"{stand.key}_leak")
+    if not training.strip():
+        notices.note("", "Type a training text to make a vocabulary from.", key=f"{stand.key}_empty")
+        return
     built = build(Recipe(), Corpus.from_lines(training, test), leak=leaks)
     st.caption("The vocabulary, with each entry's ID")
     chip_lines([token_line(built.entries, numbered=True)], key=f"{stand.key}_entries")

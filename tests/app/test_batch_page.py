@@ -83,4 +83,5 @@ def test_settings_show_once_and_only_where_they_apply():
     app = open_page("batch", padding="max_length", max_length=20, is_split_into_words=True)
     assert [one.label for one in app.number_input] == ["Max length"]
     assert "pre-split" in notices(app)[0]
-    assert not on_tab(app, "Masked LM").sidebar.number_input
+    assert type_text(app, "", "batch_texts").sidebar.number_input
+    assert not on_tab(type_text(app, "a", "batch_texts"), "Masked LM").sidebar.number_input
