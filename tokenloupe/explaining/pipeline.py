@@ -1,13 +1,14 @@
 """A result after each stage of its tokenizer, in the order that the stages run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Literal
+from itertools import groupby, islice
+from typing import Any, Literal
 
 from tokenloupe.encoding.result import Row, Segment
 from tokenloupe.explaining.stages import normalize_characters, pre_tokenize, split_added_tokens
 from tokenloupe.inspection import Inspection
+from tokenloupe.tokenizer import Tokenizer
 
 MOST_CHARACTERS = 1_000
 MOST_TOKENS = 300
@@ -41,61 +42,57 @@ def trace_pipeline(result: Inspection) -> Pipeline:
     """The stages of the first row. Long texts are followed for their first MOST_CHARACTERS and MOST_TOKENS."""
     tokenizer, encoded, row = result.tokenizer, result.encoded, result.rows[0]
     segments = [segment for segment in encoded.segments if segment.sample == 0]
-    split = encoded.settings.split_special_tokens
+    split, rule, padding = encoded.settings.split_special_tokens, encoded.plan.truncation, encoded.plan.padding
     texts = [_opening(segment) for segment in segments]
-
-    def component(stage: Literal["normalizer", "pre_tokenizer", "post_processor"]) -> str:
-        return " → ".join(step["type"] for step in tokenizer.stage_config(stage)) or "none"
-
-    def added(words: Sequence[str]) -> Iterator[Part]:
-        for word in words:
-            reached = 0
-            for chunk in split_added_tokens(tokenizer, word, split):
-                if chunk.is_added_token:
-                    yield from (Part(word[reached : chunk.span[0]]), Part(word[slice(*chunk.span)], "special"))
-                    reached = chunk.span[1]
-            yield Part(word[reached:])
-
-    def normalized(words: Sequence[str]) -> Iterator[Part]:
-        for index, word in enumerate(words):
-            yield Part(" " * bool(index))
-            yield from character_diff(word, normalize_characters(tokenizer, word, split))
-
-    def pre_tokenized(words: Sequence[str]) -> Iterator[Part]:
-        chunks = pre_tokenize(tokenizer, tuple(words), split)
-        return (Part(chunk.text, "special" if chunk.is_added_token else "kept") for chunk in chunks)
-
-    def modelled(segment: Segment) -> Iterator[Part]:
-        pairs = zip(segment.tokens[:MOST_TOKENS], segment.input_ids, strict=False)
-        return (Part(token, "unknown" if token_id == tokenizer.unknown_id else "kept") for token, token_id in pairs)
-
-    rule, padding = encoded.plan.truncation, encoded.plan.padding
-    stages = [
-        ("Added tokens", f"{len(tokenizer.added_tokens):,} to look for",
-         "Cuts out special and other added tokens whole, before anything else sees them.",
-         [added(words) for words in texts]),
-        ("Normalizer", component("normalizer"), "Cleans the characters.", [normalized(words) for words in texts]),
-        ("Pre-tokenizer", component("pre_tokenizer"), "Cuts the text into words. No token crosses a cut.",
-         [pre_tokenized(words) for words in texts]),
-        ("Model", tokenizer.algorithm, "Splits each word into entries.", [modelled(one) for one in segments]),
-        ("Truncation", f"{rule.strategy} at {rule.max_length:,}" if rule else "off", "Leaves room for special tokens.",
-         [_truncated(row, one, rule.side if rule else "right") for one in segments]),
-        ("Post-processor", component("post_processor"), "Joins the texts and adds special tokens.",
-         [_finished(row, with_padding=False)]),
-        ("Padding", f"{padding.side} side" if padding else "off", "Fills the row to its length.",
-         [_finished(row, with_padding=True)]),
-    ]  # fmt: skip
-    return Pipeline(
-        tuple(
-            Stage(name, runs, purpose, tuple(tuple(part for part in line if part.text) for line in lines))
-            for name, runs, purpose, lines in stages
+    stages = (
+        Stage(
+            "Added tokens",
+            f"{len(tokenizer.added_tokens):,} to look for",
+            "Cuts out special and other added tokens whole, before anything else sees them.",
+            _lines(_added(tokenizer, words, split) for words in texts),
         ),
-        is_shortened=len(row) > MOST_TOKENS
-        or any(len(one.text) > MOST_CHARACTERS or len(one.tokens) > MOST_TOKENS for one in segments),
+        Stage(
+            "Normalizer",
+            _component(tokenizer.stage_config("normalizer")),
+            "Cleans the characters.",
+            _lines(_normalized(tokenizer, words, split) for words in texts),
+        ),
+        Stage(
+            "Pre-tokenizer",
+            _component(tokenizer.stage_config("pre_tokenizer")),
+            "Cuts the text into words. No token crosses a cut.",
+            _lines(_pre_tokenized(tokenizer, words, split) for words in texts),
+        ),
+        Stage(
+            "Model",
+            tokenizer.algorithm,
+            "Splits each word into entries.",
+            _lines(_modelled(tokenizer, segment) for segment in segments),
+        ),
+        Stage(
+            "Truncation",
+            f"{rule.strategy} at {rule.max_length:,}" if rule else "off",
+            "Leaves room for special tokens.",
+            _lines(_truncated(row, segment, rule.side if rule else "right") for segment in segments),
+        ),
+        Stage(
+            "Post-processor",
+            _component(tokenizer.stage_config("post_processor")),
+            "Joins the texts and adds special tokens.",
+            _lines([_post_processed(row)]),
+        ),
+        Stage(
+            "Padding",
+            f"{padding.side} side" if padding else "off",
+            "Fills the row to its length.",
+            _lines([_padded(row)]),
+        ),
     )
+    has_long_text = any(len(one.text) > MOST_CHARACTERS or len(one.tokens) > MOST_TOKENS for one in segments)
+    return Pipeline(stages, is_shortened=has_long_text or len(row) > MOST_TOKENS)
 
 
-def character_diff(text: str, results: Sequence[str]) -> Iterator[Part]:
+def _character_diff(text: str, results: Sequence[str]) -> Iterator[Part]:
     for is_same, pairs in groupby(zip(text, results, strict=True), key=lambda pair: pair[0] == pair[1]):
         before, after = ("".join(side) for side in zip(*pairs, strict=True))
         yield from [Part(before)] if is_same else [Part(before, "removed"), Part(after, "added")]
@@ -108,6 +105,43 @@ def _opening(segment: Segment) -> Sequence[str]:
     return [word[: MOST_CHARACTERS - start] for word, start in starts if start < MOST_CHARACTERS]
 
 
+def _component(steps: Sequence[Mapping[str, Any]]) -> str:
+    return " → ".join(step["type"] for step in steps) or "none"
+
+
+def _lines(lines: Iterable[Iterable[Part]]) -> tuple[tuple[Part, ...], ...]:
+    return tuple(tuple(part for part in line if part.text) for line in lines)
+
+
+def _added(tokenizer: Tokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
+    for word in words:
+        reached = 0
+        for chunk in split_added_tokens(tokenizer, word, split_special):
+            if chunk.is_added_token:
+                start, end = chunk.span
+                yield Part(word[reached:start])
+                yield Part(word[start:end], "special")
+                reached = end
+        yield Part(word[reached:])
+
+
+def _normalized(tokenizer: Tokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
+    for index, word in enumerate(words):
+        if index:
+            yield Part(" ")
+        yield from _character_diff(word, normalize_characters(tokenizer, word, split_special))
+
+
+def _pre_tokenized(tokenizer: Tokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
+    for chunk in pre_tokenize(tokenizer, tuple(words), split_special):
+        yield Part(chunk.text, "special" if chunk.is_added_token else "kept")
+
+
+def _modelled(tokenizer: Tokenizer, segment: Segment) -> Iterator[Part]:
+    for token, token_id in zip(segment.tokens[:MOST_TOKENS], segment.input_ids, strict=False):
+        yield Part(token, "unknown" if token_id == tokenizer.unknown_id else "kept")
+
+
 def _truncated(row: Row, segment: Segment, side: str) -> Iterator[Part]:
     total, kept = len(segment.tokens), (row.sequence_ids or []).count(segment.sequence_id)
     stays = range(kept) if side == "right" else range(total - kept, total)
@@ -115,9 +149,12 @@ def _truncated(row: Row, segment: Segment, side: str) -> Iterator[Part]:
     return (Part(token, "kept" if index in stays else "removed") for index, token in tokens)
 
 
-def _finished(row: Row, *, with_padding: bool) -> Iterator[Part]:
-    shown = 0
-    for token, inserted, attended in zip(row.tokens, row.special_tokens_mask, row.attention_mask, strict=True):
-        if (attended or with_padding) and (shown := shown + 1) <= MOST_TOKENS:
-            is_new = not attended if with_padding else inserted
-            yield Part(token, "added" if is_new else "kept")
+def _post_processed(row: Row) -> Iterator[Part]:
+    columns = zip(row.tokens, row.special_tokens_mask, row.attention_mask, strict=True)
+    parts = (Part(token, "added" if inserted else "kept") for token, inserted, attended in columns if attended)
+    return islice(parts, MOST_TOKENS)
+
+
+def _padded(row: Row) -> Iterator[Part]:
+    for token, attended in zip(row.tokens[:MOST_TOKENS], row.attention_mask, strict=False):
+        yield Part(token, "kept" if attended else "added")
