@@ -30,6 +30,21 @@ def listing(items: Sequence[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def differing_parts(first: Sequence[int], second: Sequence[int], most: int = 12) -> tuple[str, str]:
+    """Two ID lists for a message: whole if they are short, or else from just before they part."""
+    start = 0
+    if max(len(first), len(second)) > most:
+        shared = min(len(first), len(second))
+        parting = next((index for index in range(shared) if first[index] != second[index]), shared)
+        start = max(parting - 2, 0)
+
+    def show(ids: Sequence[int]) -> str:
+        opening, ending = "…, " if start else "", ", …" if len(ids) > start + most else ""
+        return f"[{opening}{', '.join(map(str, ids[start : start + most]))}{ending}]"
+
+    return show(first), show(second)
+
+
 def visible(text: str) -> str:
     """The text with characters that cannot be seen or printed written as Python escapes."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -4,12 +4,14 @@ import re
 import shutil
 
 import pytest
+import tokenizers
 from hypothesis import given, settings
 
 import tokenloupe
 from tests.engine.test_equals_transformers import calls
 from tests.support import ALBERT, BERT, BERT_CASED, GPT2, MODERNBERT, ROBERTA, SMOLLM, T5, loaded, shared_data
 from tokenloupe import TokenloupeError
+from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.model_facts import read_model_facts
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -30,6 +32,10 @@ def findings(tokenizer, *inputs, **chosen):
         ("unknown-token", BERT, [["a", "b🦉"]], WORDS, "U+1F989 OWL"),
         ("unknown-token", ALBERT, ["a", "b 欢"], {}, "character 2 of the second text"),
         ("unknown-token", "google-bert/bert-base-chinese", ["GPU"], {}, "“gpu” is known"),
+        ("unknown-token", T5, ["½"], {}, "U+2044 FRACTION SLASH, in the text as the normalizer"),
+        ("deleted-characters", SMOLLM, ["a\x04b"], {}, "no unknown token"),
+        ("typed-special-token", T5, ["a </s> b"], {}, "cannot stop this"),
+        ("not-nfc", GPT2, ["e" + "\u0301\u0323" * 1000], {}, "U+0065 U+0301 U+0323"),
         ("deleted-characters", BERT, ["กิน"], {}, "U+0E34"),
         ("deleted-characters", BERT_CASED, ["a\ufffdb"], {}, "REPLACEMENT CHARACTER"),
         ("deleted-characters", T5, ["a\x07b"], {}, "U+0007 BELL"),
@@ -137,6 +143,72 @@ def test_file_disagrees_only_where_the_ids_differ(folder):
         "[101, 100, 102] and the file gives [101, 3000, 102]" in findings(tokenizer, "Paris")["file-disagrees"].message
     )
     assert not findings(tokenizer, "paris")
+
+
+def test_wrong_do_lower_case_is_named_once(folder):
+    edit(folder / "tokenizer_config.json", do_lower_case=False)
+    message = findings(tokenloupe.load(folder), "Paris in France")["unknown-token"].message
+    assert "“paris” and “france” are known. An uncased model needs do_lower_case=True." in message
+
+
+def test_new_pad_token_is_named_as_padding(folder):
+    tokenizer = loaded(BERT).private_reference()
+    tokenizer.add_special_tokens({"pad_token": "<pad>"})
+    for name in ("tokenizer.json", "tokenizer_config.json"):
+        (folder / name).unlink()
+    tokenizer.save_pretrained(folder)
+    found = findings(tokenloupe.load(folder), ["a", "a b"], padding=True)
+    assert "fails on the padding" in found["id-outside-embedding"].message
+
+
+def test_bpe_without_an_unknown_token_loses_nothing_unseen(tmp_path):
+    backend = tokenizers.Tokenizer(tokenizers.models.BPE({"a": 0, "b": 1, "ab": 2}, [("a", "b")]))
+    backend.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    backend.add_tokens(["<x>"])
+    import_transformers().PreTrainedTokenizerFast(tokenizer_object=backend).save_pretrained(tmp_path)
+    tokenizer = tokenloupe.load(tmp_path)
+    assert [place.start for place in findings(tokenizer, "ab x é <x>")["deleted-characters"].places] == [3, 5]
+    assert not findings(tokenizer, "ab <x> ba")
+
+
+def test_speech_tokenizer_in_capitals(tmp_path):
+    vocabulary = {token: index for index, token in enumerate(["<pad>", "<s>", "</s>", "<unk>", "|", *"AHIOUY"])}
+    (tmp_path / "vocab.json").write_text(json.dumps(vocabulary))
+    import_transformers().Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json")).save_pretrained(tmp_path)
+    tokenizer = tokenloupe.load(tmp_path)
+    assert not findings(tokenizer, "HI YOU")
+    assert "in upper case, “YOU” is known" in findings(tokenizer, "HI you")["unknown-token"].message
+    assert findings(tokenizer, "HI <s>")["typed-special-token"].places[0].start == 3
+    [row] = tokenizer.inspect(["HI"], [""], max_length=1, truncation_side="left").rows
+    assert (row.tokens, row.dropped[0].tokens) == (["I"], ["H"])
+
+
+def test_python_byte_tokenizer(python_tokenizer_folder):
+    [finding] = loaded(python_tokenizer_folder).inspect("an owl 🦉 ").findings
+    assert finding.code == "split-character" and finding.places[0].start == 7
+
+
+@pytest.mark.parametrize(
+    ("inputs", "chosen", "code", "labels"),
+    [
+        (["a b c d e"], {"max_length": 4, "stride": 3, "truncation": False}, "max-length-not-applied",
+         ["Truncate to 4 and set stride to 1"]),
+        (["a " * 600, "b " * 600], {"max_length": 700, "truncation": "only_second"}, "over-model-limit",
+         ["Truncate to 512 and use longest_first"]),
+        (["a " * 600, "b " * 600], {"max_length": 8}, "truncated", []),
+    ],
+)  # fmt: skip
+def test_fix_brings_what_it_needs_or_is_not_offered(inputs, chosen, code, labels):
+    assert [fix.label for fix in findings(loaded(BERT), *inputs, **chosen)[code].fixes] == labels
+
+
+def test_smallest_max_length_works_for_every_row_and_the_stride():
+    texts, chosen = (["a b c", "a b c d e f"], ["x " * 20] * 2), {"truncation": "only_second", "stride": 4}
+    with pytest.raises(TokenloupeError, match="with this stride is 14"):
+        loaded(BERT).inspect(*texts, max_length=5, **chosen)
+    assert len(loaded(BERT).inspect(*texts, max_length=14, **chosen).rows[1]) == 14
+    with pytest.raises(TokenloupeError):
+        loaded(BERT).inspect(*texts, max_length=13, **chosen)
 
 
 def test_many_of_a_kind_fold_into_one():

@@ -4,14 +4,21 @@ Knowing it in advance lets us refuse impossible settings with the value that wor
 them with a bare Exception or with a PanicException, which `except Exception` misses.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, prod
+from typing import TYPE_CHECKING
 
 from tokenloupe.encoding.inputs import SEGMENT_NAMES
-from tokenloupe.encoding.plan import Plan, Truncation, set_max_length
+from tokenloupe.encoding.plan import Plan, Truncation, check_size, set_max_length
+from tokenloupe.encoding.settings import Settings
 from tokenloupe.errors import Fix, TokenloupeError
 from tokenloupe.wording import count
+
+if TYPE_CHECKING:
+    from tokenloupe.tokenizer import Tokenizer
 
 _USE_LONGEST_FIRST = Fix("Use longest_first", {"truncation": "longest_first"})
 
@@ -41,22 +48,52 @@ class Budget:
         return positions
 
 
-def make_budget(lengths: Sequence[int], special: int, plan: Plan, where: str = "") -> Budget:
-    """Share the room between a sample's texts. `where` starts any error message, to name the row."""
+def make_budgets(
+    tokenizer: Tokenizer, samples: Sequence[Sequence[int]], settings: Settings, plan: Plan, is_batch: bool
+) -> list[Budget]:
+    """A budget for each sample, given the lengths of its texts. Refuses what is impossible or past a limit."""
+    added = {
+        1: tokenizer.backend.num_special_tokens_to_add(False),
+        2: tokenizer.backend.num_special_tokens_to_add(True),
+    }
+    budgets = [
+        Budget(tuple(lengths), tuple(lengths), added[len(lengths)] if settings.add_special_tokens else 0)
+        for lengths in samples
+    ]
     rule = plan.truncation
-    # Below the number of special tokens the library's subtraction wraps around, and nothing is truncated.
-    if rule is None or rule.max_length < special or sum(lengths) + special <= rule.max_length:
-        kept = tuple(lengths)
-    elif rule.max_length == special:
-        kept = (0,) * len(lengths)
-    elif rule.strategy == "longest_first":
-        kept = _share(lengths, rule.max_length - special)
+    if rule:
+        if rule.strategy != "longest_first":
+            _check_one_text_can_give(rule, budgets, added[1], plan.padding.multiple if plan.padding else 1, is_batch)
+        budgets = [Budget(budget.lengths, _kept(budget, rule), budget.special) for budget in budgets]
+        _check_stride(rule, budgets, added[1])
+    padded = padded_length(budgets, plan)
+    if rule and rule.windows:
+        rows = sum(budget.windows(rule.stride) for budget in budgets)
+        check_size(rows, max(rows * padded, sum(budget.window_positions(rule.stride) for budget in budgets)))
     else:
-        kept = _cut_one(lengths, special, rule, plan.padding.multiple if plan.padding else 1, where)
-    return Budget(tuple(lengths), kept, special)
+        check_size(len(budgets), sum(max(budget.row_length, padded) for budget in budgets))
+    return budgets
 
 
-def check_stride(rule: Truncation, budgets: Sequence[Budget], special_in_single: int) -> None:
+def padded_length(budgets: Sequence[Budget], plan: Plan) -> int:
+    return plan.padding.target(max(budget.row_length for budget in budgets)) if plan.padding else 0
+
+
+def _kept(whole: Budget, rule: Truncation) -> tuple[int, ...]:
+    """Share the room between a sample's texts."""
+    # Below the number of special tokens the library's subtraction wraps around, and nothing is truncated.
+    if rule.max_length < whole.special or whole.row_length <= rule.max_length:
+        return whole.lengths
+    if rule.max_length == whole.special:
+        return (0,) * len(whole.lengths)
+    if rule.strategy == "longest_first":
+        return _share(whole.lengths, rule.max_length - whole.special)
+    kept = list(whole.lengths)
+    kept[_text_to_cut(rule)] -= whole.row_length - rule.max_length
+    return tuple(kept)
+
+
+def _check_stride(rule: Truncation, budgets: Sequence[Budget], special_in_single: int) -> None:
     """The library checks the stride even when no windows are returned."""
     rooms = [
         kept
@@ -90,21 +127,36 @@ def _share(lengths: Sequence[int], room: int) -> tuple[int, ...]:
     return (room - shorter, shorter) if lengths[0] > lengths[1] else (shorter, room - shorter)
 
 
-def _cut_one(lengths: Sequence[int], special: int, rule: Truncation, multiple: int, where: str) -> tuple[int, ...]:
-    target = 0 if rule.strategy == "only_first" else 1
-    if target == len(lengths):
-        raise TokenloupeError(
-            f"{where}only_second cuts the second text, and there is none. Add a second text, or use longest_first.",
-            [_USE_LONGEST_FIRST],
-        )
-    fixed = special + sum(lengths) - lengths[target]
-    if fixed >= rule.max_length:
-        works = fixed + min(lengths[target], 1)
+def _text_to_cut(rule: Truncation) -> int:
+    return 0 if rule.strategy == "only_first" else 1
+
+
+def _check_one_text_can_give(
+    rule: Truncation, wholes: Sequence[Budget], special_in_single: int, multiple: int, is_batch: bool
+) -> None:
+    """only_first and only_second fail when cutting their one text is not enough."""
+    target = _text_to_cut(rule)
+
+    def shortest(whole: Budget, keeping: int) -> int:
+        can_cut = whole.lengths[target] if target < len(whole.lengths) else 0
+        return whole.row_length - max(can_cut - keeping, 0)
+
+    for index, whole in enumerate(wholes):
+        if not whole.special < rule.max_length < shortest(whole, keeping=1):
+            continue
+        where = f"Row {index + 1:,}: " if is_batch else ""
+        if target == len(whole.lengths):
+            raise TokenloupeError(
+                f"{where}only_second cuts the second text, and there is none. Add a second text, or use longest_first.",
+                [_USE_LONGEST_FIRST],
+            )
+        # It has to work for every row, and to leave a window more room than the stride takes.
+        works = max(special_in_single + rule.stride, *(shortest(one, keeping=rule.stride + 1) for one in wholes))
         works += -works % multiple
         raise TokenloupeError(
             f"{where}{rule.strategy} cannot fit this pair into {count(rule.max_length, 'token')}. The text has "
-            f"{lengths[0]:,}, the second text has {lengths[1]:,} and special tokens take {special}; only "
-            f"{SEGMENT_NAMES[target]} may be cut, and not to nothing. The smallest max_length that works is {works:,}.",
+            f"{whole.lengths[0]:,}, the second text has {whole.lengths[1]:,} and special tokens take {whole.special}; "
+            f"only {SEGMENT_NAMES[target]} may be cut, and not to nothing. The smallest max_length that works"
+            f"{' with this stride' if rule.stride else ''} is {works:,}.",
             [set_max_length(works), _USE_LONGEST_FIRST],
         )
-    return tuple(rule.max_length - fixed if index == target else length for index, length in enumerate(lengths))

@@ -55,6 +55,8 @@ def make_plan(tokenizer: Tokenizer, settings: Settings, inputs: Inputs) -> Plan:
             f"pad_to_multiple_of ({padding.multiple:,}). A max_length of {works:,} works.",
             [set_max_length(works)],
         )
+    if truncation and settings.return_overflowing_tokens and not tokenizer.has_backend:
+        _check_python_overflow(tokenizer, truncation, inputs)
     if padding:
         check_size(len(inputs.samples), len(inputs.samples) * padding.target(1))
     returns_type_ids = settings.return_token_type_ids
@@ -91,6 +93,15 @@ def _truncation(tokenizer: Tokenizer, settings: Settings) -> Truncation | None:
     side = settings.truncation_side or tokenizer.reference.truncation_side
     windows = settings.return_overflowing_tokens and tokenizer.has_backend
     return Truncation(strategy, max_length, side, settings.stride, windows)
+
+
+def _check_python_overflow(tokenizer: Tokenizer, truncation: Truncation, inputs: Inputs) -> None:
+    if truncation.strategy == "longest_first" and any(len(sample) == 2 for sample in inputs.samples):
+        raise TokenloupeError(
+            f"{tokenizer.name} has no Rust backend, so it makes no windows, and it refuses a pair with longest_first "
+            "and return_overflowing_tokens. Turn that off.",
+            [Fix("Turn windows off", {"return_overflowing_tokens": False})],
+        )
 
 
 def _padding(tokenizer: Tokenizer, settings: Settings) -> Padding | None:

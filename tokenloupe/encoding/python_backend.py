@@ -63,14 +63,15 @@ def encode_in_python(
 def _segments(
     tokenizer: Tokenizer, reference: Any, inputs: Inputs, settings: Settings, plan: Plan
 ) -> list[list[Segment]]:
+    split = settings.split_special_tokens
+    splitting = {} if split is None else {"split_special_tokens": split}
+
     def segment(sample: int, sequence_id: int, source: Source) -> Segment:
         ids = reference(
             source if isinstance(source, str) else list(source),
             add_special_tokens=False,
             is_split_into_words=settings.is_split_into_words,
-            **(
-                {} if settings.split_special_tokens is None else {"split_special_tokens": settings.split_special_tokens}
-            ),
+            **splitting,
             verbose=False,
         )["input_ids"]
         return Segment(sample, sequence_id, source, ids, list(map(tokenizer.id_to_token, ids)), None, None)
@@ -95,6 +96,7 @@ def _dropped(
     kept = reference.truncate_sequences(*ids, num_tokens_to_remove=excess, truncation_strategy=rule.strategy)
     text_positions = [position for position, inserted in enumerate(row.special_tokens_mask) if not inserted]
     for segment, kept_ids in zip(segments, kept, strict=False):
-        if len(kept_ids) < len(segment.input_ids):
-            yield segment.dropped(len(kept_ids), rule.side, text_positions[0] if text_positions else 0)
-        del text_positions[: len(kept_ids)]
+        length = len(kept_ids or ())  # An empty second text can come back as None.
+        if length < len(segment.input_ids):
+            yield segment.dropped(length, rule.side, text_positions[0] if text_positions else 0)
+        del text_positions[:length]

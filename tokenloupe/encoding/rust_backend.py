@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import tokenizers
 from tokenizers import Encoding
 
-from tokenloupe.encoding.budget import Budget, check_stride, make_budget
+from tokenloupe.encoding.budget import Budget, make_budgets, padded_length
 from tokenloupe.encoding.inputs import Inputs, Sample, Source
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
 from tokenloupe.encoding.result import Dropped, Row, Segment
@@ -36,14 +36,9 @@ def encode_in_rust(
 ) -> tuple[list[Row], list[Segment]]:
     call = _Call(tokenizer, settings, plan)
     bare = call.tokenize(inputs.samples)
-    budgets = [
-        call.budget(encodings, f"Row {index + 1:,}: " if inputs.is_batch else "")
-        for index, encodings in enumerate(bare)
-    ]
-    if plan.truncation:
-        check_stride(plan.truncation, budgets, call.backend.num_special_tokens_to_add(False))
-    padded_length = plan.padding.target(max(budget.row_length for budget in budgets)) if plan.padding else 0
-    _check_result_size(budgets, plan.truncation, padded_length)
+    lengths = [[len(encoding) for encoding in encodings] for encodings in bare]
+    budgets = make_budgets(tokenizer, lengths, settings, plan, inputs.is_batch)
+    width = padded_length(budgets, plan)
 
     rows: list[Row] = []
     segments: list[Segment] = []
@@ -53,14 +48,14 @@ def encode_in_rust(
         own = [_segment(whole_row, number, source, budget.lengths[number]) for number, source in enumerate(sample)]
         segments += own
         if plan.truncation is None or budget.kept == budget.lengths:
-            rows.append(call.read(index, call.pad(whole, padded_length)) if len(whole) < padded_length else whole_row)
+            rows.append(call.read(index, call.pad(whole, width)) if len(whole) < width else whole_row)
         elif plan.truncation.windows:
-            rows += [call.read(index, call.pad(one, padded_length)) for one in call.windows(sample, plan.truncation)]
+            rows += [call.read(index, call.pad(one, width)) for one in call.windows(sample, plan.truncation)]
         else:
             side = plan.truncation.side
             for encoding, kept in zip(encodings, budget.kept, strict=True):
                 _shorten(encoding, kept, side)
-            row = call.read(index, call.pad(call.post_process(encodings), padded_length))
+            row = call.read(index, call.pad(call.post_process(encodings), width))
             lead = row.padding if plan.padding and plan.padding.side == "left" else 0
             rows.append(replace(row, dropped=tuple(_dropped(whole_row, own, budget, side, lead))))
     return rows, segments
@@ -86,10 +81,6 @@ class _Call:
         self.backend.post_processor = processor
         remaining = iter(encodings)
         return [[next(remaining) for _ in sample] for sample in samples]
-
-    def budget(self, encodings: Sequence[Encoding], where: str) -> Budget:
-        special = self.backend.num_special_tokens_to_add(len(encodings) == 2) * self.settings.add_special_tokens
-        return make_budget([len(encoding) for encoding in encodings], special, self.plan, where)
 
     def post_process(self, encodings: Sequence[Encoding]) -> Encoding:
         backend = self.backend
@@ -161,14 +152,6 @@ def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:
             batch, characters = [], 0
     if batch:
         yield batch
-
-
-def _check_result_size(budgets: Sequence[Budget], rule: Truncation | None, padded_length: int) -> None:
-    if rule and rule.windows:
-        rows = sum(budget.windows(rule.stride) for budget in budgets)
-        check_size(rows, max(rows * padded_length, sum(budget.window_positions(rule.stride) for budget in budgets)))
-    else:
-        check_size(len(budgets), sum(max(budget.row_length, padded_length) for budget in budgets))
 
 
 def _shorten(encoding: Encoding, length: int, side: Side) -> None:

@@ -9,8 +9,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.explaining.findings import characters, file_check, lengths, masks, special_tokens, unknown, words
+from tokenloupe.explaining.findings import (
+    characters,
+    file_check,
+    lengths,
+    masks,
+    special_tokens,
+    unknown,
+    unseen,
+    words,
+)
 from tokenloupe.explaining.findings.finding import Finding
+from tokenloupe.explaining.findings.fixes import with_working_fixes
 
 if TYPE_CHECKING:
     from tokenloupe.tokenizer import Tokenizer
@@ -27,8 +37,8 @@ _RULES = (
     lengths.no_length_limit,
     lengths.limits_disagree,
     words.vanished_word,
-    characters.invisible_characters,
-    characters.deleted_characters,
+    unseen.invisible_characters,
+    unseen.deleted_characters,
     special_tokens.doubled_special_token,
     special_tokens.typed_special_token,
     masks.token_type_ids_not_returned,
@@ -44,4 +54,5 @@ _RULES = (
 
 
 def find(tokenizer: Tokenizer, encoded: Encoded) -> tuple[Finding, ...]:
-    return tuple(finding for rule in _RULES if (finding := rule(tokenizer, encoded)))
+    findings = (rule(tokenizer, encoded) for rule in _RULES)
+    return tuple(with_working_fixes(tokenizer, encoded, finding) for finding in findings if finding)

@@ -13,10 +13,9 @@ import tokenizers
 
 from tokenloupe.encoding.backends import copy_backend
 from tokenloupe.encoding.result import Encoded, Segment
-from tokenloupe.explaining.findings.characters import differing_parts
 from tokenloupe.explaining.findings.finding import Finding
 from tokenloupe.explaining.findings.places import token_places, where
-from tokenloupe.wording import listing
+from tokenloupe.wording import differing_parts, listing
 
 if TYPE_CHECKING:
     from tokenloupe.tokenizer import Tokenizer

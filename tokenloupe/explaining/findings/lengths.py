@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from tokenloupe.encoding.plan import set_max_length
 from tokenloupe.encoding.result import Dropped, Encoded, Row
 from tokenloupe.errors import Fix
 from tokenloupe.explaining.findings.finding import Finding, Place
-from tokenloupe.explaining.findings.places import place, row_name, some, source_of
+from tokenloupe.explaining.findings.places import place, row_name, row_token_place, some, source_of
 from tokenloupe.limits import MAX_LENGTH
 from tokenloupe.wording import count, listing, quoted
 
@@ -32,7 +33,9 @@ def truncated(tokenizer: Tokenizer, encoded: Encoded) -> Finding | None:
         advice, fixes = f"A max_length of {needed:,} keeps everything.", [set_max_length(needed)]
     else:
         advice = f"All {needed:,} would not fit the model, but windows (return_overflowing_tokens) keep everything."
-        fixes = [Fix("Keep windows", {"return_overflowing_tokens": True})] * tokenizer.has_backend
+        fixes = [Fix("Keep windows", {"return_overflowing_tokens": True})]
+        if not tokenizer.has_backend:
+            advice, fixes = f"All {needed:,} would not fit the model. To keep everything, split the text first.", []
     return Finding(
         "truncated",
         f"{count(total, 'token was', 'tokens were')} dropped",
@@ -64,7 +67,7 @@ def max_length_not_applied(tokenizer: Tokenizer, encoded: Encoded) -> Finding | 
     special = row.special_tokens_mask.count(1) - row.padding
     longest = max(len(one) - one.padding for one in encoded.rows)
     texts = len(encoded.inputs.samples[row.sample])
-    fix = _truncate_to(encoded, wanted)
+    fix = _truncate_to(encoded, max(wanted, special + texts))
     if longest <= wanted:
         cause = f"Padding to a multiple of {settings.pad_to_multiple_of} rounds the length up. Use one or the other."
         fix = Fix("Do not pad to a multiple", {"pad_to_multiple_of": None})
@@ -73,7 +76,6 @@ def max_length_not_applied(tokenizer: Tokenizer, encoded: Encoded) -> Finding | 
             f"Special tokens alone take {special}, which leaves no room to cut to, so the library does not cut. "
             f"Use a max_length of at least {special + texts}."
         )
-        fix = _truncate_to(encoded, special + texts)
     elif encoded.plan.truncation:
         cause = f"{encoded.plan.truncation.strategy} cannot cut enough from this input. Use longest_first."
         fix = Fix("Use longest_first", {"truncation": "longest_first"})
@@ -143,9 +145,5 @@ def _dropped_place(encoded: Encoded, row: Row, dropped: Dropped) -> Place | None
 
 def _beyond(encoded: Encoded, row: Row, limit: int) -> tuple[Place, ...]:
     """The first token of text past a limit."""
-    if row.sequence_ids and row.offset_mapping and row.word_ids:
-        for position in range(limit, len(row)):
-            if (owner := row.sequence_ids[position]) is not None:
-                segment = encoded.segment(row.sample, owner)
-                return (place(segment, *segment.locate(row.offset_mapping[position], row.word_ids[position])),)
-    return ()
+    places = (row_token_place(encoded, row, position) for position in range(limit, len(row)))
+    return tuple(islice(filter(None, places), 1))

@@ -19,12 +19,14 @@ def id_outside_embedding(tokenizer: Tokenizer, encoded: Encoded) -> Finding | No
     if rows is None or all(max(row.input_ids, default=0) < rows for row in encoded.rows):
         return None
     outside = sorted({one for row in encoded.rows for one in row.input_ids if one >= rows})
-    places = token_places(tokens_among(encoded, outside))
+    places = token_places(tokens_among(encoded.segments, outside))
     named = listing([f"{quoted(tokenizer.id_to_token(one))} (ID {one})" for one in outside], 3)
+    is_padding = encoded.plan.padding is not None and outside == [encoded.plan.padding.token_id]
+    fails_at = "on the padding" if is_padding and not places else where(encoded, places)
     return Finding(
         "id-outside-embedding",
         f"The model has no embedding for {named}.",
-        f"Its table has {rows:,} rows (vocab_size in config.json), so the lookup fails {where(encoded, places)}. "
+        f"Its table has {rows:,} rows (vocab_size in config.json), so the lookup fails {fails_at}. "
         "Call model.resize_token_embeddings(len(tokenizer)), or use the model's own tokenizer.",
         places,
     )

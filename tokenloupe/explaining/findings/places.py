@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
-from tokenloupe.encoding.result import Encoded, Segment
+from tokenloupe.encoding.result import Encoded, Row, Segment
 from tokenloupe.explaining.findings.finding import MOST_PLACES, Place
 
 
-def tokens_among(encoded: Encoded, ids: Collection[int | None]) -> Iterator[tuple[Segment, int]]:
+def tokens_among(segments: Iterable[Segment], ids: Collection[int | None]) -> Iterator[tuple[Segment, int]]:
     """Each token of the texts that has one of these IDs, as its segment and its index there."""
     wanted = frozenset(ids)
-    for segment in encoded.segments:
+    for segment in segments:
         if not wanted.isdisjoint(segment.input_ids):
             yield from ((segment, index) for index, one in enumerate(segment.input_ids) if one in wanted)
 
@@ -21,6 +21,15 @@ def place(segment: Segment, start: int, end: int) -> Place:
 
 def token_places(tokens: Iterable[tuple[Segment, int]]) -> tuple[Place, ...]:
     return some(place(segment, *segment.spans[index]) for segment, index in tokens if segment.spans)
+
+
+def row_token_place(encoded: Encoded, row: Row, position: int) -> Place | None:
+    """None for a token that was inserted, and where there are no offsets."""
+    owner = row.sequence_ids[position] if row.sequence_ids else None
+    if owner is None or not row.offset_mapping or not row.word_ids:
+        return None
+    segment = encoded.segment(row.sample, owner)
+    return place(segment, *segment.locate(row.offset_mapping[position], row.word_ids[position]))
 
 
 def some(places: Iterable[Place]) -> tuple[Place, ...]:

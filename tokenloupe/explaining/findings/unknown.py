@@ -20,19 +20,20 @@ _MOST_TRIED = 200
 
 
 def unknown_token(tokenizer: Tokenizer, encoded: Encoded) -> Finding | None:
-    found = list(tokens_among(encoded, [tokenizer.unknown_id]))
+    found = list(tokens_among(encoded.segments, [tokenizer.unknown_id]))
     if not found:
         return None
     segment, index = found[0]
     unknown = segment.tokens[index]
     places = token_places(found) if tokenizer.has_backend else _search(tokenizer, encoded)
     sources = list(dict.fromkeys(source_of(encoded, at).strip() or source_of(encoded, at) for at in places))
-    causes = {source: _cause(tokenizer, source, unknown) for source in sources[:_MOST_EXPLAINED]}
-    reasons = list(dict.fromkeys(filter(None, causes.values())))
+    explained = sources[:_MOST_EXPLAINED]
+    recased = {source: known for source in explained if source != unknown and (known := _recase(tokenizer, source))}
+    causes = {source: _cause(tokenizer, source, unknown) for source in explained if source not in recased}
+    reasons = [_letter_case(recased)] if recased else []
+    reasons += dict.fromkeys(filter(None, causes.values()))
     if unexplained := "".join(source for source, cause in causes.items() if cause is None):
-        characters = islice(dict.fromkeys(unexplained), _MOST_TRIED)
-        missing = [character_name(one) for one in characters if _is_unknown(tokenizer, one)]
-        reasons.append(f"The vocabulary has no piece for {listing(missing, _MOST_EXPLAINED) or 'it'}.")
+        reasons.append(_missing_pieces(tokenizer, unexplained))
     named = listing([quoted(source) for source in sources], _MOST_EXPLAINED) or "Some text"
     times = f" ({len(found):,} tokens)" if len(found) > len(sources) else ""
     return Finding(
@@ -47,12 +48,38 @@ def _is_unknown(tokenizer: Tokenizer, text: str) -> bool:
     return tokenizer.unknown_id in plain_ids(tokenizer, text)
 
 
+def _recase(tokenizer: Tokenizer, source: str) -> str | None:
+    """The source in the other letter case, if the vocabulary knows it that way."""
+    if len(source) > _MOST_TRIED:
+        return None
+    # A vocabulary without even "a" is all in capitals, as those of speech models are.
+    other = source.upper() if _is_unknown(tokenizer, "a") else source.lower()
+    return other if other != source and not _is_unknown(tokenizer, other) else None
+
+
+def _letter_case(recased: dict[str, str]) -> str:
+    known = list(dict.fromkeys(recased.values()))
+    listed = f"{listing([quoted(text) for text in known])} {'is' if len(known) == 1 else 'are'} known"
+    if known[0].isupper():
+        return f"The cause is letter case: in upper case, {listed}."
+    return f"The cause is letter case: in lower case, {listed}. An uncased model needs do_lower_case=True."
+
+
+def _missing_pieces(tokenizer: Tokenizer, text: str) -> str:
+    """The vocabulary meets the normalized text: T5 makes ½ into three characters, and lacks only the slash."""
+    written = "".join(islice(dict.fromkeys(text), _MOST_TRIED))
+    normalizer = tokenizer.backend.normalizer if tokenizer.has_backend else None
+    normalized = normalizer.normalize_str(written) if normalizer else written
+    missing = [one for one in dict.fromkeys(normalized) if _is_unknown(tokenizer, one)]
+    names = listing([character_name(one) for one in missing], _MOST_EXPLAINED) or "it"
+    origin = "" if set(missing) <= set(written) else ", in the text as the normalizer rewrites it"
+    return f"The vocabulary has no piece for {names}{origin}."
+
+
 def _cause(tokenizer: Tokenizer, source: str, unknown: str) -> str | None:
     """None when it is simply that some characters have no piece."""
     if source == unknown:
         return f"The text itself says {unknown}."
-    if source != source.lower() and len(source) <= _MOST_TRIED and not _is_unknown(tokenizer, source.lower()):
-        return f"The cause is letter case: in lower case, {quoted(source.lower())} is known."
     if tokenizer.algorithm in ("WordPiece", "WordLevel"):
         for chunk in pre_tokenize(tokenizer, source):
             steps = () if chunk.is_added_token else trace_word(tokenizer, chunk.text).steps

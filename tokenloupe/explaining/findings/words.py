@@ -20,7 +20,10 @@ def trailing_space(tokenizer: Tokenizer, encoded: Encoded) -> Finding | None:
     def ends_in_space_token(segment: Segment) -> bool:
         if not segment.text.endswith(" ") or not segment.input_ids:
             return False
-        return not tokenizer.derived(piece_reader)(segment.input_ids[-1]).label.strip("␣▁")
+        last = segment.input_ids[-1]
+        is_space = not tokenizer.derived(piece_reader)(last).label.strip("␣▁")
+        # Where every space is a token, as in ByT5, a final one is nothing unusual.
+        return is_space and tokenizer.derived(_ids_with_three_spaces).count(last) < 3
 
     places = some(
         place(segment, len(segment.text) - 1, len(segment.text))
@@ -57,7 +60,7 @@ def missing_prefix_space(tokenizer: Tokenizer, encoded: Encoded) -> Finding | No
         "the word before. "
         + ("Load the tokenizer with add_prefix_space=True." if can_reload else "Start each word with a space."),
         places,
-        (Fix("Add prefix space", {"add_prefix_space": True}),) * can_reload,
+        (Fix("Add prefix space", {"add_prefix_space": True}),) if can_reload else (),
     )
 
 
@@ -72,7 +75,7 @@ def vanished_word(tokenizer: Tokenizer, encoded: Encoded) -> Finding | None:
     return Finding(
         "vanished-word",
         f"{count(len(found), 'word yields', 'words yield')} no token.",
-        f"Nothing is left of {named} in {encoded.inputs.name(first.sample, first.sequence_id)} after cleaning, so "
+        f"Nothing is left of {named} in {encoded.inputs.name(first.sample, first.sequence_id)}, so "
         "word_ids skips it and labels matched by counting will shift. Remove the word together with its label.",
         some(_word_place(segment, index) for segment, index in found),
     )
@@ -93,6 +96,10 @@ def empty_pair(tokenizer: Tokenizer, encoded: Encoded) -> Finding | None:
         "text's special tokens, so the two can give different IDs. Pass None when there is no second text.",
         some(Place(index, 1, 0, 0) for index in empty),
     )
+
+
+def _ids_with_three_spaces(tokenizer: Tokenizer) -> list[int]:
+    return plain_ids(tokenizer, "in the to and")
 
 
 def _needs_spaces(tokenizer: Tokenizer) -> bool:
