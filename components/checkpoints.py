@@ -25,7 +25,8 @@ def picker() -> Tokenizer | None:
         state.checkpoint = _opening_checkpoint()
 
     def choose(name: str | None) -> None:
-        state.checkpoint, state.add_prefix_space = (name or "").strip() or state.checkpoint, None
+        if name and name.strip():
+            state.switch_to(name.strip())
 
     control.selectbox(
         "Checkpoint",
@@ -79,8 +80,7 @@ def adopt(tokenizer: Tokenizer) -> str:
     own[name] = tokenizer
     for oldest in list(own)[:-_MOST_OWN]:
         del own[oldest]
-    state = workspace.current()
-    state.checkpoint, state.add_prefix_space = name, None
+    workspace.current().switch_to(name)
     return name
 
 

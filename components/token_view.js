@@ -150,7 +150,9 @@ class TokenView {
       : this.data.total > 0;
     if (key === this.described) return;
     this.described = key;
-    if (!token) return this.detail.replaceChildren(this.data.total ? HINT : "No tokens yet. Type a text above.");
+    // Only a page's main view, the one with the bar, repeats the hint.
+    const hint = this.data.tally ? HINT : "";
+    if (!token) return this.detail.replaceChildren(this.data.total ? hint : "No tokens yet. Type a text above.");
     const parts = describeToken(token);
     if (token.place === this.current && this.canExplain(token)) {
       parts.push(make("button", "tl-link", "How was this word split?"));

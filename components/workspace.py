@@ -59,6 +59,11 @@ class Workspace:
             text, pair, self.escapes = self.text, self.pair, False
             self.set_texts(text, pair)
 
+    def switch_to(self, checkpoint: str) -> None:
+        """The settings follow, except those that were chosen for the old vocabulary."""
+        self.checkpoint, self.add_prefix_space = checkpoint, None
+        self.settings = self.settings.updated({"pad_token": None})
+
     def apply(self, fix: Fix) -> None:
         changes = dict(fix.changes)
         if "add_prefix_space" in changes:

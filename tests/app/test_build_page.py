@@ -38,7 +38,7 @@ def test_what_was_built_goes_to_explore(kind):
     ids = drawn_ids(app)
     next(button for button in app.button if button.label == "Use on every page").click()
     assert drawn_ids(run(app)) == ids
-    assert app.session_state["workspace"].checkpoint.startswith(f"my {KINDS[kind]}")
+    assert app.session_state["workspace"].checkpoint.startswith(f"{KINDS[kind]} (")
 
 
 def test_merges_and_curves():

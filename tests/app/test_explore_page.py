@@ -65,6 +65,12 @@ def test_controls_change_the_result():
     assert drawn_ids(run(app)) == [101, 1037, 1038, 1039, 102, 0, 101, 1040, 1041, 102]
 
 
+def test_a_pad_token_does_not_follow_to_another_checkpoint():
+    app = open_page(checkpoint=GPT2, text="a", padding="max_length", max_length=4, pad_token="<|endoftext|>")
+    app.selectbox(key="synced_checkpoint").set_value(BERT)
+    assert drawn_ids(run(app)) == [101, 1037, 102, 0]
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_example_draws(name):
     app, example = open_page(), EXAMPLES[name]

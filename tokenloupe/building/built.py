@@ -47,7 +47,7 @@ class Built:
 
 def build(recipe: Recipe, corpus: Corpus, *, leak: bool = False) -> Built:
     saved, words, held_out_score = _isolated(_fit, recipe, corpus, leak)
-    name = f"my {KINDS[recipe.kind]} ({held_out_score.entries:,} entries)"
+    name = f"{KINDS[recipe.kind]} ({held_out_score.entries:,} entries)"
     return Built(recipe, corpus, leak, wrap(RustTokenizer.from_str(saved), name), words, held_out_score)
 
 

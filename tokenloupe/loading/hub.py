@@ -117,7 +117,7 @@ def _download(name: str, revision: str | None, damaged: list[str]) -> Path:
     try:
         info = _within(
             LISTING_SECONDS,
-            lambda: HfApi().model_info(name, revision=revision, files_metadata=True, timeout=LISTING_SECONDS),
+            lambda: HfApi().model_info(name, revision=revision, files_metadata=True, timeout=DOWNLOAD_SECONDS),
         )
         sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
         files = [
