@@ -12,6 +12,20 @@ function mountOnce(parent, create) {
   return (parent.tokenloupeView ??= create());
 }
 
+// Streamlit imports the script for each update, and while it is still loading, two imports can finish in either order.
+function newestOnly(draw) {
+  return (component) => {
+    const { parentElement: parent } = component;
+    const isBytes = component.data instanceof Uint8Array;
+    const { sentAt = 0, ...data } = isBytes ? JSON.parse(new TextDecoder().decode(component.data)) : component.data;
+    if (sentAt >= (parent.tokenloupeSentAt ?? 0)) {
+      parent.tokenloupeSentAt = sentAt;
+      parent.tokenloupeCleanUp = draw({ ...component, data });
+    }
+    return parent.tokenloupeCleanUp;
+  };
+}
+
 // Components on one page talk through window events, so that pointing needs no trip to the server.
 function announce(topic, detail) {
   window.dispatchEvent(new CustomEvent(`tokenloupe:${topic}`, { detail }));

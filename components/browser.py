@@ -1,6 +1,7 @@
 """Declare a component that runs in the browser."""
 
 import secrets
+import time
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -29,10 +30,13 @@ collecting: ContextVar[Bundle | None] = ContextVar("collecting", default=None)
 class Component:
     mount: Callable[..., Any]
 
-    def __call__(self, *, key: str, data: object, **callbacks: Callable[[], None]) -> Mapping[str, Any]:
+    def __call__(
+        self, *, key: str, data: Mapping[str, object] | bytes, **callbacks: Callable[[], None]
+    ) -> Mapping[str, Any]:
         """Draw it, and return the values that it has sent. Each needs an `on_<name>_change` callback."""
         if (bundle := collecting.get()) is None:
-            sent: Mapping[str, Any] = self.mount(key=key, data=data, **callbacks)
+            dated = data if isinstance(data, bytes) else stamped(data)
+            sent: Mapping[str, Any] = self.mount(key=key, data=dated, **callbacks)
             return sent
         bundle.data[key] = data
         bundle.callbacks |= {name.replace("on_", f"on_{key}/", 1): one for name, one in callbacks.items()}
@@ -63,14 +67,20 @@ def declare(module_file: str, *scripts: str) -> Component:
     """
     path = Path(module_file)
     sources = [_HELPERS, *(path.with_name(script) for script in scripts), path.with_suffix(".js")]
+    script = "\n".join(source.read_text(encoding="utf-8") for source in sources)
     style = path.with_suffix(".css")
     mount = st.components.v2.component(
         f"tokenloupe_{path.parent.name}_{path.stem}",
-        js="\n".join(source.read_text(encoding="utf-8") for source in sources),
+        js=script.replace("export default ", "const entry = ") + ";\nexport default newestOnly(entry);\n",
         css=style.read_text(encoding="utf-8") if style.exists() else None,
         isolate_styles=False,
     )
     return Component(mount)
+
+
+def stamped(data: Mapping[str, object]) -> dict[str, object]:
+    """Dates the data for `newestOnly` in browser.js. Data given as bytes must be JSON that was stamped already."""
+    return {**data, "sentAt": time.time()}
 
 
 def ignore() -> None:

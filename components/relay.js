@@ -1,7 +1,6 @@
 export default function (component) {
   mountOnce(component.parentElement, () => component.parentElement.appendChild(make("div", "tl-empty")));
-  const carried = { ...component, data: JSON.parse(new TextDecoder().decode(component.data)) };
-  relay.carried = carried;
+  relay.carried = component;
   for (const fill of relay.slots.values()) fill();
-  return () => relay.carried === carried && (relay.carried = null);
+  return () => relay.carried === component && (relay.carried = null);
 }

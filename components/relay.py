@@ -19,7 +19,7 @@ from contextlib import contextmanager
 import orjson
 import streamlit as st
 
-from components.browser import Bundle, collecting, declare
+from components.browser import Bundle, collecting, declare, stamped
 
 _component = declare(__file__)
 
@@ -43,7 +43,7 @@ def relay(key: str, *, after_change: Callable[[], None] = lambda: None) -> Itera
 
     _component(
         key=key,
-        data=_serialize(bundle.data),
+        data=_serialize(stamped(bundle.data)),
         **{name: followed(callback) for name, callback in bundle.callbacks.items()},
     )
 

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import box, expect_ids, open_tab, share_link, token
-from tests.support import BERT, GPT2, SMOLLM, loaded
+from tests.support import BERT, GPT2, ROOT, SMOLLM, loaded
 
 MARKED_TEXT = """() => {
   const [mark, mirror] = [document.querySelector('.tl-marks mark'), document.querySelector('.tl-mirror').firstChild];
@@ -199,6 +199,19 @@ def test_chat_is_one_click_from_a_checkpoint_without_a_template(visit):
     expect(panel.locator(".tl-look-kept")).to_have_text(["Hello"])
     panel.get_by_text("Add generation prompt").click()
     expect(panel.locator("code")).not_to_contain_text("<|im_start|>assistant")
+
+
+def test_an_update_that_arrives_late_does_not_replace_a_newer_one(browser):
+    page = browser.new_page()
+    page.add_script_tag(path=ROOT / "components" / "browser.js")
+    drawn = page.evaluate("""() => {
+      const drawn = [];
+      const update = newestOnly(({ data }) => void drawn.push(data));
+      for (const sentAt of [2, 1, 3]) update({ parentElement: document.body, data: { sentAt, value: sentAt } });
+      return drawn;
+    }""")
+    page.close()
+    assert drawn == [{"value": 2}, {"value": 3}]
 
 
 def test_an_uploaded_file_keeps_its_line_ends(visit):
