@@ -127,6 +127,10 @@ def test_text_file_is_read_exactly(encoding):
     assert read_text_file("a\r\nb\r🦉".encode(encoding), "a.txt") == "a\r\nb\r🦉"
 
 
+def test_text_file_keeps_a_utf8_mark():
+    assert read_text_file("a".encode("utf-8-sig"), "a.txt") == "\ufeffa"
+
+
 def test_text_file_in_an_unknown_encoding_is_not_guessed():
     with pytest.raises(TokenloupeError, match="byte 3 is 0xE9"):
         read_text_file("café".encode("cp1252"), "a.txt")

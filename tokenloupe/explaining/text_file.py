@@ -12,12 +12,18 @@ _MARKS = {
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
 }
+
+
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a file's byte-order mark names."""
+    return next((encoding for mark, encoding in _MARKS.items() if start.startswith(mark)), None)
 
 
 def read_text_file(content: bytes, name: str) -> str:
     """A UTF-8 byte-order mark is kept, as `open(..., encoding="utf-8")` keeps it: it often explains an odd token."""
-    encoding = next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), "utf-8")
+    encoding = (marked_encoding(content) or "utf-8").removesuffix("-sig")
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:

@@ -9,6 +9,7 @@ from typing import BinaryIO, TextIO, cast
 
 from tokenloupe.auditing.reading.data_file import DataFile, Position, share_read
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.explaining.text_file import marked_encoding
 from tokenloupe.wording import quoted
 
 BAD_BYTES = "\udcff"
@@ -16,14 +17,6 @@ BAD_BYTES = "\udcff"
 _MARK = "tokenloupe-mark"
 codecs.register_error(_MARK, lambda error: (BAD_BYTES, cast(UnicodeDecodeError, error).end))
 
-# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _BLOCK_BYTES = 1 << 20
 _ENOUGH_BAD_BYTES = 100_000
 _HIGH_BYTE_RUN = re.compile(rb"[\x80-\xff]{3,}")
@@ -32,7 +25,7 @@ _HIGH_BYTE_RUN = re.compile(rb"[\x80-\xff]{3,}")
 def find_encoding(file: DataFile, notes: list[str]) -> str:
     with file.open() as stream:
         start = stream.read(4096)
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
+    marked = marked_encoding(start)
     if file.options.encoding:
         chosen = _checked(file.options.encoding)
         return marked if marked and marked.startswith(chosen[:6]) else chosen
