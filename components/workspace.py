@@ -68,8 +68,8 @@ class Workspace:
         changes = dict(fix.changes)
         if "add_prefix_space" in changes:
             self.add_prefix_space = bool(changes.pop("add_prefix_space"))
-        if "checkpoint" in changes:
-            self.checkpoint = str(changes.pop("checkpoint"))
+        if (checkpoint := changes.pop("checkpoint", self.checkpoint)) != self.checkpoint:
+            self.switch_to(str(checkpoint))
         self.settings = self.settings.updated(changes)
 
     def _read(self, key: str) -> str:
@@ -90,6 +90,7 @@ def open_in_explore(
     """Go to Explore with this input. Call it from the page's body, not from a callback."""
     workspace = current()
     workspace.set_texts(text, pair)
+    if checkpoint and checkpoint != workspace.checkpoint:
+        workspace.switch_to(checkpoint)
     workspace.settings = settings or workspace.settings
-    workspace.checkpoint = checkpoint or workspace.checkpoint
     st.switch_page("pages/explore.py")

@@ -52,7 +52,8 @@ def _choose_replacement() -> str | None:
     state, chosen = workspace.current(), st.session_state.get("replacement")
 
     def swap() -> None:
-        st.session_state["replacement"], state.checkpoint, state.add_prefix_space = state.checkpoint, chosen, None
+        st.session_state["replacement"] = state.checkpoint
+        state.switch_to(str(chosen))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name: str | None = st.selectbox(

@@ -26,7 +26,7 @@ def onward_view(figures: Figures, stands: Sequence[Stand]) -> None:
     state = workspace.current()
     with suppress(TokenloupeError):
         checkpoints.get(figures.lesson.checkpoint)
-        state.checkpoint, state.add_prefix_space = figures.lesson.checkpoint, None
+        state.switch_to(figures.lesson.checkpoint)
     for stand in stands:
         if stand.exhibit.kind in _ONE_TEXT:
             state.set_texts(stand.text, stand.pair)

@@ -10,9 +10,12 @@ from components import tokenizer_store
 from components.bounded_cache import BoundedCache
 from components.explore.examples import EXAMPLES
 from components.token_view import MOST_DRAWN
+from components.workspace import Workspace
 from tests.app.support import drawn_ids, notices, open_page, run, sent_to, type_text
 from tests.support import BERT, GPT2, SMOLLM, cases, loaded
 from tokenloupe import TokenloupeError
+from tokenloupe.encoding.settings import Settings
+from tokenloupe.errors import Fix
 from tokenloupe.loading.demo import DEMO_NAME
 
 TABS = ["Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code"]
@@ -69,6 +72,14 @@ def test_a_pad_token_does_not_follow_to_another_checkpoint():
     app = open_page(checkpoint=GPT2, text="a", padding="max_length", max_length=4, pad_token="<|endoftext|>")
     app.selectbox(key="synced_checkpoint").set_value(BERT)
     assert drawn_ids(run(app)) == [101, 1037, 102, 0]
+
+
+@pytest.mark.parametrize(("checkpoint", "kept"), [(SMOLLM, (None, None)), (GPT2, ("!", True))])
+def test_a_fix_leaves_the_old_vocabularys_settings_behind_only_if_it_changes_the_checkpoint(checkpoint, kept):
+    state = Workspace(GPT2, add_prefix_space=True, settings=Settings(pad_token="!", max_length=4))
+    state.apply(Fix("Switch", {"checkpoint": checkpoint}))
+    assert (state.settings.pad_token, state.add_prefix_space) == kept
+    assert (state.checkpoint, state.settings.max_length) == (checkpoint, 4)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
