@@ -1,5 +1,5 @@
 """Tokenloupe. Start it with `streamlit run app.py`."""
 
-from components import frame
+from components.shell import frame
 
 frame.run()

@@ -106,12 +106,12 @@ def _received_ids(carried: bytes) -> list[int]:
 
 
 def _wrong_results(pupils: list[Pupil]) -> int:
-    reference = import_transformers().AutoTokenizer.from_pretrained(DEFAULT_CHECKPOINT, local_files_only=True)
+    pretrained = import_transformers().AutoTokenizer.from_pretrained(DEFAULT_CHECKPOINT, local_files_only=True)
     wrong = 0
     for pupil in pupils:
         settings = dict(pupil.settings)
-        reference.truncation_side = settings.pop("truncation_side")
-        right = reference([pupil.text_at(edit) for edit in range(len(pupil.received))], **settings)["input_ids"]
+        pretrained.truncation_side = settings.pop("truncation_side")
+        right = pretrained([pupil.text_at(edit) for edit in range(len(pupil.received))], **settings)["input_ids"]
         wrong += sum(hash(tuple(ids)) != received for ids, received in zip(right, pupil.received, strict=True))
     return wrong
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from components.live_text import live_text
+from components.widgets.live_text import live_text
 
 text = live_text("Text", key="text")
 st.text(f"{len(text)} characters: {text[:80]}")

@@ -9,7 +9,7 @@ from playwright.async_api import Page, async_playwright, expect
 from benchmarks.harness import Server, chromium_options
 from benchmarks.visitor import Visitor
 from tokenloupe.building.corpus import MAX_CORPUS_CHARACTERS
-from tokenloupe.limits import MAX_TEXT_CHARACTERS
+from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
 
 NEIGHBOURS = ("paste", "audit", "training")
 _PAUSE_SECONDS = 5

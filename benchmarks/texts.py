@@ -3,7 +3,7 @@
 import random
 from importlib.resources import files
 
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.api import Tokenizer
 
 
 def text_of(tokenizer: Tokenizer, tokens: int, seed: int = 0) -> str:

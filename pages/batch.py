@@ -2,21 +2,23 @@
 
 import streamlit as st
 
-from components import checkpoints, frame, notices, settings_panel
 from components.batch import inputs
 from components.batch.masking_view import masking_view
 from components.batch.padding import padding_controls
 from components.batch.tensor_view import attention_view, tensor_view
-from tokenloupe import TokenloupeError
+from components.shell import frame
+from components.widgets import notices, picker, settings_panel
 from tokenloupe.batching.rows import TypedRows
 from tokenloupe.batching.tensors import Batch
-from tokenloupe.errors import Fix
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding.snippet import write_snippet
+from tokenloupe.findings import find
 
 TABS = ("Tensors", "Attention", "Masked LM", "Code")
 
 
-def show(tab: str, tokenizer: Tokenizer, rows: TypedRows) -> None:
+def show(tab: str, tokenizer: LoadedTokenizer, rows: TypedRows) -> None:
     if tab == "Masked LM":
         if rows.pairs:
             st.caption("A masked-LM example is made from one text, so the second texts are left out.")
@@ -30,16 +32,16 @@ def show(tab: str, tokenizer: Tokenizer, rows: TypedRows) -> None:
     if tab == "Attention":
         attention_view(batch, key="attention")
     elif tab == "Code":
-        st.code(batch.inspection.snippet, wrap_lines=True)
+        st.code(write_snippet(batch.inspection), wrap_lines=True)
         st.caption('For PyTorch tensors, add `return_tensors="pt"` to the call.')
     else:
         tensor_view(batch, key="tensors", on_fix=inputs.apply)
         if "token_type_ids" not in batch.arrays:
             offer_type_ids()
-        notices.findings(batch.inspection.findings, key="batch_findings", on_fix=inputs.apply)
+        notices.findings(find(batch.inspection), key="batch_findings", on_fix=inputs.apply)
 
 
-def sidebar(tokenizer: Tokenizer) -> None:
+def sidebar(tokenizer: LoadedTokenizer) -> None:
     """Not for masked-LM examples, which none of these settings affect."""
     with st.sidebar:
         settings_panel.truncation_controls(tokenizer)
@@ -64,7 +66,7 @@ def offer_type_ids() -> None:
 
 
 frame.enter()
-tokenizer = checkpoints.picker()
+tokenizer = picker.picker()
 if tokenizer and st.session_state.get("batch_tab") != "Masked LM":
     sidebar(tokenizer)
 rows = inputs.rows_input()

@@ -2,15 +2,16 @@
 
 import streamlit as st
 
-from components import checkpoints, frame, notices, workspace
 from components.build import bench as benches
 from components.build.controls import corpus_input, recipe_controls
 from components.build.curves_view import curves_view
 from components.build.merges_view import merges_view
 from components.build.states import score_line, states_view
+from components.shell import frame, workspace
+from components.widgets import notices, picker
 from tokenloupe.building.built import build
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.errors import Fix
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.settings import Settings
 from tokenloupe.loading.saving import save_zip, saved_name
 
 ONLY_BPE = notices.Notice("Only BPE keeps a list of merges.", "", "info", [Fix("Switch to BPE", {})])
@@ -27,7 +28,7 @@ score, actions = st.columns([2, 1], vertical_alignment="center")
 score.markdown(score_line(built, honest))
 with actions.container(horizontal=True, horizontal_alignment="right"):
     if st.button("Use on every page", help="Makes it your checkpoint, and opens the held-out text in Explore."):
-        name = checkpoints.adopt(built.tokenizer)
+        name = picker.adopt(built.tokenizer)
         shown = st.session_state.get("build_shown")
         text = shown if shown in corpus.held_out else (corpus.held_out or corpus.training)[0]
         workspace.open_in_explore(text, settings=Settings(), checkpoint=name)

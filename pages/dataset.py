@@ -4,15 +4,16 @@ from pathlib import Path
 
 import streamlit as st
 
-from components import checkpoints, frame
 from components.dataset import charts, export, headline, progress, rows, source, state, tables
+from components.shell import frame
+from components.widgets import picker
 from tokenloupe.auditing import Audit
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 TABS = ("Lengths", "Groups", "Rows", "Words", "Padding", "Duplicates", "Export")
 
 
-def show_audit(tokenizer: Tokenizer, audit: Audit, texts: Path) -> None:
+def show_audit(tokenizer: LoadedTokenizer, audit: Audit, texts: Path) -> None:
     max_length = headline.max_length_control(audit)
     headline.figures(audit, max_length)
     headline.advice(audit, max_length)
@@ -35,7 +36,7 @@ def show_audit(tokenizer: Tokenizer, audit: Audit, texts: Path) -> None:
 
 frame.enter()
 choices = state.current()
-tokenizer = checkpoints.picker()
+tokenizer = picker.picker()
 source.file_bar(choices)
 request = source.choose_request(choices)
 if tokenizer and request and (audit := progress.finished_audit(choices, tokenizer, request)) and choices.job:

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from components import checkpoints, frame, notices
 from components.learn.contents import contents, exercise_key, open_lesson, turn_page
 from components.learn.exercise_view import exercise_view
 from components.learn.exhibits import exhibit_view
 from components.learn.onward import onward_view
 from components.learn.stand import Stand
+from components.shell import frame
+from components.widgets import notices, picker
 from tokenloupe.learning.course import read_course
 from tokenloupe.learning.figures import Figures
 
@@ -17,7 +18,7 @@ frame.enter()
 course = read_course()
 name = open_lesson(course)
 lesson = course.lessons[name]
-figures = Figures(lesson, checkpoints.get)
+figures = Figures(lesson, picker.get)
 
 with st.container(width=READING_WIDTH, key=f"lesson_body_{name}"):
     st.header(f"{list(course.lessons).index(name) + 1}\\. {lesson.title}", anchor=False)

@@ -2,20 +2,21 @@
 
 import streamlit as st
 
-from components import checkpoints, frame, notices
+from components.shell import frame
 from components.tokenizer.editing_view import editing_view
 from components.tokenizer.facts_view import facts_view
 from components.tokenizer.saving_view import saving_view
 from components.tokenizer.upload_view import upload_view
 from components.tokenizer.vocabulary_view import vocabulary_view
-from tokenloupe import TokenloupeError
+from components.widgets import notices, picker
+from tokenloupe.core.errors import TokenloupeError
 
 VIEWS = {"Facts": facts_view, "Vocabulary": vocabulary_view, "Add tokens": editing_view, "Save": saving_view}
 UPLOAD = "Load your own"
 TABS = (*VIEWS, UPLOAD)
 
 frame.enter()
-tokenizer = checkpoints.picker()
+tokenizer = picker.picker()
 for name, tab in zip(TABS, st.tabs(TABS, key="tokenizer_tab", on_change="rerun"), strict=True):
     if tab.open:
         with tab:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tokenloupe.auditing import DataFile
-from tokenloupe.auditing.reading.data_file import ReadOptions
+from tokenloupe.data.data_file import ReadOptions
 
 HEADER = ["id", "text", "label"]
 ROWS = [

@@ -1,4 +1,5 @@
 import os
+import shutil
 import tempfile
 
 import pytest
@@ -6,6 +7,7 @@ from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
 from tests.mock_hub import mock_hub
+from tests.support import ROOT
 from tokenloupe.loading.pretrained import import_transformers
 
 settings.register_profile(
@@ -19,6 +21,22 @@ def private_cache():
     """Keep converted tokenizers out of the developer's own cache."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TOKENLOUPE_CACHE"] = folder
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline_tiktoken(tmp_path_factory):
+    """OpenAI's encodings come from the public data beside the checkout, and never from OpenAI's host."""
+
+    def refuse(path):
+        raise ConnectionError(f"a test asked for {path}")
+
+    folder = tmp_path_factory.mktemp("tiktoken")
+    for file in (ROOT.parent / "shared" / "data" / "tiktoken").glob("*"):
+        shutil.copyfile(file, folder / file.name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
+        patch.setattr("tiktoken.load.read_file", refuse)
         yield
 
 

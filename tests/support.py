@@ -8,6 +8,7 @@ import pytest
 from hypothesis import strategies as st
 
 import tokenloupe
+from tokenloupe.api import Tokenizer
 from tokenloupe.loading.pretrained import import_transformers
 
 ROOT = Path(__file__).parent.parent
@@ -36,6 +37,11 @@ texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=14).
 def loaded(name, **options):
     """Our tokenizer, loaded once per test process."""
     return tokenloupe.load(name, **options)
+
+
+def public(tokenizer):
+    """The object that `load` would give for a tokenizer from inside the engine."""
+    return Tokenizer.of(tokenizer)
 
 
 @cache

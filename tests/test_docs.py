@@ -7,8 +7,8 @@ import pytest
 
 from tests.support import ROOT
 from tokenloupe.cli import main
-from tokenloupe.encoding.settings import DEFAULTS
-from tokenloupe.explaining.findings import _RULES
+from tokenloupe.core.settings import DEFAULTS
+from tokenloupe.findings import _RULES
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 

@@ -7,8 +7,8 @@
 The names in `__all__` are the public interface. Every submodule is private.
 """
 
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.loading import load
+from tokenloupe.api import load
+from tokenloupe.core.errors import TokenloupeError
 
 __all__ = ["TokenloupeError", "load"]
 __version__ = "0.1.0"

@@ -2,16 +2,18 @@
 
 import streamlit as st
 
-from components import notices, workspace
-from components.live_text import get_text, live_text, set_text
-from components.synced import synced
+from components.shell import workspace
+from components.shell.synced import synced
+from components.widgets import notices
+from components.widgets.live_text import get_text, live_text, set_text
 from tokenloupe.batching.rows import TypedRows, read_rows
-from tokenloupe.encoding.inputs import split_words
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.errors import Fix
-from tokenloupe.inspection import Inspection
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.inputs import split_words
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
+from tokenloupe.encoding import encode
+from tokenloupe.encoding.result import Encoded
 
 _BOXES = ("batch_texts", "batch_pairs")
 _MORE_ROWS = (("Thank you!", "You are welcome."), ("Where is my new card?", "It is on its way."))
@@ -65,11 +67,11 @@ def apply(fix: Fix) -> None:
     state.apply(fix)
 
 
-def inspect(tokenizer: Tokenizer, rows: TypedRows, settings: Settings) -> Inspection:
+def inspect(tokenizer: LoadedTokenizer, rows: TypedRows, settings: Settings) -> Encoded:
     columns = [list(column) for column in (rows.texts, rows.pairs) if column]
     if settings.is_split_into_words:
-        return tokenizer.inspect(*(list(map(split_words, one)) for one in columns), **settings.changed())
-    return tokenizer.inspect(*columns, **settings.changed())
+        return encode(tokenizer, *(list(map(split_words, one)) for one in columns), **settings.changed())
+    return encode(tokenizer, *columns, **settings.changed())
 
 
 def _keep_truncating(own: Settings) -> dict[str, object]:

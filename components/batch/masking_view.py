@@ -9,11 +9,11 @@ import streamlit as st
 
 from components.batch.heat_map import Cell, Layout, heat_map, window
 from components.batch.tensor_view import MOST_POSITIONS, MOST_ROWS, label, token_kind
-from components.synced import synced
+from components.shell.synced import synced
 from tokenloupe.batching.masking import ARRAYS, MaskedExample, Masking, masked_examples
-from tokenloupe.limits import MAX_LENGTH
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
 
 _SIGNS = {"masked": "▼", "random": "◆", "kept": "●"}
 _MEANINGS = {action: f"{sign} {action}" for action, sign in _SIGNS.items()}
@@ -29,7 +29,7 @@ _ABOUT = {
 _LARGEST_SEED = 2**32 - 1
 
 
-def masking_view(tokenizer: Tokenizer, texts: Sequence[str], *, key: str) -> None:
+def masking_view(tokenizer: LoadedTokenizer, texts: Sequence[str], *, key: str) -> None:
     masking = _controls(key)
     examples = masked_examples(tokenizer, texts, masking)
     st.markdown(_summary(examples))
@@ -89,7 +89,7 @@ def _summary(examples: Sequence[MaskedExample]) -> str:
     )
 
 
-def _cell(tokenizer: Tokenizer, example: MaskedExample, name: str, row: int, place: int) -> Cell:
+def _cell(tokenizer: LoadedTokenizer, example: MaskedExample, name: str, row: int, place: int) -> Cell:
     value = getattr(example, name)[place]
     if name == "span_ids":
         action = example.action_at.get(place)

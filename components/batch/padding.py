@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from components.synced import synced
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.errors import Fix
-from tokenloupe.limits import MAX_LENGTH
-from tokenloupe.tokenizer import Tokenizer
+from components.shell.synced import synced
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 _USUAL_MULTIPLE = 8
 _USUAL_LENGTH = 16
 
 
 def padding_controls(
-    tokenizer: Tokenizer, settings: Settings, apply: Callable[[Fix], None], *, key: str, asks_length: bool = True
+    tokenizer: LoadedTokenizer, settings: Settings, apply: Callable[[Fix], None], *, key: str, asks_length: bool = True
 ) -> None:
     """Switch `asks_length` off where the sidebar already has the max length."""
 
@@ -40,7 +40,7 @@ def padding_controls(
         if settings.pad_to_multiple_of:
             multiple = synced(f"{key}_multiple", settings.pad_to_multiple_of, lambda n: change(pad_to_multiple_of=n))
             st.number_input("Multiple of", 1, MAX_LENGTH, width=140, **multiple)
-        side = (settings.padding_side or tokenizer.reference.padding_side).title()
+        side = (settings.padding_side or tokenizer.padding_side).title()
         binding = synced(f"{key}_side", side, lambda choice: change(padding_side=choice.lower()))
         st.segmented_control("Side", ["Left", "Right"], required=True, **binding)
 

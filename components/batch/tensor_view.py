@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from components import notices
 from components.batch.heat_map import Cell, Layout, heat_map, window
+from components.widgets import notices
 from tokenloupe.batching.tensors import Batch, attention_grid
-from tokenloupe.encoding.result import Row
-from tokenloupe.errors import Fix
-from tokenloupe.explaining.pieces import piece_reader
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.pieces import piece_reader
+from tokenloupe.core.rows import Row
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
 
 MOST_ROWS = 16
 MOST_POSITIONS = 32
@@ -82,7 +82,7 @@ def attention_view(batch: Batch, *, key: str) -> None:
     heat_map(cells, _GRID, key=key, description=f"Which positions of row {number} may attend to which")
 
 
-def label(tokenizer: Tokenizer, token_id: int) -> str:
+def label(tokenizer: LoadedTokenizer, token_id: int) -> str:
     piece = tokenizer.derived(piece_reader)(token_id)
     return piece.marker + piece.label
 
@@ -93,7 +93,7 @@ def _summary(batch: Batch) -> str:
     return f"{shape} {waste}" + (f" Truncation dropped {count(batch.dropped, 'token')}." if batch.dropped else "")
 
 
-def _describe(name: str, tokenizer: Tokenizer, row: Row, place: int) -> tuple[str, str]:
+def _describe(name: str, tokenizer: LoadedTokenizer, row: Row, place: int) -> tuple[str, str]:
     attended, token_id = row.attention_mask[place], row.input_ids[place]
     if name == "attention_mask":
         return "1: read" if attended else "0: ignored", ""
@@ -103,5 +103,5 @@ def _describe(name: str, tokenizer: Tokenizer, row: Row, place: int) -> tuple[st
     return token_kind(tokenizer, token_id) if attended else "padding", label(tokenizer, token_id)
 
 
-def token_kind(tokenizer: Tokenizer, token_id: int) -> str:
+def token_kind(tokenizer: LoadedTokenizer, token_id: int) -> str:
     return "unknown" if token_id == tokenizer.unknown_id else "special" if token_id in tokenizer.special_ids else "text"

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from components.bounded_cache import BoundedCache
-from components.synced import synced
-from tokenloupe import TokenloupeError
+from components.shell.bounded_cache import BoundedCache
+from components.shell.synced import synced
 from tokenloupe.building.corpus import Corpus, lines, samples
 from tokenloupe.building.recipe import SUBWORD_KINDS, Kind, Recipe
-from tokenloupe.isolation import OverrunError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.workers import OverrunError
 
 T = TypeVar("T")
 _Key = tuple[str, Recipe, Corpus, bool]

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from components import notices, uploads
 from components.build.bench import Bench
-from components.synced import synced
-from tokenloupe import TokenloupeError
+from components.shell import uploads
+from components.shell.synced import synced
+from components.widgets import notices
 from tokenloupe.building.corpus import HOLD_OUT_EVERY, MAX_CORPUS_CHARACTERS, Corpus, lines, samples
 from tokenloupe.building.recipe import (
     KINDS,
@@ -15,6 +15,7 @@ from tokenloupe.building.recipe import (
     SUBWORD_KINDS,
 )
 from tokenloupe.building.upload import read_file
+from tokenloupe.core.errors import TokenloupeError
 
 _ABOUT = {
     "word": "One entry for each word seen in training. Any other word is unknown.",

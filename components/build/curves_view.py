@@ -6,12 +6,12 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from components import notices
 from components.build.bench import Bench
-from tokenloupe import TokenloupeError
+from components.widgets import notices
 from tokenloupe.building.built import Built, size_curve
 from tokenloupe.building.recipe import KINDS
 from tokenloupe.building.scoring import Score
+from tokenloupe.core.errors import TokenloupeError
 
 _SIZE, _LENGTH, _UNKNOWN = "Vocabulary size", "Tokens per text", "Unknown rate"
 _FEWEST_TEXTS = 10

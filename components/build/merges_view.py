@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from components import notices
 from components.build.states import held_out_text
 from components.build.token_line import token_chips, token_line
-from components.chips import Chip, Line, chip_lines
-from components.synced import synced
+from components.shell.synced import synced
+from components.widgets import notices
+from components.widgets.chips import Chip, Line, chip_lines
 from tokenloupe.building.built import Built
-from tokenloupe.wording import count
+from tokenloupe.core.wording import count
 
 
 def merges_view(built: Built) -> None:

@@ -4,16 +4,16 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components import notices
 from components.build.bench import Bench
 from components.build.token_line import token_line
-from components.chips import chip_lines
-from components.token_view import token_view
+from components.widgets import notices
+from components.widgets.chips import chip_lines
+from components.widgets.token_view import token_view
 from tokenloupe.building.built import Built
 from tokenloupe.building.recipe import KINDS, SUBWORD_KINDS
 from tokenloupe.building.states import walk_through
-from tokenloupe.limits import MAX_LENGTH
-from tokenloupe.wording import count, listing, quoted, visible
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.wording import count, listing, quoted, visible
 
 _TRAINING_TEXTS_SHOWN = 3
 _MOST_ENTRIES_AS_CHIPS = 60

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from components.chips import Chip, Line
-from tokenloupe.explaining.pieces import show_characters
+from components.widgets.chips import Chip, Line
+from tokenloupe.core.pieces import show_characters
 
 _MOST_CHIPS = 120
 

@@ -5,15 +5,16 @@ from typing import Literal
 
 import streamlit as st
 
-from components import checkpoints, notices, workspace
-from components.compare.columns import diff_view
-from components.synced import synced
-from components.table import table
-from components.tokenizer.tables import Table, tables
+from components.shell import workspace
+from components.shell.synced import synced
+from components.widgets import notices, picker
+from components.widgets.columns import diff_view
+from components.widgets.fact_tables import Table, tables
+from components.widgets.table import table
 from tokenloupe.comparing.replacement import Answer, Replacement, check_replacement
 from tokenloupe.comparing.token_diff import diff
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import quoted
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted
 
 _TONES: dict[Answer, Literal["success", "warning", "error"]] = {
     "yes": "success",
@@ -24,13 +25,13 @@ _TONES: dict[Answer, Literal["success", "warning", "error"]] = {
 _EFFECTS = {"ids": "IDs", "settings": "cut, padded or paired rows", "decoding": "decoded text"}
 
 
-def contract_view(old: Tokenizer | None) -> None:
+def contract_view(old: LoadedTokenizer | None) -> None:
     name = _choose_replacement()
     if name is None:
         step = "Pick a replacement to see if it gives the same IDs. To check your own, load it on the Tokenizer page."
         notices.note("", step, key="no_replacement")
         return
-    new = checkpoints.get(name)
+    new = picker.get(name)
     if old is None:
         return
     result = _checked(old, new)
@@ -58,10 +59,10 @@ def _choose_replacement() -> str | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name: str | None = st.selectbox(
             "Replace the sidebar's checkpoint with",
-            list(dict.fromkeys([*checkpoints.names(), *filter(None, [chosen])])),
+            list(dict.fromkeys([*picker.names(), *filter(None, [chosen])])),
             index=None,
-            format_func=checkpoints.short_name,
-            accept_new_options=not checkpoints.is_restricted(),
+            format_func=picker.short_name,
+            accept_new_options=not picker.is_restricted(),
             placeholder="Choose a tokenizer",
             width=380,
             **synced("replacement", chosen, lambda name: st.session_state.update(replacement=name)),
@@ -70,7 +71,7 @@ def _choose_replacement() -> str | None:
     return name
 
 
-def _checked(old: Tokenizer, new: Tokenizer) -> Replacement:
+def _checked(old: LoadedTokenizer, new: LoadedTokenizer) -> Replacement:
     """The latest comparison is kept with the old tokenizer, so visitors share it and it is bounded."""
     latest = old.derived(_latest_comparison)
     if (result := latest.get(new)) is None:
@@ -81,7 +82,7 @@ def _checked(old: Tokenizer, new: Tokenizer) -> Replacement:
     return result
 
 
-def _latest_comparison(_: Tokenizer) -> weakref.WeakKeyDictionary[Tokenizer, Replacement]:
+def _latest_comparison(_: LoadedTokenizer) -> weakref.WeakKeyDictionary[LoadedTokenizer, Replacement]:
     return weakref.WeakKeyDictionary()
 
 

@@ -2,15 +2,17 @@
 
 import streamlit as st
 
-from components import notices, workspace
-from components.compare.boxes import text_box
-from components.compare.columns import diff_view
+from components.shell import workspace
+from components.widgets import notices
+from components.widgets.columns import diff_view
+from components.widgets.shared_texts import text_box
 from tokenloupe.comparing.token_diff import VARIANTS, Block, diff, only_difference
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
+from tokenloupe.encoding import encode
 
 
-def texts_view(tokenizer: Tokenizer | None) -> None:
+def texts_view(tokenizer: LoadedTokenizer | None) -> None:
     state = workspace.current()
     left, right = st.columns(2)
     with left:
@@ -25,7 +27,7 @@ def texts_view(tokenizer: Tokenizer | None) -> None:
         notices.note("", "Type a second text, or make one from the first, to see which tokens change.", key="no_second")
     elif tokenizer:
         blocks = diff(
-            *(tokenizer.inspect(text, add_special_tokens=False).rows[0].input_ids for text in (first, second))
+            *(encode(tokenizer, text, add_special_tokens=False).rows[0].input_ids for text in (first, second))
         )
         notices.show([_summary(first, second, blocks)], key="diff_summary")
         diff_view(blocks, {"Text": tokenizer, "Second text": tokenizer}, key="text_diff")

@@ -2,26 +2,27 @@
 
 import streamlit as st
 
-from components import checkpoints, notices, workspace
-from components.compare.boxes import text_box
-from components.compare.columns import aligned_view
-from components.synced import synced
-from components.tokenizer.tables import Cell, Table, tables
-from tokenloupe import TokenloupeError
+from components.shell import workspace
+from components.shell.synced import synced
+from components.widgets import notices, picker
+from components.widgets.columns import aligned_view
+from components.widgets.fact_tables import Cell, Table, tables
+from components.widgets.shared_texts import text_box
 from tokenloupe.building.baselines import BASELINES, baseline
 from tokenloupe.comparing.alignment import align
 from tokenloupe.comparing.splits import Loss, Split, passages, split
-from tokenloupe.encoding.inputs import check_text
-from tokenloupe.encoding.result import Span
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import check_text
+from tokenloupe.core.rows import Span
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, listing
 from tokenloupe.loading.demo import DEMO_NAME
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count, listing
 
 MOST_TOKENIZERS = 6
 _FIRST_RIVALS = ("openai-community/gpt2", "google-t5/t5-small")
 
 
-def tokenizers_view(tokenizer: Tokenizer | None) -> None:
+def tokenizers_view(tokenizer: LoadedTokenizer | None) -> None:
     """The sidebar's checkpoint comes first. It is None if it failed to load."""
     state = workspace.current()
     left, right = st.columns(2)
@@ -54,18 +55,18 @@ def tokenizers_view(tokenizer: Tokenizer | None) -> None:
 
 
 def _choose_rivals(current: str) -> list[str]:
-    offered = [name for name in checkpoints.names() if name != current]
+    offered = [name for name in picker.names() if name != current]
     if "rivals" not in st.session_state:
         # With the demo, the Hub is out of reach.
         usual = [] if current == DEMO_NAME else [name for name in _FIRST_RIVALS if name in offered]
-        st.session_state["rivals"] = usual or offered[: checkpoints.is_restricted()] or list(BASELINES)
+        st.session_state["rivals"] = usual or offered[: picker.is_restricted()] or list(BASELINES)
     chosen = [name for name in st.session_state["rivals"] if name != current]
     rivals: list[str] = st.multiselect(
         "Compare with",
         list(dict.fromkeys([*BASELINES, *offered, *chosen])),
         format_func=_label,
         max_selections=MOST_TOKENIZERS - 1,
-        accept_new_options=not checkpoints.is_restricted(),
+        accept_new_options=not picker.is_restricted(),
         help="Up to five, beside the checkpoint in the sidebar.",
         **synced("rivals", chosen, lambda names: st.session_state.update(rivals=names)),
     )
@@ -80,7 +81,7 @@ def _choose_passage(text: str) -> Span:
 
 
 def _split_all(
-    text: str, passage: Span, first: Tokenizer | None, rivals: list[str]
+    text: str, passage: Span, first: LoadedTokenizer | None, rivals: list[str]
 ) -> tuple[dict[str, Split], list[notices.Notice]]:
     current = str(workspace.current().checkpoint)
     splits, failures = {}, []
@@ -90,7 +91,7 @@ def _split_all(
             if first and name == current:
                 tokenizer = first
             else:
-                tokenizer = baseline(name, [text]) if name in BASELINES else checkpoints.get(name)
+                tokenizer = baseline(name, [text]) if name in BASELINES else picker.get(name)
             splits[label] = split(tokenizer, text, passage)
         except TokenloupeError as error:
             failures.append(notices.Notice(f"{label} is left out.", str(error), "error"))
@@ -98,7 +99,7 @@ def _split_all(
 
 
 def _label(name: str) -> str:
-    return f"{name} (baseline)" if name in BASELINES else checkpoints.short_name(name)
+    return f"{name} (baseline)" if name in BASELINES else picker.short_name(name)
 
 
 def _counts(splits: dict[str, Split]) -> Table:

@@ -14,15 +14,15 @@ from tokenloupe.auditing.export import write_rows
 from tokenloupe.auditing.ready_code import datasets_code, pytorch_code
 from tokenloupe.auditing.report import to_dict
 from tokenloupe.auditing.worker import MOST_MINUTES
-from tokenloupe.isolation import run_isolated
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.workers import run_isolated
 
 _WRITTEN_HERE_BYTES = 100_000
 # Streamlit holds a download in memory, so a large one is packed.
 _UNPACKED_BYTES = 30 * 1024**2
 
 
-def export_view(state: DatasetState, tokenizer: Tokenizer, audit: Audit, texts: Path, max_length: int) -> None:
+def export_view(state: DatasetState, tokenizer: LoadedTokenizer, audit: Audit, texts: Path, max_length: int) -> None:
     batch_size = state.batch_size
     rows_name = "audit-rows.csv" + (".gz" if texts.stat().st_size + audit.memory_bytes > _UNPACKED_BYTES else "")
     with st.container(horizontal=True):

@@ -4,15 +4,16 @@ from typing import Any
 
 import streamlit as st
 
-from components import notices, workspace
-from components.synced import synced
+from components.shell import workspace
+from components.shell.synced import synced
+from components.widgets import notices
 from tokenloupe.auditing import SAMPLE, Audit
 from tokenloupe.auditing.lengths import round_up
 from tokenloupe.auditing.summary import group_rates, recommend
 from tokenloupe.auditing.text_report import describe_problems, percent
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.wording import count, quoted
 from tokenloupe.encoding.plan import set_max_length
-from tokenloupe.limits import MAX_LENGTH
-from tokenloupe.wording import count, quoted
 
 # Fewer rows than this say little about a label.
 _SMALLEST_GROUP = 5

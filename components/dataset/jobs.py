@@ -5,18 +5,18 @@ import weakref
 from concurrent.futures import Future, wait
 
 from components.dataset.storage import Lease
-from tokenloupe import TokenloupeError
 from tokenloupe.auditing import SAMPLE, Audit
 from tokenloupe.auditing.worker import Exchange, Request, audit_here, audit_in_worker
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import first_line
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import first_line
 
 # One of the server's two workers, so that the other stays free for short work.
 big_work = threading.BoundedSemaphore(1)
 
 
 class Job:
-    def __init__(self, tokenizer: Tokenizer, request: Request) -> None:
+    def __init__(self, tokenizer: LoadedTokenizer, request: Request) -> None:
         self.request = request
         self.was_stopped = False
         self._tokenizer = weakref.ref(tokenizer)
@@ -31,7 +31,7 @@ class Job:
         self.was_stopped = True
         self.discard()
 
-    def is_for(self, tokenizer: Tokenizer, request: Request) -> bool:
+    def is_for(self, tokenizer: LoadedTokenizer, request: Request) -> bool:
         return self._tokenizer() is tokenizer and self.request == request
 
     def is_done(self, wait_seconds: float = 0) -> bool:
@@ -42,7 +42,9 @@ class Job:
         return self._done.result()
 
 
-def _run(tokenizer: Tokenizer, request: Request, lease: Lease[Audit], done: Future[TokenloupeError | None]) -> None:
+def _run(
+    tokenizer: LoadedTokenizer, request: Request, lease: Lease[Audit], done: Future[TokenloupeError | None]
+) -> None:
     exchange = Exchange(lease.folder)
     try:
         if request.file == SAMPLE and request.test_file is None:

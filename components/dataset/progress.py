@@ -2,20 +2,19 @@
 
 import streamlit as st
 
-from components import notices
 from components.dataset.jobs import Job
 from components.dataset.state import DatasetState
-from tokenloupe import TokenloupeError
+from components.widgets import notices
 from tokenloupe.auditing import SAMPLE, Audit
 from tokenloupe.auditing.worker import Request
-from tokenloupe.errors import Fix
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count
+from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
 
 _AGAIN = Fix("Run it again", {})
 
 
-def finished_audit(state: DatasetState, tokenizer: Tokenizer, request: Request) -> Audit | None:
+def finished_audit(state: DatasetState, tokenizer: LoadedTokenizer, request: Request) -> Audit | None:
     """None while there is none, and then the page already says why."""
     if state.job is None or not state.job.is_for(tokenizer, request):
         state.drop_job()

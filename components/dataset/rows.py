@@ -5,17 +5,18 @@ from typing import Any
 
 import streamlit as st
 
-from components import notices, workspace
 from components.dataset.state import remembered
 from components.dataset.tables import table
+from components.shell import workspace
+from components.widgets import notices
 from tokenloupe.auditing import Audit
 from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.browsing import VIEWS, find_rows, repeated_rows
 from tokenloupe.auditing.text_report import overlap_name
 from tokenloupe.auditing.texts import read_texts
-from tokenloupe.encoding.inputs import SEGMENT_NAMES, check_text
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.wording import count, visible
+from tokenloupe.core.inputs import SEGMENT_NAMES, check_text
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.wording import count, visible
 
 PAGE_ROWS = 200
 _SHOWN_CHARACTERS = 300

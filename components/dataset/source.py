@@ -5,19 +5,19 @@ from typing import Any
 
 import streamlit as st
 
-from components import notices, uploads
 from components.dataset.state import DatasetState
 from components.dataset.storage import Lease
-from components.synced import synced
-from tokenloupe import TokenloupeError
+from components.shell import uploads
+from components.shell.synced import synced
+from components.widgets import notices
 from tokenloupe.auditing import SAMPLE, Columns, DataFile
 from tokenloupe.auditing.columns import Preview, preview
-from tokenloupe.auditing.reading.data_file import FORMATS, LAST_HEADER_LINE
 from tokenloupe.auditing.worker import USE_THE_COMMAND, Request
-from tokenloupe.errors import Fix
-from tokenloupe.isolation import run_isolated
-from tokenloupe.limits import MAX_DATASET_BYTES
-from tokenloupe.wording import quoted, visible
+from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.limits import MAX_DATASET_BYTES
+from tokenloupe.core.wording import quoted, visible
+from tokenloupe.core.workers import run_isolated
+from tokenloupe.data.data_file import FORMATS, LAST_HEADER_LINE
 
 _FORMAT_NAMES = {"csv": "CSV or TSV", "json": "JSON or JSON Lines", "lines": "Plain lines"}
 _ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "mac_roman", "shift_jis", "gb18030", "euc_kr"]

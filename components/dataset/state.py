@@ -7,12 +7,12 @@ import streamlit as st
 
 from components.dataset.jobs import Job
 from components.dataset.storage import Lease
-from components.synced import synced
-from tokenloupe import TokenloupeError
+from components.shell.synced import synced
 from tokenloupe.auditing import SAMPLE, DataFile
 from tokenloupe.auditing.columns import Preview
-from tokenloupe.auditing.reading.data_file import ReadOptions
 from tokenloupe.auditing.summary import DEFAULT_BATCH_SIZE
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.data.data_file import ReadOptions
 
 
 @dataclass

@@ -6,16 +6,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from components import notices, workspace
 from components.dataset.state import DatasetState, remembered
-from components.synced import synced
+from components.shell import workspace
+from components.shell.synced import synced
+from components.widgets import notices
 from tokenloupe.auditing import Audit
 from tokenloupe.auditing.chunks import MOST_LISTED
 from tokenloupe.auditing.summary import group_rates, padding_costs
 from tokenloupe.auditing.text_report import PADDING_NAMES
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.limits import MAX_LENGTH
-from tokenloupe.wording import visible
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.wording import visible
 
 _MOST_GROUPS = 1000
 _COUNT = st.column_config.NumberColumn(format="localized")

@@ -2,24 +2,25 @@
 
 import streamlit as st
 
-from components import notices
-from components.chips import Chip, Line, chip_lines
-from components.live_text import live_text
-from tokenloupe import TokenloupeError
-from tokenloupe.encoding.inputs import split_words
-from tokenloupe.encoding.result import Row
+from components.widgets import notices
+from components.widgets.chips import Chip, Line, chip_lines
+from components.widgets.live_text import live_text
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import split_words
+from tokenloupe.core.pieces import show_characters
+from tokenloupe.core.rows import Row
+from tokenloupe.core.wording import quoted
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.alignment import AnswerSpan, LabelAlignment, align_answer, align_labels, find_answer
 from tokenloupe.explaining.pasted import IGNORED_LABEL
-from tokenloupe.explaining.pieces import show_characters
-from tokenloupe.inspection import Inspection
-from tokenloupe.wording import quoted
+from tokenloupe.findings import find
 
 _MOST_ROWS = 50
 _MOST_CHIPS = 300
 _CONTEXT_TOKENS = 6
 
 
-def align_tab(result: Inspection) -> None:
+def align_tab(result: Encoded) -> None:
     task = st.segmented_control(
         "Task",
         ["Word labels (NER)", "Answer span (QA)"],
@@ -51,7 +52,7 @@ def show_labels(alignment: LabelAlignment, *, key: str) -> None:
     chip_lines(lines, key=key)
 
 
-def show_answer(result: Inspection, spans: list[AnswerSpan], *, key: str) -> None:
+def show_answer(result: Encoded, spans: list[AnswerSpan], *, key: str) -> None:
     found_first = sorted(spans, key=lambda span: span.start_token is None)[:_MOST_ROWS]
     if len(spans) > _MOST_ROWS:
         st.caption(f"These are {_MOST_ROWS} of {len(spans):,} windows, among them those with the answer.")
@@ -61,33 +62,33 @@ def show_answer(result: Inspection, spans: list[AnswerSpan], *, key: str) -> Non
     chip_lines(lines, key=key)
 
 
-def _word_labels(result: Inspection) -> None:
+def _word_labels(result: Encoded) -> None:
     left, right = st.columns(2)
     with left:
         words = live_text("Words", key="ner_words", initial="Otters visit Reykjavik in Iceland", rows=2)
     with right:
         labels = live_text("Labels, one for each word", key="ner_labels", initial="O O B-LOC O B-LOC", rows=2)
     every_piece = st.toggle("Label every piece of a word", help="Otherwise only a word's first piece has its label.")
-    settings = result.encoded.settings.changed()
+    settings = result.settings.changed()
     if settings.get("truncation") == "only_second":
         settings["truncation"] = True
     alignment = align_labels(result.tokenizer, split_words(words), labels.split(), every_piece=every_piece, **settings)
     show_labels(alignment, key="aligned_labels")
-    notices.findings(alignment.result.findings, key="label_findings")
+    notices.findings(find(alignment.result), key="label_findings")
     lines = [f"label2id = {alignment.label_ids}"]
     for row, aligned in zip(alignment.result.rows[:_MOST_ROWS], alignment.labels, strict=False):
         lines += [f"word_ids = {row.word_ids}", f"labels = {list(aligned)}"]
     st.code("\n".join(lines), language="python", wrap_lines=True)
 
 
-def _answer_span(result: Inspection) -> None:
-    if len(result.encoded.segments) < 2:
+def _answer_span(result: Encoded) -> None:
+    if len(result.segments) < 2:
         st.caption("Put a question in **Text** and its context in **Second text**, then choose the answer here.")
         return
     answer = live_text("Answer", key="qa_answer", placeholder="Copy the answer from the second text", rows=1)
     if not answer.strip():
         return
-    places = find_answer(result.encoded.segments[1].text, answer)
+    places = find_answer(result.segments[1].text, answer)
     if not places:
         raise TokenloupeError(f"{quoted(answer)} is not in the second text. Copy it exactly, letter case included.")
     occurrence = (

@@ -4,16 +4,18 @@ from typing import Literal
 
 import streamlit as st
 
-from components import live_text, notices, token_view, workspace
 from components.explore import tabs
 from components.explore.latest import latest
 from components.explore.table_tab import fill_table
-from components.relay import relay
-from tokenloupe import TokenloupeError
-from tokenloupe.tokenizer import Tokenizer
+from components.shell import workspace
+from components.shell.relay import relay
+from components.widgets import live_text, notices, token_view
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.findings import find
 
 
-def bench(tokenizer: Tokenizer | None) -> None:
+def bench(tokenizer: LoadedTokenizer | None) -> None:
     for column, key in zip(st.columns(2), workspace.BOXES, strict=True):
         with column:
             live_text.slot(key)
@@ -25,7 +27,7 @@ def bench(tokenizer: Tokenizer | None) -> None:
 
 
 @st.fragment(key="typing")
-def _typing(tokenizer: Tokenizer | None) -> None:
+def _typing(tokenizer: LoadedTokenizer | None) -> None:
     def refresh_open_tab() -> None:
         if tokenizer and tabs.needs_rerun():
             st.rerun(["typing", "tabs"])
@@ -46,9 +48,9 @@ def _typing(tokenizer: Tokenizer | None) -> None:
                 notices.error(error, key="findings")
 
 
-def _show_result(tokenizer: Tokenizer, state: workspace.Workspace) -> None:
+def _show_result(tokenizer: LoadedTokenizer, state: workspace.Workspace) -> None:
     result = latest().inspect(tokenizer, state)
-    findings = result.findings
+    findings = find(result)
     latest().selection = token_view.token_view(
         result,
         key="tokens",

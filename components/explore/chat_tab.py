@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from components import checkpoints, notices, workspace
-from components.chips import Chip, Line, Look, chip_lines
-from components.live_text import live_text, set_text
-from tokenloupe.errors import Fix
+from components.shell import workspace
+from components.widgets import notices, picker
+from components.widgets.chips import Chip, Line, Look, chip_lines
+from components.widgets.live_text import live_text, set_text
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.pieces import piece_reader
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
 from tokenloupe.explaining.chat import Chat, has_chat_template, render_chat
-from tokenloupe.explaining.pieces import piece_reader
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count
 
 _CHAT_CHECKPOINT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _ROLES = ("system", "user", "assistant", "tool")
@@ -19,7 +20,7 @@ _MOST_CHIPS = 1_500
 _LONGEST_SHOWN = 20_000
 
 
-def chat_tab(tokenizer: Tokenizer) -> None:
+def chat_tab(tokenizer: LoadedTokenizer) -> None:
     if not has_chat_template(tokenizer):
         _offer_chat_checkpoint()
         return
@@ -32,12 +33,12 @@ def chat_tab(tokenizer: Tokenizer) -> None:
 
 
 def _offer_chat_checkpoint() -> None:
-    fixes = [Fix(f"Switch to {checkpoints.short_name(_CHAT_CHECKPOINT)}", {"checkpoint": _CHAT_CHECKPOINT})]
+    fixes = [Fix(f"Switch to {picker.short_name(_CHAT_CHECKPOINT)}", {"checkpoint": _CHAT_CHECKPOINT})]
     notice = notices.Notice(
         "This checkpoint has no chat template.",
         "Instruction-tuned checkpoints have one.",
         "info",
-        fixes if _CHAT_CHECKPOINT in checkpoints.names() else [],
+        fixes if _CHAT_CHECKPOINT in picker.names() else [],
     )
     if fix := notices.show([notice], key="no_chat_template"):
         workspace.current().apply(fix)
@@ -69,7 +70,7 @@ def _edit_messages() -> list[dict[str, str]]:
     return messages
 
 
-def _show_tokens(tokenizer: Tokenizer, chat: Chat) -> None:
+def _show_tokens(tokenizer: LoadedTokenizer, chat: Chat) -> None:
     ids, read_piece = chat.result.rows[0].input_ids, tokenizer.derived(piece_reader)
     authors = chat.authors or ("message",) * len(ids)
     typed = [author != "template" and one in tokenizer.special_ids for one, author in zip(ids, authors, strict=True)]

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from components import notices
-from components.chips import Chip, Line, chip_lines
-from components.live_text import live_text
-from tokenloupe.encoding.inputs import SEGMENT_NAMES
+from components.widgets import notices
+from components.widgets.chips import Chip, Line, chip_lines
+from components.widgets.live_text import live_text
+from tokenloupe.core.inputs import SEGMENT_NAMES
+from tokenloupe.core.pieces import show_characters, show_running_text
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, listing, quoted
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.pasted import Lookup, decode_pasted, look_up_tokens
-from tokenloupe.explaining.pieces import show_characters, show_running_text
 from tokenloupe.explaining.round_trip import MOST_CHARACTERS, RoundTrip, round_trip
-from tokenloupe.inspection import Inspection
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count, listing, quoted
 
 _MOST_DECODED_TOKENS = 5_000
 _MOST_PASTED_ROWS = 20
@@ -21,7 +21,7 @@ _MOST_EXAMPLES = 6
 _STAGE_NAMES = {"model": "model (vocabulary)"}
 
 
-def decode_tab(result: Inspection) -> None:
+def decode_tab(result: Encoded) -> None:
     choice = st.segmented_control(
         "What to decode",
         ["This input", "Pasted IDs", "Pasted tokens"],
@@ -39,14 +39,14 @@ def decode_tab(result: Inspection) -> None:
         _pasted_tokens(result.tokenizer)
 
 
-def show_round_trip(result: Inspection, *, key: str) -> None:
-    trips = [round_trip(result, number) for number in range(len(result.encoded.inputs.samples[0]))]
+def show_round_trip(result: Encoded, *, key: str) -> None:
+    trips = [round_trip(result, number) for number in range(len(result.inputs.samples[0]))]
     scope = f" Only the first {MOST_CHARACTERS:,} characters are compared." * any(trip.is_shortened for trip in trips)
     st.caption(f"The round trip. What did not come back is struck out, and what came instead is underlined.{scope}")
     chip_lines([line for name, trip in zip(SEGMENT_NAMES, trips, strict=False) for line in _diff(name, trip)], key=key)
 
 
-def _decoded(result: Inspection) -> None:
+def _decoded(result: Encoded) -> None:
     ids = result.rows[0].input_ids
     if len(ids) > _MOST_DECODED_TOKENS or len(result.rows) > 1:
         st.caption(f"This decodes the first row, up to {_MOST_DECODED_TOKENS:,} tokens.")
@@ -93,7 +93,7 @@ def _describe(before: str, after: str) -> str:
     return f"{'lost' if before else 'added'} {'a space' if (before or after) == ' ' else quoted(before or after)}"
 
 
-def _pasted_ids(tokenizer: Tokenizer) -> None:
+def _pasted_ids(tokenizer: LoadedTokenizer) -> None:
     pasted = live_text("IDs", key="pasted_ids", placeholder="[101, 7592, 102] or tensor([[101, 7592, 102]])", rows=2)
     skip = st.toggle("Skip special tokens")
     lookups = decode_pasted(tokenizer, pasted, skip_special_tokens=skip)
@@ -102,7 +102,7 @@ def _pasted_ids(tokenizer: Tokenizer) -> None:
     _show_lookups(lookups[:_MOST_PASTED_ROWS])
 
 
-def _pasted_tokens(tokenizer: Tokenizer) -> None:
+def _pasted_tokens(tokenizer: LoadedTokenizer) -> None:
     pasted = live_text("Token strings", key="pasted_tokens", placeholder="['un', '##ha'] or un ##ha", rows=2)
     if pasted.strip():
         _show_lookups([look_up_tokens(tokenizer, pasted)])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tokenloupe.encoding.settings import Settings
+from tokenloupe.core.settings import Settings
 
 
 @dataclass(frozen=True)

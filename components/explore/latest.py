@@ -4,22 +4,23 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from components.bounded_cache import BoundedCache
-from components.browser import session_token
-from components.token_view import Selection
-from components.workspace import Workspace
-from tokenloupe.encoding.inputs import TextInput
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.explaining.strip import line_length
-from tokenloupe.inspection import Inspection
-from tokenloupe.tokenizer import Tokenizer
+from components.shell.bounded_cache import BoundedCache
+from components.shell.browser import session_token
+from components.shell.workspace import Workspace
+from components.widgets.token_view import Selection
+from tokenloupe.core.inputs import TextInput
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding import encode
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.rendering.strip import line_length
 
-_Call = tuple[Tokenizer, tuple[TextInput, TextInput | None], Settings]
+_Call = tuple[LoadedTokenizer, tuple[TextInput, TextInput | None], Settings]
 
 # Scrolling a long text must not tokenize it again, but a room full of long texts must not fill the memory either.
 _MOST_KEPT_POSITIONS = 600_000
 _FEWEST_KEPT_POSITIONS = 1_000
-_results: BoundedCache[Inspection] = BoundedCache(_MOST_KEPT_POSITIONS)
+_results: BoundedCache[Encoded] = BoundedCache(_MOST_KEPT_POSITIONS)
 
 
 @dataclass
@@ -28,19 +29,19 @@ class Latest:
     _visitor: str = field(default_factory=session_token)
     _call: _Call | None = None
 
-    def inspect(self, tokenizer: Tokenizer, state: Workspace) -> Inspection:
+    def inspect(self, tokenizer: LoadedTokenizer, state: Workspace) -> Encoded:
         if (call := (tokenizer, state.inputs(), state.settings)) != self._call:
             self._call = call
             _results.discard(self._visitor)
         return self.result()
 
-    def result(self) -> Inspection:
+    def result(self) -> Encoded:
         """This also works outside a run, where a download button calls it."""
         assert self._call is not None
         call = tokenizer, inputs, settings = self._call
         if result := _results.get(self._visitor):
             return result
-        result = tokenizer.inspect(*inputs, **settings.changed())
+        result = encode(tokenizer, *inputs, **settings.changed())
         if (positions := sum(map(line_length, result.rows))) >= _FEWEST_KEPT_POSITIONS and call is self._call:
             _results.put(self._visitor, result, positions)
         return result

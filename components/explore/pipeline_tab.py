@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from components.chips import Chip, Line, chip_lines
-from tokenloupe.explaining.pieces import show_characters, show_running_text
+from components.widgets.chips import Chip, Line, chip_lines
+from tokenloupe.core.pieces import show_characters, show_running_text
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.pipeline import MOST_CHARACTERS, MOST_TOKENS, Part, trace_pipeline
-from tokenloupe.inspection import Inspection
 
 
-def pipeline_tab(result: Inspection, *, key: str = "pipeline") -> None:
+def pipeline_tab(result: Encoded, *, key: str = "pipeline") -> None:
     pipeline = trace_pipeline(result)
     lines = [
         Line(

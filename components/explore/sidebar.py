@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from components import settings_panel, workspace
-from components.synced import synced
-from tokenloupe.errors import Fix
-from tokenloupe.tokenizer import Tokenizer
+from components.shell import workspace
+from components.shell.synced import synced
+from components.widgets import settings_panel
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 
-def sidebar(tokenizer: Tokenizer) -> None:
+def sidebar(tokenizer: LoadedTokenizer) -> None:
     with st.sidebar:
         settings_panel.truncation_controls(tokenizer)
         settings_panel.padding_controls(tokenizer)
@@ -19,7 +20,7 @@ def sidebar(tokenizer: Tokenizer) -> None:
             _more_settings(tokenizer)
 
 
-def _more_settings(tokenizer: Tokenizer) -> None:
+def _more_settings(tokenizer: LoadedTokenizer) -> None:
     state = workspace.current()
     _display_choice("Colour by", "colour_by", workspace.COLOURINGS)
     _display_choice("View", "view", workspace.VIEWS)

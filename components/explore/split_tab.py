@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from components import notices
-from components.chips import Chip, Line, Look, chip_lines
-from components.token_view import Selection
-from tokenloupe.explaining.pieces import show_characters
+from components.widgets import notices
+from components.widgets.chips import Chip, Line, Look, chip_lines
+from components.widgets.token_view import Selection
+from tokenloupe.core.pieces import show_characters
+from tokenloupe.core.wording import quoted
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.splitting import Step, Trace, most_telling_word, trace_at, trace_word
-from tokenloupe.inspection import Inspection
-from tokenloupe.wording import quoted
 
 _METHODS = {
     "WordPiece": "WordPiece tries the longest piece first, shortens it until the vocabulary has it, then goes on.",
@@ -19,7 +19,7 @@ _FOCUS: dict[str, Look] = {"miss": "removed", "unknown": "unknown"}
 _MOST_CHIPS = 24
 
 
-def split_tab(result: Inspection, selection: Selection | None) -> None:
+def split_tab(result: Encoded, selection: Selection | None) -> None:
     trace = _chosen_trace(result, selection)
     if trace is None:
         st.caption("Type a word above, then click any of its tokens to see how it was split.")
@@ -37,8 +37,8 @@ def show_trace(trace: Trace, *, key: str) -> None:
     chip_lines([_line(step) for step in trace.steps], key=key, stepper=True)
 
 
-def _chosen_trace(result: Inspection, selection: Selection | None) -> Trace | None:
-    tokenizer, encoded = result.tokenizer, result.encoded
+def _chosen_trace(result: Encoded, selection: Selection | None) -> Trace | None:
+    tokenizer, encoded = result.tokenizer, result
     if not tokenizer.has_backend:
         return trace_word(tokenizer, "")
     split = encoded.settings.split_special_tokens

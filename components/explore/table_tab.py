@@ -5,15 +5,17 @@ from functools import partial
 
 import streamlit as st
 
-from components import table
 from components.explore.latest import latest
-from tokenloupe.explaining.table import id_table, id_table_csv
-from tokenloupe.inspection import Inspection
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import listing
+from components.widgets import table
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import listing
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.findings import find
+from tokenloupe.rendering.export import to_dict
+from tokenloupe.rendering.table import id_table, id_table_csv
 
 
-def table_tab(tokenizer: Tokenizer) -> None:
+def table_tab(tokenizer: LoadedTokenizer) -> None:
     """Typing does not rerun this: `fill_table` fills the slot, and the buttons fetch the result when clicked."""
     result = latest().result
     if tokenizer.lacks:
@@ -23,12 +25,12 @@ def table_tab(tokenizer: Tokenizer) -> None:
         st.download_button("Download CSV", lambda: id_table_csv(result()), "tokens.csv", "text/csv", on_click="ignore")
         st.download_button(
             "Download JSON",
-            lambda: json.dumps(result().to_dict()),
+            lambda: json.dumps(to_dict(result(), find(result()))),
             "tokens.json",
             "application/json",
             on_click="ignore",
         )
 
 
-def fill_table(result: Inspection) -> None:
+def fill_table(result: Encoded) -> None:
     table.table(sum(map(len, result.rows)), partial(id_table, result), key="id_table", label="ID table")

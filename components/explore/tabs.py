@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from components import notices, workspace
 from components.explore.align_tab import align_tab
 from components.explore.chat_tab import chat_tab
 from components.explore.decode_tab import decode_tab
@@ -10,10 +9,13 @@ from components.explore.latest import latest
 from components.explore.pipeline_tab import pipeline_tab
 from components.explore.split_tab import split_tab
 from components.explore.table_tab import table_tab
-from components.tab_strip import tab_strip
-from tokenloupe import TokenloupeError
-from tokenloupe.inspection import Inspection
-from tokenloupe.tokenizer import Tokenizer
+from components.shell import workspace
+from components.widgets import notices
+from components.widgets.tab_strip import tab_strip
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.encoding.snippet import write_snippet
 
 _KEY = "explore_tab"
 _NAMES = ("Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code")
@@ -21,7 +23,7 @@ _LONGEST_SHOWN_CODE = 20_000
 
 
 @st.fragment(key="tabs")
-def tabs(tokenizer: Tokenizer) -> None:
+def tabs(tokenizer: LoadedTokenizer) -> None:
     def switch(name: str) -> None:
         st.session_state[_KEY] = name
         st.rerun(["typing", "tabs"])
@@ -47,7 +49,7 @@ def needs_rerun() -> bool:
     return open_tab() not in ("Table", "Chat")
 
 
-def _draw(name: str, tokenizer: Tokenizer) -> None:
+def _draw(name: str, tokenizer: LoadedTokenizer) -> None:
     if name in ("Table", "Chat"):
         (table_tab if name == "Table" else chat_tab)(tokenizer)
         return
@@ -69,8 +71,8 @@ def _draw(name: str, tokenizer: Tokenizer) -> None:
             _code_tab(result)
 
 
-def _code_tab(result: Inspection) -> None:
-    snippet = result.snippet
+def _code_tab(result: Encoded) -> None:
+    snippet = write_snippet(result)
     if len(snippet) <= _LONGEST_SHOWN_CODE:
         st.caption("This needs only transformers, and gives the result above.")
         st.code(snippet, language="python", wrap_lines=True)

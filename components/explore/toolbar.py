@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from components import checkpoints, links, notices, workspace
 from components.explore.examples import EXAMPLES
-from components.synced import synced
-from components.uploads import release
-from tokenloupe import TokenloupeError
-from tokenloupe.explaining.text_file import read_text_file
+from components.shell import links, workspace
+from components.shell.synced import synced
+from components.shell.uploads import release
+from components.widgets import notices, picker
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.text_files import read_text_file
 from tokenloupe.loading.demo import DEMO_NAME
 
 _UPLOAD_MEGABYTES = 5
@@ -66,5 +67,5 @@ def _share() -> None:
         return
     st.caption("This link holds your text, the checkpoint and every setting.")
     st.code(link, language=None, width=420)
-    if checkpoints.is_own(str(state.checkpoint)) or state.checkpoint == DEMO_NAME:
+    if picker.is_own(str(state.checkpoint)) or state.checkpoint == DEMO_NAME:
         st.caption("It does not hold this tokenizer. Save that on the Tokenizer page, and send it along.")

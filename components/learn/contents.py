@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from components import notices
-from components.browser import declare
 from components.learn.exercise_view import guesses
-from components.synced import synced
+from components.shell.browser import declare
+from components.shell.synced import synced
+from components.widgets import notices
+from tokenloupe.core.wording import quoted
 from tokenloupe.learning.course import Course
-from tokenloupe.wording import quoted
 
 _arrive = declare(__file__)
 

@@ -3,22 +3,23 @@
 import pandas as pd
 import streamlit as st
 
-from components import notices
 from components.batch.masking_view import masking_view
 from components.batch.padding import padding_controls
 from components.batch.tensor_view import tensor_view
 from components.build.token_line import token_line
-from components.chips import chip_lines
 from components.learn.stand import Stand
-from components.token_view import token_view
+from components.widgets import notices
+from components.widgets.chips import chip_lines
+from components.widgets.token_view import token_view
 from tokenloupe.auditing import summary
 from tokenloupe.batching.rows import read_rows
 from tokenloupe.batching.tensors import Batch
 from tokenloupe.building.built import TRIVIAL_CHARACTERS, build
 from tokenloupe.building.corpus import Corpus
 from tokenloupe.building.recipe import Recipe
+from tokenloupe.core.wording import count
+from tokenloupe.encoding import encode
 from tokenloupe.learning.tickets import audit_tickets, find_twins, ticket_batches
-from tokenloupe.wording import count
 
 _ROWS_LABEL = "Texts, one on each line"
 _USUAL_LENGTH = 32
@@ -29,7 +30,7 @@ def batch(stand: Stand) -> None:
     rows = read_rows(stand.text_box(_ROWS_LABEL))
     tokenizer = stand.tokenizer()
     padding_controls(tokenizer, stand.settings, stand.apply, key=f"{stand.key}_padding")
-    result = tokenizer.inspect(rows.texts, rows.pairs, **stand.settings.changed())
+    result = encode(tokenizer, rows.texts, rows.pairs, **stand.settings.changed())
     tensor_view(Batch(result), key=f"{stand.key}_tensors", on_fix=stand.apply, names=["input_ids", "attention_mask"])
 
 
@@ -53,7 +54,7 @@ def leak(stand: Stand) -> None:
     built = build(Recipe(), Corpus.from_lines(training, test), leak=leaks)
     st.caption("The vocabulary, with each entry's ID")
     chip_lines([token_line(built.entries, numbered=True)], key=f"{stand.key}_entries")
-    token_view(built.tokenizer.inspect(test), key=f"{stand.key}_view", boxes=stand.boxes, budget=False)
+    token_view(encode(built.tokenizer, test), key=f"{stand.key}_view", boxes=stand.boxes, budget=False)
     st.markdown(f"**{built.score.unknown_rate:.0%}** of the test tokens are unknown.")
 
 
@@ -96,7 +97,7 @@ def loader(stand: Stand) -> None:
         f"**{costs['length_sorted' if by_length else 'per_batch'].waste:.0%}** of the positions. Padding every row to "
         f"the max length of {length} would waste {costs['fixed'].waste:.0%}.\n\nBatch {number} on its own:"
     )
-    result = tokenizer.inspect(batches[number - 1], truncation=True, max_length=length, padding="longest")
+    result = encode(tokenizer, batches[number - 1], truncation=True, max_length=length, padding="longest")
     tensor_view(Batch(result), key=f"{stand.key}_tensors", on_fix=stand.apply, names=["attention_mask"])
 
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from components.token_view import token_view
-from tokenloupe import TokenloupeError
+from components.widgets.token_view import token_view
+from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.learning.exercise import choices, judge
 from tokenloupe.learning.figures import Figures, as_markdown
 from tokenloupe.learning.lesson import Exercise

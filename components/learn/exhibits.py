@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from components import notices
 from components.learn import data_exhibits, text_exhibits
 from components.learn.stand import Stand
-from tokenloupe import TokenloupeError
+from components.widgets import notices
+from tokenloupe.core.errors import TokenloupeError
 
 KINDS: dict[str, Callable[[Stand], None]] = {
     "tokens": text_exhibits.tokens,

@@ -5,12 +5,13 @@ from contextlib import suppress
 
 import streamlit as st
 
-from components import checkpoints, frame, workspace
 from components.batch import inputs
 from components.build import bench
 from components.learn.stand import Stand
-from components.live_text import get_text
-from tokenloupe import TokenloupeError
+from components.shell import frame, workspace
+from components.widgets import picker
+from components.widgets.live_text import get_text
+from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.learning.figures import Figures
 
 _ONE_TEXT = ("tokens", "word_split", "decoding", "answer_span")
@@ -25,7 +26,7 @@ def onward_view(figures: Figures, stands: Sequence[Stand]) -> None:
         return
     state = workspace.current()
     with suppress(TokenloupeError):
-        checkpoints.get(figures.lesson.checkpoint)
+        picker.get(figures.lesson.checkpoint)
         state.switch_to(figures.lesson.checkpoint)
     for stand in stands:
         if stand.exhibit.kind in _ONE_TEXT:

@@ -5,16 +5,16 @@ from typing import Any
 
 import streamlit as st
 
-from components import checkpoints
-from components.checkpoints import short_name
-from components.live_text import get_text, live_text
-from components.synced import synced
+from components.shell.synced import synced
+from components.widgets import picker
+from components.widgets.live_text import get_text, live_text
+from components.widgets.picker import short_name
 from tokenloupe.building.baselines import BASELINES, baseline
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.errors import Fix, TokenloupeError
+from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.learning.lesson import Exhibit
 from tokenloupe.loading.demo import demo_tokenizer
-from tokenloupe.tokenizer import Tokenizer
 
 MOST_CHARACTERS = 5_000
 
@@ -75,7 +75,7 @@ class Stand:
         with right:
             return text, self.box(labels[1], "pair", self.exhibit.pair) or None
 
-    def tokenizer(self) -> Tokenizer:
+    def tokenizer(self) -> LoadedTokenizer:
         """The exhibit's own, or else the demo, which works like BERT's, so that there is still something to try."""
         try:
             return self._load(self.checkpoint)
@@ -84,7 +84,7 @@ class Stand:
             st.text(f"{short_name(self.checkpoint)} is not available, so this exhibit uses the {stand_in.name}.")
             return stand_in
 
-    def tokenizers_beside(self) -> list[Tokenizer]:
+    def tokenizers_beside(self) -> list[LoadedTokenizer]:
         found = []
         for name in self.exhibit.beside:
             try:
@@ -93,5 +93,5 @@ class Stand:
                 st.text(f"{short_name(name)} is not available, so it is left out of this exhibit.")
         return found
 
-    def _load(self, name: str) -> Tokenizer:
-        return baseline(name, [self.text, self.pair or ""]) if name in BASELINES else checkpoints.get(name)
+    def _load(self, name: str) -> LoadedTokenizer:
+        return baseline(name, [self.text, self.pair or ""]) if name in BASELINES else picker.get(name)

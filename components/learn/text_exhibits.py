@@ -2,23 +2,24 @@
 
 import streamlit as st
 
-from components import checkpoints, notices
 from components.explore.align_tab import show_answer, show_labels
 from components.explore.decode_tab import show_round_trip
 from components.explore.split_tab import show_trace
 from components.learn.stand import Stand
-from components.synced import synced
-from components.token_view import token_view
-from tokenloupe.encoding.inputs import split_words
-from tokenloupe.errors import Fix, TokenloupeError
+from components.shell.synced import synced
+from components.widgets import notices, picker
+from components.widgets.token_view import token_view
+from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.inputs import split_words
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, quoted
+from tokenloupe.encoding import encode
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.alignment import align_answer, align_labels, find_answer
 from tokenloupe.explaining.splitting import most_telling_word, trace_at
-from tokenloupe.inspection import Inspection
 from tokenloupe.learning.figures import as_markdown
 from tokenloupe.learning.measures import keeps
 from tokenloupe.learning.speed import race
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count, quoted
 
 _LONGEST_ROW = 512
 
@@ -27,7 +28,7 @@ def tokens(stand: Stand) -> None:
     text, pair = stand.text_boxes()
     _controls(stand)
     for number, tokenizer in enumerate([stand.tokenizer(), *stand.tokenizers_beside()]):
-        result = tokenizer.inspect(text, pair, **stand.settings.changed())
+        result = encode(tokenizer, text, pair, **stand.settings.changed())
         if stand.exhibit.beside:
             st.markdown(f"{_heading(tokenizer)} · **{count(sum(map(len, result.rows)), 'token')}**")
         shows_budget = "max_length" in stand.exhibit.controls
@@ -38,7 +39,7 @@ def tokens(stand: Stand) -> None:
 
 def word_split(stand: Stand) -> None:
     text, tokenizer = stand.text_box("Word"), stand.tokenizer()
-    segment = tokenizer.inspect(text).encoded.segments[0]
+    segment = encode(tokenizer, text).segments[0]
     word_id = most_telling_word(segment)
     if word_id is not None and (trace := trace_at(tokenizer, segment, word_id)):
         show_trace(trace, key=f"{stand.key}_trace")
@@ -49,7 +50,7 @@ def word_split(stand: Stand) -> None:
 def decoding(stand: Stand) -> None:
     text, pair = stand.text_boxes()
     for number, tokenizer in enumerate([stand.tokenizer(), *stand.tokenizers_beside()]):
-        result = tokenizer.inspect(text, pair, **stand.settings.changed())
+        result = encode(tokenizer, text, pair, **stand.settings.changed())
         decoded = tokenizer.decode(result.rows[0].input_ids)
         st.markdown(f"{_heading(tokenizer)} gives back")
         st.code(decoded, language=None, wrap_lines=True)
@@ -60,7 +61,7 @@ def decoding(stand: Stand) -> None:
 def answer_span(stand: Stand) -> None:
     question, passage = stand.text_boxes(("Question", "Passage"))
     answer = stand.box("Answer, copied from the passage", "answer", stand.exhibit.phrase)
-    result = stand.tokenizer().inspect(question, passage, **stand.settings.changed())
+    result = encode(stand.tokenizer(), question, passage, **stand.settings.changed())
     token_view(result, key=f"{stand.key}_view", boxes=stand.boxes, view=stand.exhibit.view, budget=False)
     places = find_answer(passage or "", answer)
     if not places:
@@ -118,7 +119,7 @@ def _controls(stand: Stand) -> None:
             st.segmented_control("Keep", ["Head", "Tail", "Windows"], required=True, **binding)
 
 
-def _phrase_fate(stand: Stand, result: Inspection, number: int) -> None:
+def _phrase_fate(stand: Stand, result: Encoded, number: int) -> None:
     phrase = quoted(stand.exhibit.phrase)
     if keeps(result, stand.exhibit.phrase):
         notice = notices.Notice(f"The model sees {phrase}.", f"It costs {count(len(result.rows), 'row')}.", "success")
@@ -127,5 +128,5 @@ def _phrase_fate(stand: Stand, result: Inspection, number: int) -> None:
     notices.show([notice], key=f"{stand.key}_phrase_{number}")
 
 
-def _heading(tokenizer: Tokenizer) -> str:
-    return as_markdown(checkpoints.short_name(tokenizer.name))
+def _heading(tokenizer: LoadedTokenizer) -> str:
+    return as_markdown(picker.short_name(tokenizer.name))

@@ -2,16 +2,18 @@
 
 import streamlit as st
 
-from components import checkpoints, notices, workspace
-from components.compare.boxes import text_box
-from components.compare.columns import diff_view
-from components.live_text import live_text, set_text
-from components.tokenizer.tables import Cell, Table, tables
-from tokenloupe import TokenloupeError
+from components.shell import workspace
+from components.widgets import notices, picker
+from components.widgets.columns import diff_view
+from components.widgets.fact_tables import Cell, Table, tables
+from components.widgets.live_text import live_text, set_text
+from components.widgets.shared_texts import text_box
 from tokenloupe.comparing.token_diff import diff
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import visible
+from tokenloupe.encoding import encode
 from tokenloupe.loading.editing import NewToken, edit, editing_code
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import visible
 
 _FLAGS = {
     "single_word": "Match only as a whole word, not inside one.",
@@ -23,7 +25,7 @@ _ROLES = {"pad_token": "Pad token", "mask_token": "Mask token"}
 _MOST_LISTED = 12
 
 
-def editing_view(tokenizer: Tokenizer) -> None:
+def editing_view(tokenizer: LoadedTokenizer) -> None:
     tokens, roles = _controls()
     if not tokens and not roles:
         step = "Type a word from the text as a new token, to see it become one piece. Only your copy changes."
@@ -70,20 +72,20 @@ def _controls() -> tuple[list[NewToken], dict[str, str]]:
     return tokens, {role: token for role, token in roles.items() if token}
 
 
-def _ids(tokenizer: Tokenizer, text: str, *, padded: bool) -> list[int]:
-    ids = list(tokenizer.inspect(text).rows[0].input_ids)
-    if padded and tokenizer.reference.pad_token is not None:
-        return list(tokenizer.inspect(text, padding="max_length", max_length=len(ids) + 2).rows[0].input_ids)
+def _ids(tokenizer: LoadedTokenizer, text: str, *, padded: bool) -> list[int]:
+    ids = list(encode(tokenizer, text).rows[0].input_ids)
+    if padded and tokenizer.special_token("pad") is not None:
+        return list(encode(tokenizer, text, padding="max_length", max_length=len(ids) + 2).rows[0].input_ids)
     return ids
 
 
-def _changes(before: Tokenizer, after: Tokenizer, tokens: list[NewToken]) -> Table:
-    def place(tokenizer: Tokenizer, token: str) -> str:
+def _changes(before: LoadedTokenizer, after: LoadedTokenizer, tokens: list[NewToken]) -> Table:
+    def place(tokenizer: LoadedTokenizer, token: str) -> str:
         number = tokenizer.token_to_id(token)
         return "not an entry" if number is None else f"ID {number}"
 
-    def holder(tokenizer: Tokenizer, role: str) -> str:
-        token = getattr(tokenizer.reference, role)
+    def holder(tokenizer: LoadedTokenizer, role: str) -> str:
+        token = getattr(tokenizer.pretrained, role)
         return "none" if token is None else f"{visible(token)}, {place(tokenizer, token)}"
 
     rows: list[tuple[Cell, ...]] = [
@@ -98,9 +100,9 @@ def _changes(before: Tokenizer, after: Tokenizer, tokens: list[NewToken]) -> Tab
     return Table("Vocabulary", rows, ("Of", "Before", "After"), unlisted)
 
 
-def _adopt(edited: Tokenizer) -> None:
+def _adopt(edited: LoadedTokenizer) -> None:
     try:
-        checkpoints.adopt(edited)
+        picker.adopt(edited)
     except TokenloupeError as error:
         st.session_state["adopt_failure"] = error
         return

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from components import notices
-from components.tokenizer.tables import Cell, Table, tables
+from components.widgets import notices
+from components.widgets.fact_tables import Cell, Table, tables
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, visible
 from tokenloupe.describing.contract import Contract, read_contract
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count, visible
 
 _MOST_SPECIAL = 10
 
 
-def facts_view(tokenizer: Tokenizer) -> None:
+def facts_view(tokenizer: LoadedTokenizer) -> None:
     with st.spinner("Reading the tokenizer…"):
         contract = tokenizer.derived(read_contract)
     if contract.embedding_rows and contract.highest_id >= contract.embedding_rows:

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from tokenloupe.encoding.snippet import literal
+from tokenloupe.core.python_code import literal
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.loading.saving import save_zip, saved_name
-from tokenloupe.tokenizer import Tokenizer
 
 
-def saving_view(tokenizer: Tokenizer) -> None:
+def saving_view(tokenizer: LoadedTokenizer) -> None:
     folder = saved_name(tokenizer)
     st.markdown("The zip holds this tokenizer with its options and added tokens. Unpacked, it gives the same IDs.")
     st.download_button(

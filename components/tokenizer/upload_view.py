@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from components import checkpoints, notices
-from components.uploads import release
-from tokenloupe.limits import MAX_TOKENIZER_BYTES
+from components.shell.uploads import release
+from components.widgets import notices, picker
+from tokenloupe.core.limits import MAX_TOKENIZER_BYTES
+from tokenloupe.core.wording import listing
 from tokenloupe.loading.options import ROLES, LoadOptions
 from tokenloupe.loading.uploads import load_upload
-from tokenloupe.wording import listing
 
 _PRESETS = {
     None: "None: go by the files",
@@ -27,7 +27,7 @@ _ANSWERS = {None: "Default", True: "Yes", False: "No"}
 
 
 def upload_view() -> None:
-    if checkpoints.is_restricted():
+    if picker.is_restricted():
         step = "Pick one of the checkpoints in the sidebar, or run Tokenloupe on your own computer."
         notices.note("Uploads are switched off on this server.", step, key="no_uploads")
         return
@@ -49,7 +49,7 @@ def upload_view() -> None:
         return
     with st.spinner("Checking and loading the files…"):
         upload = load_upload({file.name: file.getvalue() for file in files}, LoadOptions(**options))
-    name = checkpoints.adopt(upload.tokenizer)
+    name = picker.adopt(upload.tokenizer)
     detail = "It is now the checkpoint on every page."
     if options["do_lower_case"] is None and upload.wastes_capitals:
         detail += " Its entries have capitals, so it may be a cased model's: load it again with lower-casing off."

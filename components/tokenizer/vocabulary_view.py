@@ -6,17 +6,17 @@ from typing import Any
 import altair as alt
 import streamlit as st
 
-from components import notices
-from components.table import table
+from components.widgets import notices
+from components.widgets.table import table
+from tokenloupe.core.pieces import read_piece
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
 from tokenloupe.describing.vocabulary import LONGEST_CHARTED, Vocabulary, read_vocabulary
-from tokenloupe.explaining.pieces import read_piece
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count
 
 _MOST_BARS = 8
 
 
-def vocabulary_view(tokenizer: Tokenizer) -> None:
+def vocabulary_view(tokenizer: LoadedTokenizer) -> None:
     with st.spinner("Reading the vocabulary…"):
         vocabulary = tokenizer.derived(read_vocabulary)
     text, kind, script = st.columns([2, 1, 1])
@@ -37,7 +37,7 @@ def vocabulary_view(tokenizer: Tokenizer) -> None:
     _charts(found)
 
 
-def _columns(tokenizer: Tokenizer, found: Vocabulary, start: int, stop: int) -> dict[str, list[object]]:
+def _columns(tokenizer: LoadedTokenizer, found: Vocabulary, start: int, stop: int) -> dict[str, list[object]]:
     rows = found.rows(start, stop)
     pieces = [read_piece(tokenizer, row["entry"], row["id"]) for row in rows]
     return {

@@ -6,16 +6,16 @@ from weakref import WeakSet
 
 import pytest
 
-from components import tokenizer_store
-from components.bounded_cache import BoundedCache
 from components.explore.examples import EXAMPLES
-from components.token_view import MOST_DRAWN
-from components.workspace import Workspace
+from components.shell import tokenizer_store
+from components.shell.bounded_cache import BoundedCache
+from components.shell.workspace import Workspace
+from components.widgets.token_view import MOST_DRAWN
 from tests.app.support import drawn_ids, notices, open_page, run, sent_to, type_text
 from tests.support import BERT, GPT2, SMOLLM, cases, loaded
 from tokenloupe import TokenloupeError
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.errors import Fix
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.settings import Settings
 from tokenloupe.loading.demo import DEMO_NAME
 
 TABS = ["Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code"]

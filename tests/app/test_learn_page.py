@@ -4,9 +4,9 @@ from typing import get_args
 
 import pytest
 
-from components import tokenizer_store
-from components.bounded_cache import BoundedCache
 from components.learn.exhibits import KINDS
+from components.shell import tokenizer_store
+from components.shell.bounded_cache import BoundedCache
 from tests.app.support import drawn_ids, notices, open_page, run, type_text
 from tests.support import GPT2, ROOT
 from tokenloupe.learning.course import FOLDER_VARIABLE, read_course

@@ -90,6 +90,6 @@ def test_an_upload_says_what_to_do_next(name, data, message):
 
 
 def test_a_restricted_server_takes_no_upload(monkeypatch):
-    monkeypatch.setattr("components.checkpoints.is_restricted", lambda: True)
+    monkeypatch.setattr("components.widgets.picker.is_restricted", lambda: True)
     app = open_tab("Load your own")
     assert not app.file_uploader and "switched off" in notices(app)[0]

@@ -8,6 +8,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from tests.support import loaded
+from tokenloupe.encoding import encode
 
 SENTENCE = "He was a puppeteer"
 SAMPLES = [
@@ -55,4 +56,4 @@ def tiny_pipeline(**changes):
 
 
 def ids(tokenizer, *texts, **settings):
-    return list(tokenizer.inspect(*texts, **settings).rows[0].input_ids)
+    return list(encode(tokenizer, *texts, **settings).rows[0].input_ids)

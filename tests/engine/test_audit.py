@@ -127,7 +127,7 @@ def test_every_kind_of_tokenizer_gives_the_same_counts_in_a_worker(tmp_path, pyt
         "python": lambda: tokenloupe.load(python_tokenizer_folder),
     }[kind]()
     result = worker.audit_in_worker(tokenizer, worker.Request(SAMPLE, TICKET_COLUMNS), worker.Exchange(tmp_path))
-    assert result.rows.lengths.tolist() == list(map(len, tokenizer.private_reference()(TICKET_TEXTS)["input_ids"]))
+    assert result.rows.lengths.tolist() == list(map(len, tokenizer.private_pretrained()(TICKET_TEXTS)["input_ids"]))
     assert result.words.fragmented
 
 

@@ -11,8 +11,8 @@ from tokenloupe import TokenloupeError
 from tokenloupe.auditing import Columns, DataFile
 from tokenloupe.auditing.chunks import ProblemLog, read_chunks
 from tokenloupe.auditing.columns import preview, resolve
-from tokenloupe.auditing.reading import json_records, open_table
-from tokenloupe.auditing.reading.data_file import Position
+from tokenloupe.data import json_records, open_table
+from tokenloupe.data.data_file import Position
 
 
 def read(file, columns=None):

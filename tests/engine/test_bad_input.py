@@ -60,7 +60,7 @@ def test_missing_pad_token_offers_eos():
         loaded(GPT2).inspect(["a", "a a"], padding=True)
     result = loaded(GPT2).inspect(["a", "a a"], padding=True, **raised.value.fixes[0].changes)
     assert result.rows[0].input_ids == [64, 50256]
-    assert loaded(GPT2).reference.pad_token is None
+    assert loaded(GPT2).pretrained.pad_token is None
 
 
 @pytest.mark.parametrize("source", ["", "  ", None, "./missing", "a/b/c", "<b>name</b>", "a\0b", "x" * 5000, "\ud800"])

@@ -15,6 +15,7 @@ from tokenloupe.building.recipe import KINDS, SPLIT_RULES, SUBWORD_KINDS, Recipe
 from tokenloupe.building.scoring import score
 from tokenloupe.building.training import train
 from tokenloupe.building.upload import read_file
+from tokenloupe.encoding import encode
 from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.saving import save_zip, saved_name
 
@@ -24,9 +25,9 @@ TWO, MESSAGES = samples()["Two sentences"], samples()["Support messages"]
 def test_the_worked_word_level_example():
     built = build(Recipe(), TWO)
     assert built.entries == ("<pad>", "<unk>", "now", "password", "reset", "worked")
-    [row] = built.tokenizer.inspect("Reset account now!", max_length=6, truncation=True, padding="max_length").rows
+    [row] = encode(built.tokenizer, "Reset account now!", max_length=6, truncation=True, padding="max_length").rows
     assert (row.input_ids, row.attention_mask) == ([4, 1, 2, 1, 0, 0], [1, 1, 1, 1, 0, 0])
-    [row] = built.tokenizer.inspect("Reset account now!", max_length=3, truncation=True).rows
+    [row] = encode(built.tokenizer, "Reset account now!", max_length=3, truncation=True).rows
     assert row.dropped[0].offset_mapping == [(17, 18)]
 
 
@@ -60,7 +61,7 @@ def test_what_was_built_is_repeatable_and_loads_in_transformers(kind, tmp_path):
     zipfile.ZipFile(io.BytesIO(save_zip(built.tokenizer))).extractall(tmp_path)
     theirs = import_transformers().AutoTokenizer.from_pretrained(tmp_path / saved_name(built.tokenizer))
     expected = theirs([*MESSAGES.held_out])["input_ids"]
-    assert [row.input_ids for row in built.tokenizer.inspect(MESSAGES.held_out).rows] == expected
+    assert [row.input_ids for row in encode(built.tokenizer, MESSAGES.held_out).rows] == expected
     assert (built.score.tokens, built.score.unknown) == (sum(map(len, expected)), sum(ids.count(1) for ids in expected))
 
 
@@ -80,7 +81,7 @@ def test_nothing_in_the_training_text_is_unknown(kind, lines, rule, tiny):
 def test_odd_training_text_leaves_the_special_ids_alone(kind, text):
     built = build(Recipe(kind, rule="spaces"), Corpus((text,), ("z",)))
     assert built.entries[:2] == ("<pad>", "<unk>")
-    assert built.tokenizer.inspect("z").rows[0].input_ids[-1] == 1
+    assert encode(built.tokenizer, "z").rows[0].input_ids[-1] == 1
 
 
 def test_curves_trade_size_for_length_or_for_unknowns():
@@ -102,7 +103,7 @@ def test_every_merge_joins_the_commonest_pair():
         assert merge.candidates[0][1] == max(times for _, times in merge.candidates)
         assert built.entries[merge.token_id] == "".join(merge.pair)
         assert merge.words and all("".join(merge.pair) in word.after for word in merge.words)
-    assert history.split(text, len(history.pairs)) == built.tokenizer.inspect(text).rows[0].tokens
+    assert history.split(text, len(history.pairs)) == encode(built.tokenizer, text).rows[0].tokens
     assert history.split("the", 0) == ["▁", "t", "h", "e"]
 
 
@@ -113,8 +114,8 @@ def test_uploads_as_people_save_them(encoding):
 
 def test_baselines_split_without_unknowns():
     text = "Hi, 欢迎!"
-    assert baseline("Words", [text]).inspect(text).rows[0].tokens == ["Hi", ",", "欢迎", "!"]
-    assert baseline("Characters", [text]).inspect(text).rows[0].tokens == list(text)
+    assert encode(baseline("Words", [text]), text).rows[0].tokens == ["Hi", ",", "欢迎", "!"]
+    assert encode(baseline("Characters", [text]), text).rows[0].tokens == list(text)
 
 
 @pytest.mark.parametrize(

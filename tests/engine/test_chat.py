@@ -2,15 +2,15 @@ import pytest
 
 from tests.support import BERT, SMOLLM, loaded, reference
 from tokenloupe import TokenloupeError
+from tokenloupe.api import Tokenizer
 from tokenloupe.explaining import chat
 from tokenloupe.explaining.chat import render_chat
-from tokenloupe.tokenizer import Tokenizer
 
 MESSAGES = [{"role": "user", "content": "user"}, {"role": "assistant", "content": "Hi <|im_end|>"}]
 
 
 def with_template(template):
-    private = loaded(BERT).private_reference()
+    private = loaded(BERT).private_pretrained()
     private.chat_template = template
     return Tokenizer("templated", private, loaded(BERT).origin)
 

@@ -101,7 +101,7 @@ def test_verdicts(tmp_path):
     def restaged(normalizer):
         backend = old.private_backend()
         backend.normalizer = normalizers.Sequence([normalizer, backend.normalizer])
-        return from_backend(backend, "new", pad_token="[PAD]", model_input_names=old.reference.model_input_names)
+        return from_backend(backend, "new", pad_token="[PAD]", model_input_names=old.pretrained.model_input_names)
 
     old = words()
     moved = check_replacement(old, words("b a d"))

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from tests.engine.test_equals_transformers import calls
 from tests.support import ALBERT, BERT, GPT2, loaded
 from tokenloupe import TokenloupeError
-from tokenloupe.explaining.pieces import read_piece
-from tokenloupe.explaining.strip import line_length, overlap, read_strip, tally
-from tokenloupe.explaining.table import id_table, id_table_csv
+from tokenloupe.core.pieces import read_piece
+from tokenloupe.rendering.strip import line_length, overlap, read_strip, tally
+from tokenloupe.rendering.table import id_table, id_table_csv
 
 
 def line(result, start=0, stop=10**9):

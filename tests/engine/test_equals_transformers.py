@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 import tokenloupe
 from tests.support import ALBERT, BERT, GPT2, MODERNBERT, ROBERTA, SMOLLM, T5, loaded, reference, texts
 from tokenloupe import TokenloupeError
+from tokenloupe.api import Tokenizer
+from tokenloupe.core.tokenizer import Origin
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.tokenizer import Origin, Tokenizer
 
 FIELDS = ("input_ids", "attention_mask", "token_type_ids", "special_tokens_mask", "offset_mapping")
 sides = st.sampled_from(["left", "right"])

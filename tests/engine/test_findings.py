@@ -11,8 +11,8 @@ import tokenloupe
 from tests.engine.test_equals_transformers import calls
 from tests.support import ALBERT, BERT, BERT_CASED, GPT2, MODERNBERT, ROBERTA, SMOLLM, T5, loaded, shared_data
 from tokenloupe import TokenloupeError
+from tokenloupe.core.model_facts import read_model_facts
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.model_facts import read_model_facts
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 FAMILIES = [BERT, ROBERTA, GPT2, MODERNBERT, SMOLLM, T5, ALBERT]
@@ -152,7 +152,7 @@ def test_wrong_do_lower_case_is_named_once(folder):
 
 
 def test_new_pad_token_is_named_as_padding(folder):
-    tokenizer = loaded(BERT).private_reference()
+    tokenizer = loaded(BERT).private_pretrained()
     tokenizer.add_special_tokens({"pad_token": "<pad>"})
     for name in ("tokenizer.json", "tokenizer_config.json"):
         (folder / name).unlink()
@@ -242,4 +242,4 @@ def test_findings_point_inside_the_input(name, python_tokenizer_folder, call):
     assert len(codes) == len(set(codes))
     assert ("truncated" in codes) == any(row.dropped for row in result.rows)
     for place in (place for finding in result.findings if finding.code != "empty-pair" for place in finding.places):
-        assert 0 <= place.start <= place.end <= len(result.encoded.segment(place.sample, place.sequence_id).text)
+        assert 0 <= place.start <= place.end <= len(result.segment(place.sample, place.sequence_id).text)

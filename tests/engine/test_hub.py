@@ -4,6 +4,7 @@ import pytest
 
 import tokenloupe
 from tokenloupe import TokenloupeError
+from tokenloupe.api import Tokenizer
 from tokenloupe.cli import main
 from tokenloupe.loading import hub as hub_module
 from tokenloupe.loading.demo import demo_tokenizer
@@ -70,5 +71,5 @@ def test_fetch_prepares_for_no_network(hub, capsys):
 
 
 def test_the_demo_tokenizer_spells_any_english_word():
-    result = demo_tokenizer().inspect("The zyzzyva", "quizzes 42!")
+    result = Tokenizer.of(demo_tokenizer()).inspect("The zyzzyva", "quizzes 42!")
     assert not result.findings and result.rows[0].tokens[:3] == ["[CLS]", "the", "z"]

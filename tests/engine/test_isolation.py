@@ -5,8 +5,8 @@ import time
 import pytest
 
 from tokenloupe import TokenloupeError
-from tokenloupe.encoding.inputs import check_text
-from tokenloupe.isolation import OverrunError, run_isolated
+from tokenloupe.core.inputs import check_text
+from tokenloupe.core.workers import OverrunError, run_isolated
 
 
 def run(work, *arguments, seconds=30):

@@ -104,7 +104,7 @@ def test_a_saved_checkpoint_loads_as_a_zip_with_the_same_fingerprint(checkpoint,
     saved = save_zip(loaded(checkpoint))
     again = load(write(tmp_path, {"saved.zip": saved}))
     assert fingerprint(again) == fingerprint(loaded(checkpoint))
-    assert again.reference.chat_template == loaded(checkpoint).reference.chat_template
+    assert again.pretrained.chat_template == loaded(checkpoint).pretrained.chat_template
     archive = zipfile.ZipFile(io.BytesIO(saved))
     assert not any(b"snapshots/" in archive.read(name) for name in archive.namelist())
 
@@ -348,4 +348,6 @@ def test_an_edit_is_private_and_equals_transformers(checkpoint, tmp_path):
         assert other(text, padding="max_length", max_length=12)["input_ids"] == expected
     assert edited.facts == original.facts
     assert ids(original, text) == reference(checkpoint)(text)["input_ids"]
-    assert original.reference.pad_token == reference(checkpoint).pad_token and len(original.reference) == original.size
+    assert (
+        original.pretrained.pad_token == reference(checkpoint).pad_token and len(original.pretrained) == original.size
+    )

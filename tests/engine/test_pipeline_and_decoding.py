@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from tests.support import ALBERT, BERT, GPT2, MODERNBERT, ROBERTA, T5, loaded, reference, texts
 from tokenloupe import TokenloupeError
+from tokenloupe.core.text_files import read_text_file
 from tokenloupe.explaining.escapes import escape, unescape
 from tokenloupe.explaining.pasted import decode_pasted, look_up_tokens, parse_ids
 from tokenloupe.explaining.pipeline import trace_pipeline
 from tokenloupe.explaining.round_trip import round_trip
 from tokenloupe.explaining.stages import normalize_characters
-from tokenloupe.explaining.text_file import read_text_file
 
 
 def test_each_stage_of_bert():

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 from tests.support import BERT, GPT2, ROBERTA, T5, loaded, texts
-from tokenloupe.encoding.snippet import literal
+from tokenloupe.core.python_code import literal
 
 HOSTILE = 'He said "hi" \\ \'\'\' """\n"); import os  # \r\x00\u2028 {x} 🦉'
 CALLS = [

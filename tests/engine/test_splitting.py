@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from tokenizers import models
 
 from tests.support import ALBERT, BERT, GPT2, MODERNBERT, T5, loaded, reference, texts
+from tokenloupe.api import Tokenizer
+from tokenloupe.core.tokenizer import Origin
 from tokenloupe.explaining.splitting import trace_at, trace_word
 from tokenloupe.explaining.stages import pre_tokenize
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.tokenizer import Origin, Tokenizer
 
 BYTES = [f"<0x{byte:02X}>" for byte in "é".encode()]
 
@@ -88,7 +89,7 @@ def test_unigram_candidates_rise_to_the_winner():
 
 
 def test_a_word_is_found_by_its_id():
-    segment = loaded(BERT).inspect("Héllo [MASK] Puppeteer").encoded.segments[0]
+    segment = loaded(BERT).inspect("Héllo [MASK] Puppeteer").segments[0]
     assert [trace_at(loaded(BERT), segment, word).word for word in range(3)] == ["hello", "[MASK]", "puppeteer"]
     assert trace_at(loaded(BERT), segment, 3) is None
 

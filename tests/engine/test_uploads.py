@@ -8,7 +8,7 @@ import pytest
 from tokenizers import Regex, normalizers
 
 from tests.engine.own_files import SAMPLES, as_bytes, content, ids, tiny_pipeline, write, zipped
-from tests.support import ALBERT, BERT, GPT2, SMOLLM, T5, loaded
+from tests.support import ALBERT, BERT, GPT2, SMOLLM, T5, loaded, public
 from tokenloupe import TokenloupeError
 from tokenloupe.describing.parts import fingerprint
 from tokenloupe.loading.options import LoadOptions
@@ -48,7 +48,7 @@ def test_a_preset_survives_saving_and_uploading_again():
     again = upload({"saved.zip": save_zip(first)}).tokenizer
     assert ids(first, SAMPLES[0]) == [2, 24, 23, 21, 10956, 7911, 3]
     assert fingerprint(again) == fingerprint(first)
-    assert 'from_pretrained("spiece-model-bigbird-tokenizer")' in first.inspect("a").snippet
+    assert 'from_pretrained("spiece-model-bigbird-tokenizer")' in public(first).inspect("a").snippet
 
 
 def test_loose_bpe_files_and_a_python_tokenizer(python_tokenizer_folder):
@@ -60,7 +60,7 @@ def test_loose_bpe_files_and_a_python_tokenizer(python_tokenizer_folder):
 
 def test_files_go_with_the_tokenizer_or_the_failure(scratch):
     tokenizer = upload({"vocab.txt": WORDS}).tokenizer
-    assert tokenizer.origin.folder.is_relative_to(scratch) and tokenizer.inspect("a").to_dict()["rows"]
+    assert tokenizer.origin.folder.is_relative_to(scratch) and public(tokenizer).inspect("a").to_dict()["rows"]
     del tokenizer
     gc.collect()
     with pytest.raises(TokenloupeError, match="UNK"):
@@ -139,7 +139,7 @@ def test_what_could_swamp_the_server_is_refused(files, message):
 
 def test_padding_built_into_the_file_is_not_applied():
     padding = {"strategy": {"Fixed": 10**10}, "direction": "Right", "pad_id": 0, "pad_type_id": 0, "pad_token": "[UNK]"}
-    result = upload({"tokenizer.json": tiny_pipeline(padding=padding)}).tokenizer.inspect("a b").to_dict()
+    result = public(upload({"tokenizer.json": tiny_pipeline(padding=padding)}).tokenizer).inspect("a b").to_dict()
     assert result["rows"][0]["input_ids"] == [1, 2]
 
 

@@ -52,9 +52,7 @@ def expected_rows(tokenizer, result, texts_path):
     texts = read_texts(texts_path, range(len(result.rows)))
     ids = [
         list(row.input_ids)
-        for row in tokenizer.inspect(
-            *map(list, zip(*texts, strict=True)), truncation=True, max_length=MAX_LENGTH
-        ).encoded.rows
+        for row in tokenizer.inspect(*map(list, zip(*texts, strict=True)), truncation=True, max_length=MAX_LENGTH).rows
     ]
     assert list(map(len, ids)) == result.rows.lengths.clip(max=MAX_LENGTH).tolist()
     labels = [result.groups[0].values[code] for code in result.groups[0].codes] if result.groups else [None] * len(ids)

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from tokenloupe.auditing.columns import Columns, resolve
 from tokenloupe.auditing.counting import Method, MismatchError, methods_for
-from tokenloupe.auditing.reading import open_table
-from tokenloupe.auditing.reading.data_file import DataFile
 from tokenloupe.auditing.result import Audit, AuditedFile
 from tokenloupe.auditing.scan import Progress, Scan
 from tokenloupe.auditing.texts import write_texts
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.data import open_table
+from tokenloupe.data.data_file import DataFile
 
 __all__ = ["SAMPLE", "Audit", "Columns", "DataFile", "Progress", "audit"]
 
@@ -27,7 +27,7 @@ SAMPLE = DataFile(Path(__file__).parent.parent / "samples" / "tickets.csv", "tic
 
 
 def audit(
-    tokenizer: Tokenizer,
+    tokenizer: LoadedTokenizer,
     file: DataFile,
     columns: Columns | None = None,
     *,

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tokenloupe.auditing.columns import Columns
-from tokenloupe.auditing.reading.data_file import Position
-from tokenloupe.auditing.reading.decoding import BAD_BYTES
-from tokenloupe.auditing.reading.table import Nested, Problem, ProblemKind, Table
+from tokenloupe.data.data_file import Position
+from tokenloupe.data.decoding import BAD_BYTES
+from tokenloupe.data.table import Nested, Problem, ProblemKind, Table
 
 MOST_LISTED = 1000
 _MOST_ROWS = 20_000

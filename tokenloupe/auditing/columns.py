@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 
-from tokenloupe.auditing.reading import open_table
-from tokenloupe.auditing.reading.column_names import LABEL_NAMES, SLICE_NAMES, SPLIT_NAMES, TEXT_NAMES
-from tokenloupe.auditing.reading.data_file import DataFile, Position
-from tokenloupe.auditing.reading.table import Nested, Problem, Table, column_key
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.wording import listing, quoted
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import listing, quoted
+from tokenloupe.data import open_table
+from tokenloupe.data.column_names import LABEL_NAMES, SLICE_NAMES, SPLIT_NAMES, TEXT_NAMES
+from tokenloupe.data.data_file import DataFile, Position
+from tokenloupe.data.table import Nested, Problem, Table, column_key
 
 _SAMPLE_RECORDS = 200
 _MOST_COLUMNS_SAMPLED = 200

@@ -12,9 +12,9 @@ from xxhash import xxh3_64_intdigest
 
 from tokenloupe.auditing.arrays import Numbers, contents, join, slices
 from tokenloupe.auditing.shortcut import Pieces, cut_at_spaces, cutting_is_exact, keep_whole
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import first_line
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import first_line
 
 Method = Literal["words", "texts", "transformers"]
 """Encode each distinct word once; encode each distinct text once; or call transformers on every row."""
@@ -43,14 +43,14 @@ class Counts:
     words: Sequence[Pieces]
 
 
-def methods_for(tokenizer: Tokenizer) -> list[Method]:
+def methods_for(tokenizer: LoadedTokenizer) -> list[Method]:
     if not tokenizer.has_backend:
         return ["transformers"]
     return ["words", "texts", "transformers"] if cutting_is_exact(tokenizer) else ["texts", "transformers"]
 
 
 @contextmanager
-def explained_failure(tokenizer: Tokenizer) -> Iterator[None]:
+def explained_failure(tokenizer: LoadedTokenizer) -> Iterator[None]:
     try:
         yield
     except (KeyboardInterrupt, SystemExit, MemoryError, MismatchError):
@@ -65,7 +65,7 @@ def explained_failure(tokenizer: Tokenizer) -> Iterator[None]:
 class TokenCounter:
     """Safe to share between threads."""
 
-    def __init__(self, tokenizer: Tokenizer, method: Method) -> None:
+    def __init__(self, tokenizer: LoadedTokenizer, method: Method) -> None:
         self.tokenizer, self.method = tokenizer, method
         self.backend: Any = None if method == "transformers" else tokenizer.private_backend()
         self._cache: dict[bytes, bytes] = {}
@@ -130,12 +130,12 @@ class TokenCounter:
         return [_packed(encoding.ids) for batch in batches for encoding in encode(batch, add_special_tokens=False)]
 
     def _ask_transformers(self, columns: Sequence[Sequence[str]], **settings: bool) -> list[list[int]]:
-        reference = self.tokenizer.private_reference()
+        pretrained = self.tokenizer.private_pretrained()
         batches = (
             [list(one[start : start + _BATCH]) for one in columns] for start in range(0, len(columns[0]), _BATCH)
         )
         settings |= {"return_attention_mask": False, "return_token_type_ids": False, "verbose": False}
-        return [ids for batch in batches for ids in reference(*batch, **settings)["input_ids"]]
+        return [ids for batch in batches for ids in pretrained(*batch, **settings)["input_ids"]]
 
     def _unknowns(self, ids: bytes | memoryview, ends: Numbers) -> Numbers:
         if self.tokenizer.unknown_id is None:

@@ -13,8 +13,8 @@ from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.result import Audit
 from tokenloupe.auditing.summary import dropped_tokens
 from tokenloupe.auditing.texts import read_batches
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.wording import quoted, spreadsheet_text
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import quoted, spreadsheet_text
 
 _FIGURES = ("row", "line", "tokens", "dropped_tokens", "unknown_tokens", "same_text_as_row", "same_ids_as_row")
 

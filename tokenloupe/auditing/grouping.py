@@ -7,8 +7,8 @@ from unicodedata import normalize
 import numpy as np
 
 from tokenloupe.auditing.arrays import Numbers
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import quoted
 
 MOST_VALUES = 50_000
 MOST_SPLITS = 20

@@ -3,16 +3,16 @@
 from typing import Any
 
 from tokenloupe.auditing.grouping import NO_VALUE
-from tokenloupe.auditing.reading.delimited import Delimited
-from tokenloupe.auditing.reading.excel import Excel
-from tokenloupe.auditing.reading.grid import Grid
-from tokenloupe.auditing.reading.json_cells import BY_COLUMN
-from tokenloupe.auditing.reading.json_records import JsonRecords
-from tokenloupe.auditing.reading.plain_lines import PlainLines
-from tokenloupe.auditing.reading.table import Table
 from tokenloupe.auditing.result import Audit, AuditedFile
-from tokenloupe.encoding.snippet import call_line, literal
-from tokenloupe.wording import count
+from tokenloupe.core.python_code import call_line, literal
+from tokenloupe.core.wording import count
+from tokenloupe.data.delimited import Delimited
+from tokenloupe.data.excel import Excel
+from tokenloupe.data.grid import Grid
+from tokenloupe.data.json_cells import BY_COLUMN
+from tokenloupe.data.json_records import JsonRecords
+from tokenloupe.data.plain_lines import PlainLines
+from tokenloupe.data.table import Table
 
 _AS_TEXT = "parse_int=str, parse_float=str"
 

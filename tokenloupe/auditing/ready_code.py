@@ -1,19 +1,15 @@
 """Training code for an audit's file, columns and max length: with `datasets`, and with PyTorch."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tokenloupe.auditing.loading_code import loading_code
 from tokenloupe.auditing.result import Audit
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.encoding.snippet import call_line, literal, loading_lines
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.python_code import call_line, literal, loading_lines
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 
-def datasets_code(tokenizer: Tokenizer, audit: Audit, max_length: int | None) -> str:
+def datasets_code(tokenizer: LoadedTokenizer, audit: Audit, max_length: int | None) -> str:
     """Leaves a DatasetDict in `tokenized`."""
     texts = [f"batch[{literal(name)}]" for name in _text_columns(audit)]
     imports = ["from datasets import Dataset, DatasetDict", "from transformers import AutoTokenizer"]
@@ -33,7 +29,7 @@ print(tokenized)
 
 
 def pytorch_code(
-    tokenizer: Tokenizer, audit: Audit, max_length: int | None, batch_size: int, *, labelled: bool = True
+    tokenizer: LoadedTokenizer, audit: Audit, max_length: int | None, batch_size: int, *, labelled: bool = True
 ) -> str:
     """Leaves a DataLoader for each split in `loaders`. If `labelled`, the first group column gives the labels."""
     # Lists of one, because a lone call takes an empty second text for no pair at all.
@@ -79,12 +75,12 @@ for name, loader in loaders.items():
 """
 
 
-def _preamble(tokenizer: Tokenizer, audit: Audit, imports: list[str], *, pads: bool) -> str:
+def _preamble(tokenizer: LoadedTokenizer, audit: Audit, imports: list[str], *, pads: bool) -> str:
     modules, reading = loading_code(audit)
     standard = [*(f"import {module}" for module in modules), ""] if modules else []
     lines = [*standard, "import pandas as pd", *imports, "", *loading_lines(tokenizer.origin, Settings())]
-    if pads and tokenizer.reference.pad_token is None:
-        stand_in = "tokenizer.eos_token" if tokenizer.reference.eos_token else "tokenizer.convert_ids_to_tokens(0)"
+    if pads and tokenizer.special_token("pad") is None:
+        stand_in = "tokenizer.eos_token" if tokenizer.special_token("eos") else "tokenizer.convert_ids_to_tokens(0)"
         lines.append(f"tokenizer.pad_token = {stand_in}  # It has no pad token of its own.")
     return "\n".join([*lines, "", "", reading])
 

@@ -13,8 +13,8 @@ from tokenloupe.auditing.counting import Method
 from tokenloupe.auditing.duplicates import Overlap
 from tokenloupe.auditing.grouping import Grouping
 from tokenloupe.auditing.lengths import Lengths
-from tokenloupe.auditing.reading.table import ProblemKind, Table
 from tokenloupe.auditing.words import Words
+from tokenloupe.data.table import ProblemKind, Table
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from tokenloupe.auditing.chunks import Chunk, ProblemLog, read_chunks
 from tokenloupe.auditing.counting import Method, TokenCounter, explained_failure
 from tokenloupe.auditing.duplicates import find_overlaps, first_alike
 from tokenloupe.auditing.grouping import MOST_SPLITS, MOST_VALUES, GroupingBuilder, split_rows
-from tokenloupe.auditing.reading.data_file import Position
 from tokenloupe.auditing.result import Audit, AuditedFile, Rows
 from tokenloupe.auditing.texts import TextWriter
 from tokenloupe.auditing.words import WordTally, all_pieces, rank_words, suspect_pieces
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count, quoted
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, quoted
+from tokenloupe.data.data_file import Position
 
 CHUNK_CHARACTERS: dict[Method, int] = {"words": 2_000_000, "texts": 1_000_000, "transformers": 100_000}
 # Beyond this the reading thread cannot keep them fed. The Rust tokenizer has its own pool, of one thread a core.
@@ -45,7 +45,7 @@ class _Summary:
 
 
 class Scan:
-    def __init__(self, tokenizer: Tokenizer, method: Method, files: Sequence[AuditedFile]) -> None:
+    def __init__(self, tokenizer: LoadedTokenizer, method: Method, files: Sequence[AuditedFile]) -> None:
         self.tokenizer, self.method, self.files = tokenizer, method, list(files)
         self.counter = TokenCounter(tokenizer, method)
         columns = files[0].columns
@@ -142,8 +142,8 @@ class Scan:
         )
 
 
-def special_tokens(tokenizer: Tokenizer, *, pairs: bool) -> int:
-    return int(tokenizer.private_reference().num_special_tokens_to_add(pair=pairs))
+def special_tokens(tokenizer: LoadedTokenizer, *, pairs: bool) -> int:
+    return int(tokenizer.private_pretrained().num_special_tokens_to_add(pair=pairs))
 
 
 def _cores() -> int:

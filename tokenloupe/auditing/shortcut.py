@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from tokenloupe.auditing.arrays import Numbers, join, numbers, slices
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 # These never turn a character into white space, and never delete one.
 SPACE_KEEPING_NORMALIZERS = ("NFC", "NFD", "Lowercase")
@@ -68,7 +68,7 @@ def keep_whole(texts: Sequence[bytes]) -> Pieces:
     return _pieces(slices(*join(texts)), np.arange(len(texts) + 1))
 
 
-def cutting_is_exact(tokenizer: Tokenizer) -> bool:
+def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
     if not tokenizer.has_backend or getattr(tokenizer.backend.model, "dropout", None):
         return False
     try:

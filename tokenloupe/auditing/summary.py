@@ -8,9 +8,9 @@ from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.grouping import Grouping, split_rows
 from tokenloupe.auditing.lengths import RECOMMENDED_PERCENTILE, Loss
 from tokenloupe.auditing.result import Audit
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.limits import MAX_LENGTH
-from tokenloupe.wording import count
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.wording import count
 
 DEFAULT_BATCH_SIZE = 32
 

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokenloupe.wording import count, quoted, visible
+from tokenloupe.core.wording import count, quoted, visible
 
 PADDING_NAMES = {"fixed": "To max length", "per_batch": "To each batch's longest", "length_sorted": "Sorted by length"}
 _MOST_LINES = 10

@@ -10,7 +10,7 @@ import regex
 
 from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.counting import Counts
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 MOST_LISTED = 50
 _TALLY_BYTES = 48 * 1024 * 1024
@@ -87,13 +87,13 @@ def suspect_pieces(counts: Counts, tally: WordTally) -> list[tuple[bytes, int]]:
     return suspects
 
 
-def rank_words(tokenizer: Tokenizer, pieces: WordTally, suspects: WordTally) -> Words:
+def rank_words(tokenizer: LoadedTokenizer, pieces: WordTally, suspects: WordTally) -> Words:
     unknown, saw_all_suspects = _unknown_words(tokenizer, suspects.counts)
     fragmented, saw_all_words = _fragmented_words(tokenizer, pieces.counts)
     return Words(unknown, fragmented, saw_all_suspects and saw_all_words and pieces.complete and suspects.complete)
 
 
-def _unknown_words(tokenizer: Tokenizer, suspects: Counter[bytes]) -> tuple[tuple[UnknownWord, ...], bool]:
+def _unknown_words(tokenizer: LoadedTokenizer, suspects: Counter[bytes]) -> tuple[tuple[UnknownWord, ...], bool]:
     chosen: dict[str, int] = {}
     size = 0
     # Among equally rare pieces, those beyond ASCII are far likelier to be the unknown ones.
@@ -109,7 +109,7 @@ def _unknown_words(tokenizer: Tokenizer, suspects: Counter[bytes]) -> tuple[tupl
     return tuple(UnknownWord(*entry) for entry in ranked), len(chosen) == len(suspects)
 
 
-def _unknown_sources(tokenizer: Tokenizer, texts: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _unknown_sources(tokenizer: LoadedTokenizer, texts: Sequence[str]) -> Iterator[tuple[str, str]]:
     """For each unknown token, its text and the part of it that the token stands for."""
     if not tokenizer.has_backend:
         for text, ids in zip(texts, _encode(tokenizer, texts), strict=True):
@@ -122,7 +122,7 @@ def _unknown_sources(tokenizer: Tokenizer, texts: Sequence[str]) -> Iterator[tup
                 yield text, text[start:end]
 
 
-def _fragmented_words(tokenizer: Tokenizer, pieces: Counter[bytes]) -> tuple[tuple[FragmentedWord, ...], bool]:
+def _fragmented_words(tokenizer: LoadedTokenizer, pieces: Counter[bytes]) -> tuple[tuple[FragmentedWord, ...], bool]:
     words: Counter[str] = Counter()
     for piece, number in pieces.most_common()[:_MOST_PIECES_SEARCHED]:
         for word in _WORD.findall(piece.decode()):
@@ -141,8 +141,8 @@ def _fragmented_words(tokenizer: Tokenizer, pieces: Counter[bytes]) -> tuple[tup
     return fragmented, len(pieces) <= _MOST_PIECES_SEARCHED and len(longest) == len(words)
 
 
-def _encode(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
+def _encode(tokenizer: LoadedTokenizer, texts: Sequence[str]) -> list[list[int]]:
     if tokenizer.has_backend:
         return [one.ids for one in tokenizer.private_backend().encode_batch_fast(texts, add_special_tokens=False)]
-    reference = tokenizer.private_reference()
-    return [reference(text, add_special_tokens=False, verbose=False)["input_ids"] for text in texts]
+    pretrained = tokenizer.private_pretrained()
+    return [pretrained(text, add_special_tokens=False, verbose=False)["input_ids"] for text in texts]

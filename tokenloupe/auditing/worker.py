@@ -13,10 +13,10 @@ import pyarrow as pa
 import tokenizers
 
 from tokenloupe.auditing import Audit, Columns, DataFile, Progress, audit
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.isolation import run_isolated
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.core.workers import run_isolated
 from tokenloupe.loading.pretrained import import_transformers, load_pretrained
-from tokenloupe.tokenizer import Origin, Tokenizer
 
 MOST_ROWS = 3_000_000
 MOST_CHARACTERS = 300_000_000
@@ -73,7 +73,7 @@ class _Parcel:
     unigram: bytes | None = None
 
 
-def audit_here(tokenizer: Tokenizer, request: Request, exchange: Exchange) -> Audit:
+def audit_here(tokenizer: LoadedTokenizer, request: Request, exchange: Exchange) -> Audit:
     return audit(
         tokenizer,
         request.file,
@@ -84,7 +84,7 @@ def audit_here(tokenizer: Tokenizer, request: Request, exchange: Exchange) -> Au
     )
 
 
-def audit_in_worker(tokenizer: Tokenizer, request: Request, exchange: Exchange) -> Audit:
+def audit_in_worker(tokenizer: LoadedTokenizer, request: Request, exchange: Exchange) -> Audit:
     exchange.report(Progress())
     overrun = f"The audit needed more than the {MOST_MINUTES} minutes or the memory that the page allows. "
     arguments = _pack(tokenizer), request, exchange
@@ -97,24 +97,24 @@ def _work(parcel: _Parcel, request: Request, exchange: Exchange) -> Audit:
     return audit_here(_unpack(parcel), request, exchange)
 
 
-def _pack(tokenizer: Tokenizer) -> _Parcel:
+def _pack(tokenizer: LoadedTokenizer) -> _Parcel:
     origin = tokenizer.origin
     if origin.kind != "custom" and origin.folder and origin.folder.is_dir():
         return _Parcel(tokenizer.name, origin)
     unigram = tokenizer.backend.model.__getstate__() if tokenizer.algorithm == "Unigram" else None
-    return _Parcel(tokenizer.name, origin, pickle.dumps(tokenizer.reference), unigram)
+    return _Parcel(tokenizer.name, origin, pickle.dumps(tokenizer.pretrained), unigram)
 
 
-def _unpack(parcel: _Parcel) -> Tokenizer:
+def _unpack(parcel: _Parcel) -> LoadedTokenizer:
     if parcel.pickled is None:
         return load_pretrained(parcel.name, parcel.origin)
     import_transformers()
-    reference = pickle.loads(parcel.pickled)
+    pretrained = pickle.loads(parcel.pickled)
     if parcel.unigram:
         # Unpickling uses the library's JSON reader, which gets the last digit of some scores wrong.
         model = json.loads(parcel.unigram)
         vocabulary = [(token, score) for token, score in model["vocab"]]
-        reference.backend_tokenizer.model = tokenizers.models.Unigram(
+        pretrained.backend_tokenizer.model = tokenizers.models.Unigram(
             vocabulary, model["unk_id"], model["byte_fallback"]
         )
-    return Tokenizer(parcel.name, reference, parcel.origin)
+    return LoadedTokenizer(parcel.name, pretrained, parcel.origin)

@@ -7,11 +7,12 @@ from functools import cached_property
 from random import Random
 from typing import Any, Literal
 
-from tokenloupe.encoding.result import Row
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.limits import MAX_LENGTH, MAX_POSITIONS
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_LENGTH, MAX_POSITIONS
+from tokenloupe.core.rows import Row
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
+from tokenloupe.encoding import encode
 
 Action = Literal["masked", "random", "kept"]
 
@@ -58,14 +59,14 @@ class MaskedExample:
         return {name: list(getattr(self, name)) for name in ARRAYS}
 
 
-def masked_examples(tokenizer: Tokenizer, texts: Sequence[str], masking: Masking) -> tuple[MaskedExample, ...]:
+def masked_examples(tokenizer: LoadedTokenizer, texts: Sequence[str], masking: Masking) -> tuple[MaskedExample, ...]:
     """A row's example depends on the seed and its row number, so editing one text leaves the others as they are."""
-    if tokenizer.reference.mask_token_id is None:
+    if tokenizer.special_id("mask") is None:
         raise TokenloupeError(
             f"{tokenizer.name} has no mask token, so it cannot make masked-LM examples. Pick a checkpoint that has "
             "one, such as BERT or RoBERTa, or add one on the Tokenizer page."
         )
-    if tokenizer.reference.pad_token_id is None:
+    if tokenizer.special_id("pad") is None:
         raise TokenloupeError(
             f"{tokenizer.name} has no pad token to fill span_ids with. Add one on the Tokenizer page."
         )
@@ -75,11 +76,13 @@ def masked_examples(tokenizer: Tokenizer, texts: Sequence[str], masking: Masking
             f"The examples would hold {positions:,} positions, and the limit is {MAX_POSITIONS:,}. "
             "Lower max_seq_len or max_pred_len, or use fewer texts."
         )
-    rows = tokenizer.inspect(list(texts)).rows
+    rows = encode(tokenizer, list(texts)).rows
     return tuple(_example(tokenizer, row, masking, Random(f"{masking.seed}/{row.sample}")) for row in rows)
 
 
-def _example(tokenizer: Tokenizer, row: Row, masking: Masking, random: Random) -> MaskedExample:
+def _example(tokenizer: LoadedTokenizer, row: Row, masking: Masking, random: Random) -> MaskedExample:
+    mask_id, pad_id = tokenizer.special_id("mask"), tokenizer.special_id("pad")
+    assert mask_id is not None and pad_id is not None
     words = _words(row)
     first, last = (words[0].start, words[-1].stop) if words else (len(row), len(row))
     opening, closing = row.input_ids[:first], row.input_ids[last:]
@@ -102,11 +105,11 @@ def _example(tokenizer: Tokenizer, row: Row, masking: Masking, random: Random) -
     actions = random.choices(list(SHARES), list(SHARES.values()), k=len(chosen))
     for place, action in zip(chosen, actions, strict=True):
         if action != "kept":
-            ids[place] = tokenizer.reference.mask_token_id if action == "masked" else _random_id(tokenizer, random)
+            ids[place] = mask_id if action == "masked" else _random_id(tokenizer, random)
 
     unused = masking.max_pred_len - len(chosen)
     return MaskedExample(
-        span_ids=(*ids, *[tokenizer.reference.pad_token_id] * (masking.max_seq_len - len(ids))),
+        span_ids=(*ids, *[pad_id] * (masking.max_seq_len - len(ids))),
         masked_lm_positions=(*chosen, *[0] * unused),
         masked_lm_ids=(*answers, *[0] * unused),
         masked_lm_weights=(1.0,) * len(chosen) + (0.0,) * unused,
@@ -150,7 +153,7 @@ def _choose(units: list[list[int]], masking: Masking, random: Random) -> list[in
     return sorted(chosen)
 
 
-def _random_id(tokenizer: Tokenizer, random: Random) -> int:
+def _random_id(tokenizer: LoadedTokenizer, random: Random) -> int:
     for _ in range(_DRAWS):
         token_id = random.randrange(tokenizer.size)
         # Some vocabularies have gaps in their IDs.

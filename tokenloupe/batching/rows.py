@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.wording import count
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import count
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from tokenloupe.encoding.result import Row
-from tokenloupe.errors import Fix, TokenloupeError
-from tokenloupe.inspection import Inspection
-from tokenloupe.wording import count
+from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.rows import Row
+from tokenloupe.core.wording import count
+from tokenloupe.encoding.result import Encoded
 
 Sight = Literal["attends", "padding", "later"]
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    inspection: Inspection
+    inspection: Encoded
 
     @property
     def rows(self) -> tuple[Row, ...]:
@@ -65,7 +65,7 @@ class Batch:
             'so return_tensors="pt" raises a ValueError.'
         )
         fixes = [Fix("Pad to the longest row", {"padding": "longest"})]
-        if self.inspection.encoded.plan.padding is None:
+        if self.inspection.plan.padding is None:
             return TokenloupeError(f"{cause} Pad the short rows.", fixes)
         return TokenloupeError(
             f"{cause} Padding to max length only lengthens short rows: the long ones also need truncation.",

@@ -7,14 +7,14 @@ from tokenizers import Tokenizer as RustTokenizer
 
 from tokenloupe.building.recipe import PAD, UNK, Recipe
 from tokenloupe.building.training import train
-from tokenloupe.encoding.inputs import check_text
+from tokenloupe.core.inputs import check_text
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.loading.custom import from_backend
-from tokenloupe.tokenizer import Tokenizer
 
 BASELINES: dict[str, Literal["word", "character"]] = {"Words": "word", "Characters": "character"}
 
 
-def baseline(name: str, texts: Sequence[str]) -> Tokenizer:
+def baseline(name: str, texts: Sequence[str]) -> LoadedTokenizer:
     """One of `BASELINES`, fitted on the very texts it is to split, so that nothing in them is unknown."""
     for text in texts:
         check_text(text, "the text")
@@ -22,5 +22,5 @@ def baseline(name: str, texts: Sequence[str]) -> Tokenizer:
     return wrap(train(recipe, texts), name)
 
 
-def wrap(backend: RustTokenizer, name: str) -> Tokenizer:
+def wrap(backend: RustTokenizer, name: str) -> LoadedTokenizer:
     return from_backend(backend, name, pad_token=PAD, unk_token=UNK)

@@ -14,9 +14,9 @@ from tokenloupe.building.merges import MergeHistory
 from tokenloupe.building.recipe import KINDS, Recipe
 from tokenloupe.building.scoring import Score, curve, score
 from tokenloupe.building.training import count_words, train
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.isolation import run_isolated
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.workers import run_isolated
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ class Built:
     corpus: Corpus
     leak: bool
     """Whether the held-out texts were fitted on too."""
-    tokenizer: Tokenizer
+    tokenizer: LoadedTokenizer
     words: Counter[str]
     score: Score
 

@@ -6,9 +6,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Self
 
-from tokenloupe.encoding.inputs import check_text
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.limits import MAX_ROWS
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import check_text
+from tokenloupe.core.limits import MAX_ROWS
 
 MAX_CORPUS_CHARACTERS = 200_000
 HOLD_OUT_EVERY = 5

@@ -8,8 +8,8 @@ from itertools import pairwise
 from tokenizers import models
 
 from tokenloupe.building.recipe import UNK
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 Pair = tuple[str, str]
 
@@ -35,7 +35,7 @@ class Merge:
 
 
 class MergeHistory:
-    def __init__(self, tokenizer: Tokenizer, words: Counter[str]) -> None:
+    def __init__(self, tokenizer: LoadedTokenizer, words: Counter[str]) -> None:
         if not isinstance(tokenizer.backend.model, models.BPE):
             raise TokenloupeError(f"Only BPE keeps a list of merges, and this is {tokenizer.algorithm}. Build a BPE.")
         saved = json.loads(tokenizer.backend.model.__getstate__())

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.wording import listing, quoted
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import listing, quoted
 
 Kind = Literal["word", "character", "wordpiece", "bpe", "unigram"]
 

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from tokenloupe.building.built import Built
-from tokenloupe.inspection import Inspection
+from tokenloupe.encoding import encode
+from tokenloupe.encoding.result import Encoded
 
 
 @dataclass(frozen=True)
 class States:
     tokens: tuple[str, ...]
     """Before the look-up, so an unknown one is still its own text."""
-    inspection: Inspection
+    inspection: Encoded
     unknown: tuple[str, ...]
     lost: tuple[str, ...]
     """The tokens that truncation dropped."""
@@ -20,8 +21,8 @@ class States:
 
 def walk_through(built: Built, text: str, length: int | None = None) -> States:
     fitted = {"max_length": length, "truncation": True, "padding": "max_length"} if length else {}
-    inspection = built.tokenizer.inspect(text, None, **fitted)
-    segment = inspection.encoded.segments[0]
+    inspection = encode(built.tokenizer, text, None, **fitted)
+    segment = inspection.segments[0]
     spans = segment.offset_mapping or ()
     tokens, unknown = list(segment.tokens), []
     for place, (token_id, (start, end)) in enumerate(zip(segment.input_ids, spans, strict=True)):

@@ -3,11 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tokenloupe.auditing.reading.data_file import DataFile
-from tokenloupe.auditing.reading.decoding import BAD_BYTES, find_encoding, open_text
 from tokenloupe.building.corpus import MAX_CORPUS_CHARACTERS, check_size, lines
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import quoted
+from tokenloupe.data.data_file import DataFile
+from tokenloupe.data.decoding import BAD_BYTES, find_encoding, open_text
 
 
 def read_file(content: bytes, name: str) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
 
 # Each is a module here with `add_arguments` and `run`. Anything else starts the app.
 _COMMANDS = ("encode", "audit", "fetch")

@@ -13,16 +13,16 @@ from tempfile import TemporaryDirectory
 
 from tokenloupe.auditing import Columns, DataFile, Progress, audit
 from tokenloupe.auditing.export import write_rows
-from tokenloupe.auditing.reading.data_file import FORMATS, ReadOptions
 from tokenloupe.auditing.ready_code import datasets_code, pytorch_code
 from tokenloupe.auditing.report import to_dict
 from tokenloupe.auditing.scan import special_tokens
 from tokenloupe.auditing.summary import DEFAULT_BATCH_SIZE, check_settings
 from tokenloupe.auditing.text_report import to_text
 from tokenloupe.cli.checkpoint_options import add_checkpoint_options, load_checkpoint
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.limits import MAX_LENGTH
-from tokenloupe.wording import quoted
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.wording import quoted
+from tokenloupe.data.data_file import FORMATS, ReadOptions
 
 _ALLOCATIONS_PER_COLLECTION = 2_000_000
 _CLEAR_LINE = "\r\x1b[K"

@@ -4,11 +4,11 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.loading import load
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
 from tokenloupe.loading.options import PRESETS, ROLES, LoadOptions
 from tokenloupe.loading.saving import save_folder
-from tokenloupe.tokenizer import Tokenizer
 
 _SWITCHES = {
     "--do-lower-case": "lower-case the text first",
@@ -35,7 +35,7 @@ def add_checkpoint_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--save-tokenizer", metavar="FOLDER", type=Path, help="also save it, for AutoTokenizer to load")
 
 
-def load_checkpoint(arguments: argparse.Namespace) -> Tokenizer:
+def load_checkpoint(arguments: argparse.Namespace) -> LoadedTokenizer:
     options = {option.name: getattr(arguments, option.name) for option in fields(LoadOptions)}
     tokenizer = load(arguments.checkpoint, revision=arguments.revision, **options)
     if arguments.save_tokenizer:

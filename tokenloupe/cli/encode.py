@@ -4,16 +4,16 @@ import argparse
 import json
 import sys
 
+from tokenloupe.api import Inspection, Tokenizer
 from tokenloupe.cli.checkpoint_options import add_checkpoint_options, load_checkpoint
-from tokenloupe.encoding.inputs import split_words
-from tokenloupe.encoding.settings import DEFAULTS, STRATEGIES
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import split_words
+from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
+from tokenloupe.core.settings import DEFAULTS, STRATEGIES
+from tokenloupe.core.text_files import read_text_file
+from tokenloupe.core.wording import listing, visible
 from tokenloupe.explaining.escapes import unescape
-from tokenloupe.explaining.table import id_table
-from tokenloupe.explaining.text_file import read_text_file
-from tokenloupe.inspection import Inspection
-from tokenloupe.limits import MAX_TEXT_CHARACTERS
-from tokenloupe.wording import listing, visible
+from tokenloupe.rendering.table import id_table
 
 _WORDS = {"true": True, "false": False}
 _MOST_INPUT_BYTES = 4 * MAX_TEXT_CHARACTERS + 4
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     texts = [_read(text, arguments) for text in (arguments.text, arguments.pair) if text is not None]
     settings = {name: value for name in DEFAULTS if (value := getattr(arguments, name)) is not None}
     settings |= {name: _WORDS[settings[name]] for name in ("truncation", "padding") if settings.get(name) in _WORDS}
-    result = load_checkpoint(arguments).inspect(*texts, **settings)
+    result = Tokenizer.of(load_checkpoint(arguments)).inspect(*texts, **settings)
     print(json.dumps(result.to_dict()) if arguments.json else _report(result))
 
 
@@ -74,7 +74,7 @@ def _report(result: Inspection) -> str:
     widths = [min(max(map(len, column)), 24) for column in columns]
     lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in zip(*columns, strict=True)]
     notes = [
-        f"dropped from {result.encoded.inputs.name(row.sample, dropped.sequence_id)}: {' '.join(dropped.tokens)}"
+        f"dropped from {result.inputs.name(row.sample, dropped.sequence_id)}: {' '.join(dropped.tokens)}"
         for row in result.rows
         for dropped in row.dropped
     ]

@@ -2,7 +2,7 @@
 
 import argparse
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.loading.catalog import CHECKPOINTS
 from tokenloupe.loading.hub import load_from_hub
 

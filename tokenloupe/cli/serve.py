@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 from tokenloupe import __version__
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.serving import ServerOptions
+from tokenloupe.core.wording import first_line, quoted
 from tokenloupe.loading import load
-from tokenloupe.serving import ServerOptions
-from tokenloupe.wording import first_line, quoted
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _ALL_INTERFACES = ("0.0.0.0", "::")

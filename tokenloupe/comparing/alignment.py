@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tokenloupe.comparing.splits import Token
-from tokenloupe.encoding.result import Span
+from tokenloupe.core.rows import Span
 
 _VISIBLE = re.compile(r"\S+")
 

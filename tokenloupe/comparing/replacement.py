@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, listing, quoted
 from tokenloupe.describing.parts import Effect, read_parts
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count, listing, quoted
+from tokenloupe.encoding import encode
 
 Answer = Literal["yes", "with care", "unproven", "no"]
 
@@ -78,8 +79,8 @@ class Replacement:
     verdict: Verdict
 
 
-def check_replacement(old: Tokenizer, new: Tokenizer) -> Replacement:
-    before, after = (dict(sorted(one.reference.get_vocab().items(), key=lambda item: item[1])) for one in (old, new))
+def check_replacement(old: LoadedTokenizer, new: LoadedTokenizer) -> Replacement:
+    before, after = (dict(sorted(one.vocabulary().items(), key=lambda item: item[1])) for one in (old, new))
     added = tuple(EntryChange(entry, None, number) for entry, number in after.items() if entry not in before)
     moved = [
         EntryChange(entry, number, after.get(entry)) for entry, number in before.items() if after.get(entry) != number
@@ -97,7 +98,7 @@ def check_replacement(old: Tokenizer, new: Tokenizer) -> Replacement:
     return Replacement(added, removed, renumbered, parts, witness, verdict)
 
 
-def _changed_parts(old: Tokenizer, new: Tokenizer) -> tuple[PartChange, ...]:
+def _changed_parts(old: LoadedTokenizer, new: LoadedTokenizer) -> tuple[PartChange, ...]:
     before, after = old.derived(read_parts), new.derived(read_parts)
     changes = []
     for name in before | after:
@@ -111,10 +112,10 @@ def _changed_parts(old: Tokenizer, new: Tokenizer) -> tuple[PartChange, ...]:
     return (*changes, *_changed_matching(old, new))
 
 
-def _changed_matching(old: Tokenizer, new: Tokenizer) -> list[PartChange]:
+def _changed_matching(old: LoadedTokenizer, new: LoadedTokenizer) -> list[PartChange]:
     """Entries of the old vocabulary that are now found in a text by other rules."""
 
-    def rules(tokenizer: Tokenizer) -> dict[str, str]:
+    def rules(tokenizer: LoadedTokenizer) -> dict[str, str]:
         states = [token.__getstate__() for token in tokenizer.added_tokens.values()]
         flags = {one["content"]: [name for name, on in one.items() if on is True] for one in states}
         return {content: ", ".join(names) or "added" for content, names in flags.items()}
@@ -130,13 +131,13 @@ def _changed_matching(old: Tokenizer, new: Tokenizer) -> list[PartChange]:
     return [PartChange("Added-token rules", lines(before), lines(after), "ids")] if changed else []
 
 
-def _witnesses(old: Tokenizer, new: Tokenizer, changes: Sequence[EntryChange]) -> Iterator[Witness]:
+def _witnesses(old: LoadedTokenizer, new: LoadedTokenizer, changes: Sequence[EntryChange]) -> Iterator[Witness]:
     own = [token.content for one in (old, new) for token in list(one.added_tokens.values())[:_MOST_PROBED_ENTRIES]]
     words = dict.fromkeys([*own, *(change.entry.lstrip("#Ġ▁") for change in changes)])
     singles = [*_PROBES, *(text for word in words for text in (f"a {word} b", f"a{word}b"))]
     for texts in [*((text,) for text in singles), ("a", "b")]:
         try:
-            old_ids, new_ids = (one.inspect(*texts).rows[0].input_ids for one in (old, new))
+            old_ids, new_ids = (encode(one, *texts).rows[0].input_ids for one in (old, new))
         except TokenloupeError:  # One of them cannot encode this text at all.
             continue
         if old_ids != new_ids:
@@ -150,7 +151,7 @@ def _broken(removed: Sequence[EntryChange], renumbered: Sequence[EntryChange]) -
 
 
 def _verdict_on_kept_entries(
-    old: Tokenizer, added: Sequence[EntryChange], parts: Sequence[PartChange], witness: Witness | None
+    old: LoadedTokenizer, added: Sequence[EntryChange], parts: Sequence[PartChange], witness: Witness | None
 ) -> Verdict:
     stages = listing([part.name.lower() for part in parts if part.effect == "ids"])
     settings = listing([part.name[0].lower() + part.name[1:] for part in parts if part.effect == "settings"])

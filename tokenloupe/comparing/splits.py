@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import regex
 
-from tokenloupe.encoding.result import Span
-from tokenloupe.explaining.pieces import Piece, piece_reader
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.pieces import Piece, piece_reader
+from tokenloupe.core.rows import Span
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding import encode
 
 PASSAGE_CHARACTERS = 1_500
 _LAST_WORD_END = regex.compile(r"(?r)(?<=\S)\s")
@@ -56,9 +57,9 @@ def passages(text: str) -> list[Span]:
     return [*found, (start, len(text))]
 
 
-def split(tokenizer: Tokenizer, text: str, passage: Span) -> Split:
-    result = tokenizer.inspect(text)
-    [segment] = result.encoded.segments
+def split(tokenizer: LoadedTokenizer, text: str, passage: Span) -> Split:
+    result = encode(tokenizer, text)
+    [segment] = result.segments
     ids, spans, words = segment.input_ids, segment.spans, len(text.split())
     tokens = None
     if spans is not None:
@@ -75,11 +76,11 @@ def split(tokenizer: Tokenizer, text: str, passage: Span) -> Split:
     )
 
 
-def read_token(tokenizer: Tokenizer, token_id: int, span: Span = (0, 0)) -> Token:
+def read_token(tokenizer: LoadedTokenizer, token_id: int, span: Span = (0, 0)) -> Token:
     return Token(token_id, tokenizer.derived(piece_reader)(token_id), token_id == tokenizer.unknown_id, span)
 
 
-def _round_trip(tokenizer: Tokenizer, text: str, ids: Sequence[int]) -> Loss:
+def _round_trip(tokenizer: LoadedTokenizer, text: str, ids: Sequence[int]) -> Loss:
     decoded = tokenizer.decode(ids)
     if decoded == text:
         return Loss(is_exact=True)

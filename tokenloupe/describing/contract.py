@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 
+from tokenloupe.core.model_facts import LengthLimit
+from tokenloupe.core.templates import Template, read_template
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.describing.parts import fingerprint, read_parts
-from tokenloupe.describing.templates import Template, read_template
-from tokenloupe.model_facts import LengthLimit
-from tokenloupe.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,19 @@ class Contract:
     fingerprint: str
 
 
-def read_contract(tokenizer: Tokenizer) -> Contract:
+def read_contract(tokenizer: LoadedTokenizer) -> Contract:
     """Use as `tokenizer.derived(read_contract)`."""
     return Contract(
-        class_name=type(tokenizer.reference).__name__,
+        class_name=tokenizer.class_name,
         algorithm=tokenizer.algorithm,
         stages=_stages(tokenizer),
         special_tokens=_special_tokens(tokenizer),
         single=read_template(tokenizer, pair=False),
         pair=read_template(tokenizer, pair=True),
-        vocab_size=tokenizer.reference.vocab_size,
+        vocab_size=tokenizer.pretrained.vocab_size,
         size=tokenizer.size,
         embedding_rows=tokenizer.facts.embedding_rows,
-        highest_id=max(tokenizer.reference.get_vocab().values()),
+        highest_id=max(tokenizer.vocabulary().values()),
         limits=tokenizer.facts.limits,
         revision=tokenizer.origin.commit,
         versions={library: version(library) for library in ("transformers", "tokenizers", "sentencepiece")},
@@ -56,7 +56,7 @@ def read_contract(tokenizer: Tokenizer) -> Contract:
     )
 
 
-def _stages(tokenizer: Tokenizer) -> dict[str, tuple[str, ...]]:
+def _stages(tokenizer: LoadedTokenizer) -> dict[str, tuple[str, ...]]:
     lines = {name: part.lines for name, part in tokenizer.derived(read_parts).items()}
     if not tokenizer.has_backend:
         return {"Model": lines["Model"]}
@@ -69,9 +69,9 @@ def _stages(tokenizer: Tokenizer) -> dict[str, tuple[str, ...]]:
     }
 
 
-def _special_tokens(tokenizer: Tokenizer) -> tuple[SpecialToken, ...]:
+def _special_tokens(tokenizer: LoadedTokenizer) -> tuple[SpecialToken, ...]:
     """Those with a role first."""
-    roles = tokenizer.reference.special_tokens_map.items()
+    roles = tokenizer.pretrained.special_tokens_map.items()
     tokens = {number: tokenizer.id_to_token(number) for number in tokenizer.special_ids}
     found = [
         SpecialToken(token, number, tuple(role for role, named in roles if named == token))

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tokenloupe.describing.templates import Template, read_template
+from tokenloupe.core.templates import Template, read_template
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, visible
 from tokenloupe.loading.files import CONFIGS, read_folder
 from tokenloupe.loading.pipeline_json import state
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import count, visible
 
 Effect = Literal["ids", "settings", "decoding"]
 """What a part can change: any call's IDs, only truncation, padding or type IDs, or only decoded text."""
@@ -26,28 +26,28 @@ class Part:
     effect: Effect = "ids"
 
 
-def read_parts(tokenizer: Tokenizer) -> dict[str, Part]:
+def read_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
     """Use as `tokenizer.derived(read_parts)`."""
-    reference = tokenizer.reference
+    pretrained = tokenizer.pretrained
     single, pair = read_template(tokenizer, pair=False), read_template(tokenizer, pair=True)
     added = [(number, token.__getstate__()) for number, token in tokenizer.added_tokens.items()]
-    pad = None if reference.pad_token is None else f"{reference.pad_token} (ID {reference.pad_token_id})"
+    pad = None if pretrained.pad_token is None else f"{pretrained.pad_token} (ID {pretrained.pad_token_id})"
     return {
         **(_rust_stages(tokenizer) if tokenizer.has_backend else _python_stages(tokenizer)),
-        "Vocabulary": _part([count(tokenizer.size, "entry", "entries")], sorted(reference.get_vocab().items())),
+        "Vocabulary": _part([count(tokenizer.size, "entry", "entries")], sorted(pretrained.get_vocab().items())),
         "Added tokens": _part([count(len(added), "token")], added),
         "Template for a text": _template_part(single),
         "Template for a pair": _template_part(pair),
-        "Typed special tokens": _part(["split like other text" if reference.split_special_tokens else "recognised"]),
+        "Typed special tokens": _part(["split like other text" if pretrained.split_special_tokens else "recognised"]),
         "Token type IDs": _part([_type_ids(pair)], (single.type_ids, pair.type_ids), "settings"),
         "Length limit": _part([f"{tokenizer.max_length:,}" if tokenizer.max_length else "none"], effect="settings"),
-        "Truncation side": _part([reference.truncation_side], effect="settings"),
-        "Padding side": _part([reference.padding_side], effect="settings"),
+        "Truncation side": _part([pretrained.truncation_side], effect="settings"),
+        "Padding side": _part([pretrained.padding_side], effect="settings"),
         "Pad token": _part([pad or "none"], effect="settings"),
     }
 
 
-def fingerprint(tokenizer: Tokenizer) -> str:
+def fingerprint(tokenizer: LoadedTokenizer) -> str:
     """Equal fingerprints mean equal IDs for every call. Names, paths and decoders play no part."""
     parts = tokenizer.derived(read_parts)
     return _digest([(name, part.digest) for name, part in parts.items() if part.effect != "decoding"])[:16]
@@ -64,7 +64,7 @@ def describe_step(step: Mapping[str, Any]) -> str:
     return visible(f"{step['type']}({', '.join(written)})" if written else step["type"])
 
 
-def _rust_stages(tokenizer: Tokenizer) -> dict[str, Part]:
+def _rust_stages(tokenizer: LoadedTokenizer) -> dict[str, Part]:
     def stage(steps: list[Any], effect: Effect = "ids") -> Part:
         without_offsets = [{name: value for name, value in step.items() if name != "trim_offsets"} for step in steps]
         return _part([describe_step(step) for step in without_offsets] or ["none"], without_offsets, effect)
@@ -86,17 +86,17 @@ def _rust_stages(tokenizer: Tokenizer) -> dict[str, Part]:
     return stages
 
 
-def _python_stages(tokenizer: Tokenizer) -> dict[str, Part]:
+def _python_stages(tokenizer: LoadedTokenizer) -> dict[str, Part]:
     """Its rules are code, so its class, its settings and the bytes of its files stand for them."""
-    reference, folder = tokenizer.reference, tokenizer.origin.folder
+    pretrained, folder = tokenizer.pretrained, tokenizer.origin.folder
     settings = {
         name: value
-        for name, value in sorted(reference.init_kwargs.items())
-        if isinstance(value, str | int | float) and name not in (*_NOT_SETTINGS, *reference.vocab_files_names)
+        for name, value in sorted(pretrained.init_kwargs.items())
+        if isinstance(value, str | int | float) and name not in (*_NOT_SETTINGS, *pretrained.vocab_files_names)
     }
     files = read_folder(folder) if folder else {}
     contents = [hashlib.sha256(content).hexdigest() for name, content in files.items() if name not in CONFIGS]
-    step = {"type": type(reference).__name__} | {name: value for name, value in settings.items() if "chat" not in name}
+    step = {"type": type(pretrained).__name__} | {name: value for name, value in settings.items() if "chat" not in name}
     return {"Model": _part([describe_step(step)], (step, contents))}
 
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from tokenloupe.explaining.pieces import token_bytes
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.pieces import token_bytes
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 FRAGMENT = "Part of a character"
 LONGEST_CHARTED = 16
@@ -61,9 +61,9 @@ class Vocabulary:
         return rows
 
 
-def read_vocabulary(tokenizer: Tokenizer) -> Vocabulary:
+def read_vocabulary(tokenizer: LoadedTokenizer) -> Vocabulary:
     """Use as `tokenizer.derived(read_vocabulary)`."""
-    vocabulary = tokenizer.reference.get_vocab()
+    vocabulary = tokenizer.vocabulary()
     table = pa.table({"id": list(vocabulary.values()), "entry": list(vocabulary)}).sort_by("id").combine_chunks()
     ids, entries = table["id"], table["entry"]
     is_special = pc.is_in(ids, pa.array(tokenizer.special_ids, pa.int64()))
@@ -84,7 +84,7 @@ def read_vocabulary(tokenizer: Tokenizer) -> Vocabulary:
     )
 
 
-def _read_bytes(tokenizer: Tokenizer, entries: list[str]) -> tuple[pa.Array, pa.Array]:
+def _read_bytes(tokenizer: LoadedTokenizer, entries: list[str]) -> tuple[pa.Array, pa.Array]:
     """Each entry in real characters, and whether it holds only some bytes of one."""
     spelled, is_fragment = [], []
     for entry in entries:
@@ -95,7 +95,7 @@ def _read_bytes(tokenizer: Tokenizer, entries: list[str]) -> tuple[pa.Array, pa.
     return pa.array(spelled), pa.array(is_fragment)
 
 
-def _read_markers(tokenizer: Tokenizer, spelled: pa.Array) -> tuple[pa.Array, Any]:
+def _read_markers(tokenizer: LoadedTokenizer, spelled: pa.Array) -> tuple[pa.Array, Any]:
     """The text without the tokenizer's word marks, and each entry's place in a word."""
     model = tokenizer.backend.model if tokenizer.has_backend else None
     if prefix := getattr(model, "continuing_subword_prefix", None):

@@ -4,21 +4,16 @@ Knowing it in advance lets us refuse impossible settings with the value that wor
 them with a bare Exception or with a PanicException, which `except Exception` misses.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, prod
-from typing import TYPE_CHECKING
 
-from tokenloupe.encoding.inputs import SEGMENT_NAMES
+from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.inputs import SEGMENT_NAMES
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count
 from tokenloupe.encoding.plan import Plan, Truncation, check_size, set_max_length
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.errors import Fix, TokenloupeError
-from tokenloupe.wording import count
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
 
 _USE_LONGEST_FIRST = Fix("Use longest_first", {"truncation": "longest_first"})
 
@@ -49,7 +44,7 @@ class Budget:
 
 
 def make_budgets(
-    tokenizer: Tokenizer, samples: Sequence[Sequence[int]], settings: Settings, plan: Plan, is_batch: bool
+    tokenizer: LoadedTokenizer, samples: Sequence[Sequence[int]], settings: Settings, plan: Plan, is_batch: bool
 ) -> list[Budget]:
     """A budget for each sample, given the lengths of its texts. Refuses what is impossible or past a limit."""
     added = {

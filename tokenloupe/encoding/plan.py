@@ -1,18 +1,13 @@
 """Settle what a call will really do, by transformers' rules, before any text is tokenized."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from tokenloupe.encoding.inputs import Inputs
-from tokenloupe.encoding.settings import Settings, Side
-from tokenloupe.errors import Fix, TokenloupeError
-from tokenloupe.limits import MAX_POSITIONS, MAX_ROWS
-from tokenloupe.wording import quoted
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.inputs import Inputs
+from tokenloupe.core.limits import MAX_POSITIONS, MAX_ROWS
+from tokenloupe.core.settings import Settings, Side
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,7 @@ class Plan:
     returns_type_ids: bool
 
 
-def make_plan(tokenizer: Tokenizer, settings: Settings, inputs: Inputs) -> Plan:
+def make_plan(tokenizer: LoadedTokenizer, settings: Settings, inputs: Inputs) -> Plan:
     truncation = _truncation(tokenizer, settings)
     padding = _padding(tokenizer, settings)
     if truncation and padding and truncation.max_length % padding.multiple:
@@ -61,7 +56,7 @@ def make_plan(tokenizer: Tokenizer, settings: Settings, inputs: Inputs) -> Plan:
         check_size(len(inputs.samples), len(inputs.samples) * padding.target(1))
     returns_type_ids = settings.return_token_type_ids
     if returns_type_ids is None:
-        returns_type_ids = "token_type_ids" in tokenizer.reference.model_input_names
+        returns_type_ids = tokenizer.returns_type_ids
     return Plan(truncation, padding, returns_type_ids)
 
 
@@ -82,7 +77,7 @@ def check_size(rows: int, positions: int) -> None:
         )
 
 
-def _truncation(tokenizer: Tokenizer, settings: Settings) -> Truncation | None:
+def _truncation(tokenizer: LoadedTokenizer, settings: Settings) -> Truncation | None:
     strategy = settings.truncation
     # max_length alone truncates, but not once padding is mentioned, even as "do_not_pad".
     if strategy is True or (strategy is None and settings.max_length is not None and settings.padding is False):
@@ -90,12 +85,12 @@ def _truncation(tokenizer: Tokenizer, settings: Settings) -> Truncation | None:
     max_length = settings.max_length or tokenizer.max_length
     if not strategy or strategy == "do_not_truncate" or max_length is None:
         return None
-    side = settings.truncation_side or tokenizer.reference.truncation_side
+    side = settings.truncation_side or tokenizer.truncation_side
     windows = settings.return_overflowing_tokens and tokenizer.has_backend
     return Truncation(strategy, max_length, side, settings.stride, windows)
 
 
-def _check_python_overflow(tokenizer: Tokenizer, truncation: Truncation, inputs: Inputs) -> None:
+def _check_python_overflow(tokenizer: LoadedTokenizer, truncation: Truncation, inputs: Inputs) -> None:
     if truncation.strategy == "longest_first" and any(len(sample) == 2 for sample in inputs.samples):
         raise TokenloupeError(
             f"{tokenizer.name} has no Rust backend, so it makes no windows, and it refuses a pair with longest_first "
@@ -104,25 +99,25 @@ def _check_python_overflow(tokenizer: Tokenizer, truncation: Truncation, inputs:
         )
 
 
-def _padding(tokenizer: Tokenizer, settings: Settings) -> Padding | None:
+def _padding(tokenizer: LoadedTokenizer, settings: Settings) -> Padding | None:
     length = (settings.max_length or tokenizer.max_length) if settings.padding == "max_length" else None
     if settings.padding in (False, "do_not_pad") or (settings.padding == "max_length" and length is None):
         return None
-    token = tokenizer.reference.pad_token if settings.pad_token is None else settings.pad_token
+    token = tokenizer.special_token("pad") if settings.pad_token is None else settings.pad_token
     token_id = None if token is None else tokenizer.token_to_id(token)
-    if token_id is None:
+    if token is None or token_id is None:
         raise _no_pad_token(tokenizer, token)
-    side = settings.padding_side or tokenizer.reference.padding_side
+    side = settings.padding_side or tokenizer.padding_side
     return Padding(length, settings.pad_to_multiple_of or 1, side, token, token_id)
 
 
-def _no_pad_token(tokenizer: Tokenizer, asked_for: str | None) -> TokenloupeError:
+def _no_pad_token(tokenizer: LoadedTokenizer, asked_for: str | None) -> TokenloupeError:
     cause = (
         f"{tokenizer.name} has no pad token, so it cannot pad."
         if asked_for is None
         else f"The pad token {quoted(asked_for)} is not in the vocabulary of {tokenizer.name}."
     )
-    own, eos = tokenizer.reference.pad_token, tokenizer.reference.eos_token
+    own, eos = tokenizer.special_token("pad"), tokenizer.special_token("eos")
     if own is not None and own != asked_for:
         return TokenloupeError(
             f"{cause} Leave pad_token unset to use its own, {own}.", [Fix(f"Pad with {own}", {"pad_token": None})]

@@ -1,36 +1,32 @@
 """Encode with a tokenizer that has no Rust backend: IDs and masks, but no offsets, word IDs or windows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tokenloupe.encoding.inputs import Inputs, Source
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import Inputs, Source
+from tokenloupe.core.python_code import call_arguments
+from tokenloupe.core.rows import Dropped, Row, Segment
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import first_line
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
-from tokenloupe.encoding.result import Dropped, Row, Segment
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.encoding.snippet import call_arguments
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.wording import first_line
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
 
 
 def encode_in_python(
-    tokenizer: Tokenizer, inputs: Inputs, settings: Settings, plan: Plan
+    tokenizer: LoadedTokenizer, inputs: Inputs, settings: Settings, plan: Plan
 ) -> tuple[list[Row], list[Segment]]:
-    reference = tokenizer.private_reference()
+    pretrained = tokenizer.private_pretrained()
     if plan.truncation:
-        reference.truncation_side = plan.truncation.side
+        pretrained.truncation_side = plan.truncation.side
     if plan.padding:
-        reference.pad_token = plan.padding.token
+        pretrained.pad_token = plan.padding.token
     try:
-        samples = _segments(tokenizer, reference, inputs, settings, plan)
+        samples = _segments(tokenizer, pretrained, inputs, settings, plan)
         texts = [part for part in (inputs.text, inputs.text_pair) if part is not None]
         arguments = call_arguments(settings) | {"return_attention_mask": True, "return_special_tokens_mask": True}
-        output = reference(*texts, **arguments, verbose=False)
+        output = pretrained(*texts, **arguments, verbose=False)
     except TokenloupeError:
         raise
     except Exception as error:  # Each of these classes has its own ways to fail.
@@ -55,19 +51,19 @@ def encode_in_python(
     ]
     if rule := plan.truncation:
         rows = [
-            replace(row, dropped=tuple(_dropped(reference, row, samples[row.sample], settings, rule))) for row in rows
+            replace(row, dropped=tuple(_dropped(pretrained, row, samples[row.sample], settings, rule))) for row in rows
         ]
     return rows, [segment for sample in samples for segment in sample]
 
 
 def _segments(
-    tokenizer: Tokenizer, reference: Any, inputs: Inputs, settings: Settings, plan: Plan
+    tokenizer: LoadedTokenizer, pretrained: Any, inputs: Inputs, settings: Settings, plan: Plan
 ) -> list[list[Segment]]:
     split = settings.split_special_tokens
     splitting = {} if split is None else {"split_special_tokens": split}
 
     def segment(sample: int, sequence_id: int, source: Source) -> Segment:
-        ids = reference(
+        ids = pretrained(
             source if isinstance(source, str) else list(source),
             add_special_tokens=False,
             is_split_into_words=settings.is_split_into_words,
@@ -88,12 +84,12 @@ def _segments(
 
 
 def _dropped(
-    reference: Any, row: Row, segments: list[Segment], settings: Settings, rule: Truncation
+    pretrained: Any, row: Row, segments: list[Segment], settings: Settings, rule: Truncation
 ) -> Iterator[Dropped]:
     ids = [list(segment.input_ids) for segment in segments]
-    special = reference.num_special_tokens_to_add(pair=len(ids) == 2) * settings.add_special_tokens
+    special = pretrained.num_special_tokens_to_add(pair=len(ids) == 2) * settings.add_special_tokens
     excess = sum(map(len, ids)) + special - rule.max_length
-    kept = reference.truncate_sequences(*ids, num_tokens_to_remove=excess, truncation_strategy=rule.strategy)
+    kept = pretrained.truncate_sequences(*ids, num_tokens_to_remove=excess, truncation_strategy=rule.strategy)
     text_positions = [position for position, inserted in enumerate(row.special_tokens_mask) if not inserted]
     for segment, kept_ids in zip(segments, kept, strict=False):
         length = len(kept_ids or ())  # An empty second text can come back as None.

@@ -6,33 +6,28 @@ cost a second pass, and it builds every overflow window even when none is return
 long pair.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import tokenizers
 from tokenizers import Encoding
 
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import Inputs, Sample, Source
+from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
+from tokenloupe.core.rows import Dropped, Row, Segment
+from tokenloupe.core.settings import Settings, Side
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import first_line
 from tokenloupe.encoding.budget import Budget, make_budgets, padded_length
-from tokenloupe.encoding.inputs import Inputs, Sample, Source
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
-from tokenloupe.encoding.result import Dropped, Row, Segment
-from tokenloupe.encoding.settings import Settings, Side
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.limits import MAX_TEXT_CHARACTERS
-from tokenloupe.wording import first_line
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
 
 # The library's thread pool is shared by all visitors, and a batch of one does not queue for it.
 _SMALLEST_PARALLEL_BATCH = 16
 
 
 def encode_in_rust(
-    tokenizer: Tokenizer, inputs: Inputs, settings: Settings, plan: Plan
+    tokenizer: LoadedTokenizer, inputs: Inputs, settings: Settings, plan: Plan
 ) -> tuple[list[Row], list[Segment]]:
     call = _Call(tokenizer, settings, plan)
     bare = call.tokenize(inputs.samples)
@@ -64,7 +59,7 @@ def encode_in_rust(
 class _Call:
     """The library's steps, under the settings of one call."""
 
-    def __init__(self, tokenizer: Tokenizer, settings: Settings, plan: Plan) -> None:
+    def __init__(self, tokenizer: LoadedTokenizer, settings: Settings, plan: Plan) -> None:
         self.tokenizer, self.settings, self.plan = tokenizer, settings, plan
         self.backend = tokenizer.private_backend(split_special_tokens=settings.split_special_tokens)
 
@@ -103,7 +98,7 @@ class _Call:
                 length,
                 direction=padding.side,
                 pad_id=padding.token_id,
-                pad_type_id=self.tokenizer.reference.pad_token_type_id,
+                pad_type_id=self.tokenizer.pretrained.pad_token_type_id,
                 pad_token=padding.token,
             )
         return encoding

@@ -1,23 +1,12 @@
 """Write Python that reproduces a result with transformers alone."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
-
-from tokenloupe.encoding.inputs import Inputs
-from tokenloupe.encoding.settings import Settings
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Origin
-
-# A call ignores these without a word; they have to be set on the tokenizer.
-_ATTRIBUTES = ("truncation_side", "pad_token")
-_LINE_WIDTH = 88
+from tokenloupe.core.python_code import call_arguments, call_line, literal, loading_lines
+from tokenloupe.encoding.result import Encoded
 
 
-def write_snippet(origin: Origin, inputs: Inputs, settings: Settings) -> str:
+def write_snippet(result: Encoded) -> str:
     """Code that leaves its result in `encoding`."""
+    origin, inputs, settings = result.tokenizer.origin, result.inputs, result.settings
     texts = {"text": inputs.text} | ({} if inputs.text_pair is None else {"text_pair": inputs.text_pair})
     lines = [
         "from transformers import AutoTokenizer",
@@ -29,34 +18,3 @@ def write_snippet(origin: Origin, inputs: Inputs, settings: Settings) -> str:
         "print(encoding)",
     ]
     return "\n".join(lines) + "\n"
-
-
-def loading_lines(origin: Origin, settings: Settings) -> list[str]:
-    """Code that defines `tokenizer`, given that AutoTokenizer is imported."""
-    note = ["# First save this tokenizer from the Tokenizer page, and unpack the zip here."]
-    changed = settings.changed()
-    return [
-        *(note if origin.kind == "custom" else []),
-        call_line("tokenizer = AutoTokenizer.from_pretrained", [literal(origin.source)], origin.options),
-        *(f"tokenizer.{name} = {literal(changed[name])}" for name in _ATTRIBUTES if name in changed),
-    ]
-
-
-def call_arguments(settings: Settings) -> dict[str, Any]:
-    return {name: value for name, value in settings.changed().items() if name not in _ATTRIBUTES}
-
-
-def call_line(head: str, positional: Sequence[str], keywords: Mapping[str, object]) -> str:
-    arguments = [*positional, *(f"{name}={literal(value)}" for name, value in keywords.items())]
-    line = f"{head}({', '.join(arguments)})"
-    return line if len(line) <= _LINE_WIDTH else f"{head}(\n" + "".join(f"    {one},\n" for one in arguments) + ")"
-
-
-def literal(value: object) -> str:
-    """A Python literal, so that a user's text can never become code. Invisible characters come out as escapes."""
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(literal, value))}]"
-    if isinstance(value, str):
-        written = str.__repr__(value)
-        return written if '"' in value or "'" in value else f'"{written[1:-1]}"'
-    return repr(value)

@@ -1,24 +1,20 @@
 """Carry labels on words (NER) and answers in characters (QA) over to tokens."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from tokenloupe.encoding.result import Row, Span
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.rows import Row, Span
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, quoted
+from tokenloupe.encoding import encode
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.pasted import IGNORED_LABEL
-from tokenloupe.inspection import Inspection
-from tokenloupe.wording import count, quoted
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
 class LabelAlignment:
-    result: Inspection
+    result: Encoded
     label_ids: dict[str, int]
     labels: tuple[tuple[int, ...], ...]
     """For each row, a label ID or -100 for each token."""
@@ -37,7 +33,12 @@ class AnswerSpan:
 
 
 def align_labels(
-    tokenizer: Tokenizer, words: Sequence[str], labels: Sequence[str], *, every_piece: bool = False, **settings: object
+    tokenizer: LoadedTokenizer,
+    words: Sequence[str],
+    labels: Sequence[str],
+    *,
+    every_piece: bool = False,
+    **settings: object,
 ) -> LabelAlignment:
     """A word's first piece gets its label. Special tokens and padding get -100, and so do later pieces unless
     `every_piece` is set: then they get the label too, with B- turned to I-."""
@@ -46,7 +47,7 @@ def align_labels(
         raise TokenloupeError(
             f"There are {count(len(words), 'word')} and {count(len(labels), 'label')}. Give each word one label."
         )
-    result = tokenizer.inspect(list(words), None, **settings | {"is_split_into_words": True})
+    result = encode(tokenizer, list(words), None, **settings | {"is_split_into_words": True})
     inner = ["I-" + label[2:] if label.startswith("B-") else label for label in labels]
     label_ids = _number_labels([*labels, *inner])
 
@@ -64,7 +65,7 @@ def align_labels(
             previous = word
         return tuple(aligned)
 
-    segment = result.encoded.segments[0]
+    segment = result.segments[0]
     pieces = zip(segment.word_ids or (), segment.offset_mapping or (), strict=True)
     first_offsets = {word: span[0] for word, span in reversed(list(pieces))}
     return LabelAlignment(result, label_ids, tuple(map(row_labels, result.rows)))
@@ -80,12 +81,12 @@ def find_answer(context: str, answer: str) -> list[Span]:
     return places
 
 
-def align_answer(result: Inspection, answer: Span) -> list[AnswerSpan]:
+def align_answer(result: Encoded, answer: Span) -> list[AnswerSpan]:
     """The tokens of an answer, given as characters of the second text, in each window."""
     _require_offsets(result.tokenizer)
-    if len(result.encoded.inputs.samples[0]) < 2:
+    if len(result.inputs.samples[0]) < 2:
         raise TokenloupeError("There is no second text. Put the question in the first and the context in the second.")
-    segment = result.encoded.segment(0, 1)
+    segment = result.segment(0, 1)
     written = segment.text[slice(*answer)]
     start, end = answer[0] + len(written) - len(written.lstrip()), answer[0] + len(written.rstrip())
 
@@ -132,7 +133,7 @@ def _number_labels(labels: Sequence[str]) -> dict[str, int]:
     return {name: number for number, name in enumerate(names)}
 
 
-def _require_offsets(tokenizer: Tokenizer) -> None:
+def _require_offsets(tokenizer: LoadedTokenizer) -> None:
     if not tokenizer.has_backend:
         raise TokenloupeError(
             f"{tokenizer.name} has no Rust backend, so it gives no offsets or word IDs to align with. "

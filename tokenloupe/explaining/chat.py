@@ -1,22 +1,19 @@
 """Render a chat template, and tell the template's tokens from the messages'."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from tokenloupe.encoding.inputs import check_text
-from tokenloupe.encoding.result import Span
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.inspection import Inspection
-from tokenloupe.isolation import run_isolated
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import check_text
+from tokenloupe.core.rows import Span
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import first_line
+from tokenloupe.core.workers import run_isolated
+from tokenloupe.encoding import encode
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.wording import first_line
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
 
 RENDER_SECONDS = 5.0
 Message = Mapping[str, str]
@@ -30,16 +27,18 @@ _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 class Chat:
     rendered: str
     message_spans: tuple[Span, ...]
-    result: Inspection
+    result: Encoded
     authors: tuple[Author, ...]
     """For each token. Empty for a tokenizer without offsets."""
 
 
-def has_chat_template(tokenizer: Tokenizer) -> bool:
-    return bool(tokenizer.reference.chat_template)
+def has_chat_template(tokenizer: LoadedTokenizer) -> bool:
+    return bool(tokenizer.pretrained.chat_template)
 
 
-def render_chat(tokenizer: Tokenizer, messages: Sequence[Message], *, add_generation_prompt: bool = False) -> Chat:
+def render_chat(
+    tokenizer: LoadedTokenizer, messages: Sequence[Message], *, add_generation_prompt: bool = False
+) -> Chat:
     """What `apply_chat_template` gives. A template is a program, so it runs in a process that can be stopped."""
     if not has_chat_template(tokenizer):
         raise TokenloupeError(f"{tokenizer.name} has no chat template. Pick an instruction-tuned checkpoint.")
@@ -47,10 +46,10 @@ def render_chat(tokenizer: Tokenizer, messages: Sequence[Message], *, add_genera
         raise TokenloupeError("There are no messages. Add one.")
     check_text("".join(message["content"] for message in messages), "the conversation")
     try:
-        template = tokenizer.reference.get_chat_template()
+        template = tokenizer.pretrained.get_chat_template()
     except ValueError as error:
         raise TokenloupeError(f"No chat template could be chosen: {first_line(error)}. Name one “default”.") from error
-    variables = {**tokenizer.reference.special_tokens_map, "add_generation_prompt": add_generation_prompt}
+    variables = {**tokenizer.pretrained.special_tokens_map, "add_generation_prompt": add_generation_prompt}
     overrun = (
         f"The chat template was stopped: it ran for over {RENDER_SECONDS:g} seconds or used too much memory. "
         "Look in it for a loop that does not end."
@@ -60,7 +59,7 @@ def render_chat(tokenizer: Tokenizer, messages: Sequence[Message], *, add_genera
         _render, template, list(map(dict, messages)), variables, seconds=RENDER_SECONDS, overrun_message=overrun
     )
     # The template writes the special tokens itself.
-    result = tokenizer.inspect(rendered, add_special_tokens=False)
+    result = encode(tokenizer, rendered, add_special_tokens=False)
     written = bytearray(len(rendered))
     for start, end in spans:
         written[start:end] = b"\1" * (end - start)

@@ -1,18 +1,15 @@
 """Which characters a tokenizer loses without leaving an unknown token."""
 
-from __future__ import annotations
-
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 
 class Losses:
     """Use as `tokenizer.derived(Losses)`, so that each character is tried once."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: LoadedTokenizer) -> None:
         self._tokenizer = tokenizer
         steps = tokenizer.stage_config("normalizer")
         self._normalizer = tokenizer.backend.normalizer if steps else None

@@ -1,19 +1,14 @@
 """Read IDs and token strings as people paste them, and look them up."""
 
-from __future__ import annotations
-
 import ast
 import re
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from tokenloupe.encoding.inputs import check_text
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.wording import quoted
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import check_text
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted
 
 IGNORED_LABEL = -100
 
@@ -39,7 +34,7 @@ class Lookup:
     """What the entries without a problem decode to."""
 
 
-def decode_pasted(tokenizer: Tokenizer, pasted: str, *, skip_special_tokens: bool = False) -> list[Lookup]:
+def decode_pasted(tokenizer: LoadedTokenizer, pasted: str, *, skip_special_tokens: bool = False) -> list[Lookup]:
     """One lookup for each row. `decode` itself drops an ID that is out of range, and raises on a negative one."""
     lookups = []
     for ids in parse_ids(pasted):
@@ -49,14 +44,14 @@ def decode_pasted(tokenizer: Tokenizer, pasted: str, *, skip_special_tokens: boo
     return lookups
 
 
-def look_up_tokens(tokenizer: Tokenizer, pasted: str) -> Lookup:
+def look_up_tokens(tokenizer: LoadedTokenizer, pasted: str) -> Lookup:
     entries = tuple(
         Entry(token_id, token, "not in the vocabulary" if token_id is None else "")
         for token in parse_tokens(pasted)
         for token_id in [tokenizer.token_to_id(token)]
     )
     known = [entry.token for entry in entries if not entry.problem]
-    return Lookup(entries, tokenizer.reference.convert_tokens_to_string(known))
+    return Lookup(entries, tokenizer.pretrained.convert_tokens_to_string(known))
 
 
 def parse_ids(pasted: str) -> list[list[int]]:
@@ -96,7 +91,7 @@ def _whole_number(word: str) -> int:
     return int(word) if word.lstrip("+-").isdigit() else int(float(word))
 
 
-def _id_entry(tokenizer: Tokenizer, token_id: int) -> Entry:
+def _id_entry(tokenizer: LoadedTokenizer, token_id: int) -> Entry:
     if token_id == IGNORED_LABEL:
         return Entry(token_id, None, "the label that the loss ignores, not a token")
     if tokenizer.has_backend:

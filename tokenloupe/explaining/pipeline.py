@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import Any, Literal
 
-from tokenloupe.encoding.result import Row, Segment
+from tokenloupe.core.rows import Row, Segment
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.stages import normalize_characters, pre_tokenize, split_added_tokens
-from tokenloupe.inspection import Inspection
-from tokenloupe.tokenizer import Tokenizer
 
 MOST_CHARACTERS = 1_000
 MOST_TOKENS = 300
@@ -38,9 +38,9 @@ class Pipeline:
     is_shortened: bool
 
 
-def trace_pipeline(result: Inspection) -> Pipeline:
+def trace_pipeline(result: Encoded) -> Pipeline:
     """The stages of the first row. Long texts are followed for their first MOST_CHARACTERS and MOST_TOKENS."""
-    tokenizer, encoded, row = result.tokenizer, result.encoded, result.rows[0]
+    tokenizer, encoded, row = result.tokenizer, result, result.rows[0]
     segments = [segment for segment in encoded.segments if segment.sample == 0]
     split, rule, padding = encoded.settings.split_special_tokens, encoded.plan.truncation, encoded.plan.padding
     texts = [_opening(segment) for segment in segments]
@@ -113,7 +113,7 @@ def _lines(lines: Iterable[Iterable[Part]]) -> tuple[tuple[Part, ...], ...]:
     return tuple(tuple(part for part in line if part.text) for line in lines)
 
 
-def _added(tokenizer: Tokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
+def _added(tokenizer: LoadedTokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
     for word in words:
         reached = 0
         for chunk in split_added_tokens(tokenizer, word, split_special):
@@ -125,19 +125,19 @@ def _added(tokenizer: Tokenizer, words: Sequence[str], split_special: bool | Non
         yield Part(word[reached:])
 
 
-def _normalized(tokenizer: Tokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
+def _normalized(tokenizer: LoadedTokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
     for index, word in enumerate(words):
         if index:
             yield Part(" ")
         yield from _character_diff(word, normalize_characters(tokenizer, word, split_special))
 
 
-def _pre_tokenized(tokenizer: Tokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
+def _pre_tokenized(tokenizer: LoadedTokenizer, words: Sequence[str], split_special: bool | None) -> Iterator[Part]:
     for chunk in pre_tokenize(tokenizer, tuple(words), split_special):
         yield Part(chunk.text, "special" if chunk.is_added_token else "kept")
 
 
-def _modelled(tokenizer: Tokenizer, segment: Segment) -> Iterator[Part]:
+def _modelled(tokenizer: LoadedTokenizer, segment: Segment) -> Iterator[Part]:
     for token, token_id in zip(segment.tokens[:MOST_TOKENS], segment.input_ids, strict=False):
         yield Part(token, "unknown" if token_id == tokenizer.unknown_id else "kept")
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from tokenloupe.encoding.result import Segment
+from tokenloupe.core.rows import Segment
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.stages import normalize_characters, pre_tokenize
-from tokenloupe.inspection import Inspection
 
 MOST_CHARACTERS = 3_000
 
@@ -32,9 +32,9 @@ class RoundTrip:
         return list(dict.fromkeys(change.stage for change in self.changes if change.stage))
 
 
-def round_trip(result: Inspection, sequence_id: int = 0) -> RoundTrip:
+def round_trip(result: Encoded, sequence_id: int = 0) -> RoundTrip:
     """Follow one text of the first row, for its first MOST_CHARACTERS."""
-    whole = result.encoded.segment(0, sequence_id)
+    whole = result.segment(0, sequence_id)
     segment = _opening(whole)
     kept = range(len(segment.input_ids))
     for dropped in result.rows[0].dropped:
@@ -69,10 +69,10 @@ def _opening(segment: Segment) -> Segment:
     )
 
 
-def _expected(result: Inspection, segment: Segment, kept: range) -> list[Change]:
+def _expected(result: Encoded, segment: Segment, kept: range) -> list[Change]:
     """What should become of each character, by the stages before the decoder."""
     tokenizer, text, spans = result.tokenizer, segment.text, segment.spans or ()
-    split = result.encoded.settings.split_special_tokens
+    split = result.settings.split_special_tokens
     fates = [
         Change(before, after, "normalizer" if before != after else None)
         for before, after in zip(text, normalize_characters(tokenizer, text, split), strict=True)

@@ -4,18 +4,15 @@ The library shows no intermediate results, but a Unigram model with an empty voc
 given as one token, with its offsets. Put behind the real added tokens, normalizer and pre-tokenizer, it is a probe.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tokenizers
 
-from tokenloupe.encoding.inputs import Source
-from tokenloupe.encoding.result import Span
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.inputs import Source
+from tokenloupe.core.rows import Span
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding import encode
 
 _PROBE_ID = 0
 
@@ -29,17 +26,17 @@ class Chunk:
     is_added_token: bool
 
 
-def split_added_tokens(tokenizer: Tokenizer, source: Source, split_special: bool | None = None) -> list[Chunk]:
+def split_added_tokens(tokenizer: LoadedTokenizer, source: Source, split_special: bool | None = None) -> list[Chunk]:
     """Added tokens, and the normalized text between them."""
     return _probe(tokenizer, source, None, split_special)
 
 
-def pre_tokenize(tokenizer: Tokenizer, source: Source, split_special: bool | None = None) -> list[Chunk]:
+def pre_tokenize(tokenizer: LoadedTokenizer, source: Source, split_special: bool | None = None) -> list[Chunk]:
     """The words that the model gets, one at a time."""
     return _probe(tokenizer, source, tokenizer.backend.pre_tokenizer, split_special)
 
 
-def normalize_characters(tokenizer: Tokenizer, text: str, split_special: bool | None = None) -> list[str]:
+def normalize_characters(tokenizer: LoadedTokenizer, text: str, split_special: bool | None = None) -> list[str]:
     """What the normalizer makes of each character of a text: for "É\\u200b" under BERT, ["e", ""]."""
     each_character = tokenizers.pre_tokenizers.Split(tokenizers.Regex(r"[\s\S]"), "isolated")
     results, reached = [""] * len(text), 0
@@ -53,13 +50,13 @@ def normalize_characters(tokenizer: Tokenizer, text: str, split_special: bool | 
     return results
 
 
-def plain_ids(tokenizer: Tokenizer, source: Source, split_special: bool | None = None) -> list[int]:
+def plain_ids(tokenizer: LoadedTokenizer, source: Source, split_special: bool | None = None) -> list[int]:
     """A text's IDs without special tokens, for rules that try a variant of the input."""
     settings = {"is_split_into_words": not isinstance(source, str), "split_special_tokens": split_special}
-    return list(tokenizer.inspect(source, None, add_special_tokens=False, **settings).rows[0].input_ids)
+    return list(encode(tokenizer, source, None, add_special_tokens=False, **settings).rows[0].input_ids)
 
 
-def _probe(tokenizer: Tokenizer, source: Source, pre_tokenizer: Any, split_special: bool | None) -> list[Chunk]:
+def _probe(tokenizer: LoadedTokenizer, source: Source, pre_tokenizer: Any, split_special: bool | None) -> list[Chunk]:
     probe = tokenizer.private_backend(
         split_special_tokens=split_special, model=tokenizers.models.Unigram([("\U0010ffff" * 9, 0.0)], _PROBE_ID)
     )

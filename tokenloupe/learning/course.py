@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import first_line, visible
 from tokenloupe.learning.lesson import FORMAT_VERSION, Lesson
 from tokenloupe.learning.measures import check_figure
-from tokenloupe.wording import first_line, visible
 
 BUILT_IN = Path(__file__).parent / "lessons"
 FOLDER_VARIABLE = "TOKENLOUPE_LESSONS"

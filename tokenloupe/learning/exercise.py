@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from zlib import crc32
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.learning.figures import Figures, as_markdown, as_text
 from tokenloupe.learning.lesson import PLACEHOLDER, Exercise
 

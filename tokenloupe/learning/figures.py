@@ -7,29 +7,30 @@ from tokenloupe.building.baselines import BASELINES, baseline
 from tokenloupe.building.built import build
 from tokenloupe.building.corpus import Corpus
 from tokenloupe.building.recipe import Recipe
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.inspection import Inspection
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import visible
+from tokenloupe.encoding import encode
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.learning.lesson import PLACEHOLDER, Call, Lesson
 from tokenloupe.learning.measures import DERIVED, MEASURES, Reading, Value
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import visible
 
 UNAVAILABLE = "**[not available]**"
 
 
 class Figures:
-    def __init__(self, lesson: Lesson, load: Callable[[str], Tokenizer]) -> None:
+    def __init__(self, lesson: Lesson, load: Callable[[str], LoadedTokenizer]) -> None:
         self.lesson, self._load = lesson, load
         self._values: dict[str, Value] = {}
 
-    def tokenizer(self, call: Call) -> Tokenizer:
+    def tokenizer(self, call: Call) -> LoadedTokenizer:
         if call.train:
             return build(Recipe(), Corpus(tuple(call.train), ())).tokenizer
         name = call.checkpoint or self.lesson.checkpoint
         return baseline(name, [*call.texts, call.pair or ""]) if name in BASELINES else self._load(name)
 
-    def inspect(self, call: Call) -> Inspection:
-        return self.tokenizer(call).inspect(call.text, call.pair, **call.settings)
+    def inspect(self, call: Call) -> Encoded:
+        return encode(self.tokenizer(call), call.text, call.pair, **call.settings)
 
     def value(self, name: str) -> Value:
         if name not in self._values:

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.settings import Settings
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
 
 FORMAT_VERSION = 1

@@ -7,13 +7,13 @@ from difflib import get_close_matches
 from tokenloupe.auditing import Audit, summary
 from tokenloupe.batching.masking import Masking, masked_examples
 from tokenloupe.batching.tensors import Batch
-from tokenloupe.encoding.result import Row
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.inspection import Inspection
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.rows import Row
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.learning.lesson import Figure
 from tokenloupe.learning.tickets import audit_tickets, find_twins
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import quoted
 
 Value = int | float | str | tuple[int | str, ...]
 """A count, a share, a text, or a row of tokens or numbers."""
@@ -22,11 +22,11 @@ Value = int | float | str | tuple[int | str, ...]
 @dataclass(frozen=True)
 class Reading:
     figure: Figure
-    result: Inspection
-    load: Callable[[str], Tokenizer]
+    result: Encoded
+    load: Callable[[str], LoadedTokenizer]
 
     @property
-    def tokenizer(self) -> Tokenizer:
+    def tokenizer(self) -> LoadedTokenizer:
         return self.result.tokenizer
 
     @property
@@ -45,12 +45,12 @@ class Reading:
 
     @property
     def max_length(self) -> int | None:
-        return self.result.encoded.settings.max_length
+        return self.result.settings.max_length
 
 
-def keeps(result: Inspection, phrase: str) -> bool:
+def keeps(result: Encoded, phrase: str) -> bool:
     """Whether some row holds all of a phrase from the first text."""
-    segment = result.encoded.segments[0]
+    segment = result.segments[0]
     start = segment.text.find(phrase)
     needed = {span for span in segment.offset_mapping or () if span[0] < start + len(phrase) and span[1] > start}
     return start >= 0 and any(
@@ -73,7 +73,7 @@ def _next_entries(reading: Reading) -> Value:
 def _source(reading: Reading) -> str:
     start, end = reading.offsets
     sequence_id = (reading.row.sequence_ids or [])[reading.figure.position] or 0
-    return reading.result.encoded.segment(reading.row.sample, sequence_id).text[start:end]
+    return reading.result.segment(reading.row.sample, sequence_id).text[start:end]
 
 
 def _predictions(reading: Reading) -> int:

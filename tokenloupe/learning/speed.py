@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.isolation import run_isolated
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.workers import run_isolated
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.tokenizer import Tokenizer
 
 _CHARACTERS = 100_000
 _MOST_ROWS = 2_000
@@ -24,7 +24,7 @@ class Race:
     same_ids: bool
 
 
-def race(tokenizer: Tokenizer, text: str) -> Race:
+def race(tokenizer: LoadedTokenizer, text: str) -> Race:
     """Encode many copies of a text with each, on one core of a worker process."""
     if tokenizer.algorithm != "WordPiece":
         raise TokenloupeError(f"The pure-Python tokenizer here is BERT's, and {tokenizer.name} is not a WordPiece.")

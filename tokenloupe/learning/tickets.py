@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass
 
 from tokenloupe.auditing import SAMPLE, Audit, Columns, audit
-from tokenloupe.tokenizer import Tokenizer
+from tokenloupe.core.tokenizer import LoadedTokenizer
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Twins:
     training: str
 
 
-def audit_tickets(tokenizer: Tokenizer) -> Audit:
+def audit_tickets(tokenizer: LoadedTokenizer) -> Audit:
     return audit(tokenizer, SAMPLE, Columns("text", groups=("label",), split="split"))
 
 
@@ -24,7 +24,7 @@ def read_tickets() -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def find_twins(tokenizer: Tokenizer) -> list[Twins]:
+def find_twins(tokenizer: LoadedTokenizer) -> list[Twins]:
     tickets = list(zip(read_tickets(), tokenizer.derived(audit_tickets).rows.same_ids.tolist(), strict=True))
     training: dict[int, list[str]] = {}
     for ticket, first_alike in tickets:
@@ -37,7 +37,7 @@ def find_twins(tokenizer: Tokenizer) -> list[Twins]:
     ]
 
 
-def ticket_batches(tokenizer: Tokenizer, size: int, *, by_length: bool) -> list[list[str]]:
+def ticket_batches(tokenizer: LoadedTokenizer, size: int, *, by_length: bool) -> list[list[str]]:
     """The texts of each batch that a DataLoader would make: the training split's, then the test split's."""
     tickets = list(zip(read_tickets(), tokenizer.derived(audit_tickets).rows.lengths.tolist(), strict=True))
     if by_length:

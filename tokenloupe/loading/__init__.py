@@ -1,18 +1,18 @@
-"""Turn a Hub name or a path into a Tokenizer. Nothing here runs remote code or fetches model weights."""
+"""Turn a Hub name or a path into a tokenizer. Nothing here runs remote code or fetches model weights."""
 
 import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted, visible
 from tokenloupe.loading.assembly import adjust, assemble
 from tokenloupe.loading.converted import keep
 from tokenloupe.loading.files import read_file, read_folder
 from tokenloupe.loading.hub import load_from_hub
 from tokenloupe.loading.options import LoadOptions
-from tokenloupe.tokenizer import Tokenizer
-from tokenloupe.wording import quoted, visible
 
 _FILE_SUFFIXES = (".json", ".txt", ".bpe", ".model", ".spm", ".zip")
 
@@ -31,7 +31,7 @@ def load(
     need_token_type_id: bool | None = None,
     add_two_sep_token_inter: bool | None = None,
     add_prefix_space: bool | None = None,
-) -> Tokenizer:
+) -> LoadedTokenizer:
     """Load a tokenizer from a Hub name, a saved folder or its zip, or a vocabulary file.
 
     `preset` is "skep", "skep-roberta" or "bigbird". Special tokens must be in the vocabulary. An option left as None
@@ -61,14 +61,14 @@ def load(
     return _load_hub(source, revision, options)
 
 
-def _load_path(path: Path, options: LoadOptions) -> Tokenizer:
+def _load_path(path: Path, options: LoadOptions) -> LoadedTokenizer:
     if path.is_dir():
         folder = path.resolve()
         return assemble(name := visible(folder.name), read_folder(folder), options, partial(keep, name), folder)
     return assemble(name := visible(path.name), read_file(path), options, partial(keep, name))
 
 
-def _load_hub(name: str, revision: str | None, options: LoadOptions) -> Tokenizer:
+def _load_hub(name: str, revision: str | None, options: LoadOptions) -> LoadedTokenizer:
     if options.given().keys() <= {"add_prefix_space"}:
         return load_from_hub(name, revision=revision, options=options.given())
     plain = load_from_hub(name, revision=revision)

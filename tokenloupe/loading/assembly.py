@@ -9,7 +9,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.core.wording import quoted
 from tokenloupe.loading.draft import Draft, check_entry
 from tokenloupe.loading.files import CONFIGS, MODEL_CONFIG, PIPELINE, SENTENCE_CONFIG, TOKENIZER_CONFIG, Files
 from tokenloupe.loading.formats import read_bare
@@ -18,14 +20,12 @@ from tokenloupe.loading.parsing import kind_of, parse_bpe, parse_json, parse_pip
 from tokenloupe.loading.presets import read_preset
 from tokenloupe.loading.pretrained import load_pretrained
 from tokenloupe.loading.sentencepiece_model import parse_sentencepiece
-from tokenloupe.tokenizer import Origin, Tokenizer
-from tokenloupe.wording import quoted
 
 Place = Callable[[Files], Path]
 """Writes files to a folder of their own."""
 
 
-def assemble(name: str, files: Files, options: LoadOptions, place: Place, home: Path | None = None) -> Tokenizer:
+def assemble(name: str, files: Files, options: LoadOptions, place: Place, home: Path | None = None) -> LoadedTokenizer:
     """`home` is the folder that the files were read from, if there is one."""
     if options.preset:
         return _load_draft(f"{name} ({options.preset})", read_preset(name, files, options), files, place)
@@ -42,19 +42,19 @@ def assemble(name: str, files: Files, options: LoadOptions, place: Place, home: 
     return adjust(plain, files, options, place)
 
 
-def adjust(plain: Tokenizer, files: Files, options: LoadOptions, place: Place) -> Tokenizer:
+def adjust(plain: LoadedTokenizer, files: Files, options: LoadOptions, place: Place) -> LoadedTokenizer:
     """Apply options to a loaded checkpoint: as arguments of `from_pretrained` where transformers would obey them."""
-    reference = plain.reference
+    pretrained = plain.pretrained
     for role, token in options.special_tokens().items():
-        check_entry(role, token, reference.get_vocab(), plain.name)
+        check_entry(role, token, pretrained.get_vocab(), plain.name)
     changes = {
         name: value
         for name, value in options.given().items()
-        if name not in options.special_tokens() or value != getattr(reference, name)
+        if name not in options.special_tokens() or value != getattr(pretrained, name)
     }
     if not changes:
         return plain
-    arguments = inspect.signature(type(reference).__init__).parameters.keys()
+    arguments = inspect.signature(type(pretrained).__init__).parameters.keys()
     if changes.keys() <= {"pad_token", "mask_token", "add_prefix_space"} | ({"do_lower_case"} & arguments):
         return load_pretrained(plain.name, replace(plain.origin, options={**plain.origin.options, **changes}))
     draft = Draft.of(plain)
@@ -62,7 +62,7 @@ def adjust(plain: Tokenizer, files: Files, options: LoadOptions, place: Place) -
     return _load_draft(plain.name, draft, files, place)
 
 
-def _load_draft(name: str, draft: Draft, sources: Files, place: Place) -> Tokenizer:
+def _load_draft(name: str, draft: Draft, sources: Files, place: Place) -> LoadedTokenizer:
     stated = _config(sources, TOKENIZER_CONFIG)
     if isinstance(limit := stated.get("model_max_length"), int):
         draft.config.setdefault("model_max_length", limit)
@@ -79,7 +79,7 @@ def _load_draft(name: str, draft: Draft, sources: Files, place: Place) -> Tokeni
     return _load_folder(name, place(files))
 
 
-def _load_folder(name: str, folder: Path) -> Tokenizer:
+def _load_folder(name: str, folder: Path) -> LoadedTokenizer:
     tokenizer = load_pretrained(name, Origin("folder", str(folder), {}, folder))
     # The library loads such a template, and panics at the first pair.
     for step in tokenizer.stage_config("post_processor"):

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.loading.custom import folder_name
 from tokenloupe.loading.files import Files, write_files
 

@@ -5,19 +5,19 @@ from typing import Any
 
 import tokenizers
 
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.tokenizer import Origin, Tokenizer
 
 
-def from_backend(backend: tokenizers.Tokenizer, name: str, **special_tokens: Any) -> Tokenizer:
+def from_backend(backend: tokenizers.Tokenizer, name: str, **special_tokens: Any) -> LoadedTokenizer:
     """The keywords are transformers' own: `unk_token` and its kin, or others such as `model_input_names`.
 
     The backend is copied. transformers adds a special token that the vocabulary lacks.
     """
-    reference = import_transformers().TokenizersBackend(tokenizer_object=backend, **special_tokens)
-    reference.backend_tokenizer.no_truncation()
-    reference.backend_tokenizer.no_padding()
-    return Tokenizer(name, reference, Origin("custom", folder_name(name)))
+    pretrained = import_transformers().TokenizersBackend(tokenizer_object=backend, **special_tokens)
+    pretrained.backend_tokenizer.no_truncation()
+    pretrained.backend_tokenizer.no_padding()
+    return LoadedTokenizer(name, pretrained, Origin("custom", folder_name(name)))
 
 
 def folder_name(name: str) -> str:

@@ -7,15 +7,15 @@ from string import ascii_lowercase, digits, punctuation
 from tokenizers import Tokenizer as RustTokenizer
 from tokenizers import models, normalizers, pre_tokenizers, trainers
 
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.tokenizer import Origin, Tokenizer
 
 DEMO_NAME = "offline demo (not a real model)"
 _SPECIAL_TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 
 
 @cache
-def demo_tokenizer() -> Tokenizer:
+def demo_tokenizer() -> LoadedTokenizer:
     lines = files("tokenloupe").joinpath("samples/demo.txt").read_text(encoding="utf-8").splitlines()
     trainee = RustTokenizer(models.WordPiece(unk_token="[UNK]"))
     trainee.normalizer = normalizers.BertNormalizer(lowercase=True)
@@ -25,5 +25,5 @@ def demo_tokenizer() -> Tokenizer:
     spelling = [prefix + character for character in ascii_lowercase + digits for prefix in ("", "##")]
     entries = [*_SPECIAL_TOKENS, *sorted({*trainee.get_vocab(), *spelling, *punctuation})]
     vocabulary = {entry: index for index, entry in enumerate(entries)}
-    reference = import_transformers().BertTokenizer(vocab=vocabulary, model_max_length=512)
-    return Tokenizer(DEMO_NAME, reference, Origin("custom", "offline-demo"))
+    pretrained = import_transformers().BertTokenizer(vocab=vocabulary, model_max_length=512)
+    return LoadedTokenizer(DEMO_NAME, pretrained, Origin("custom", "offline-demo"))

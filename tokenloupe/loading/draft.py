@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer, flatten_stage
+from tokenloupe.core.wording import quoted
 from tokenloupe.loading.files import PIPELINE, TOKENIZER_CONFIG, Files
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.pipeline_json import dump_exactly, joined
-from tokenloupe.tokenizer import Tokenizer, flatten_stage
-from tokenloupe.wording import quoted
 
 USUAL_TOKENS = {
     "unk_token": ("[UNK]", "<unk>"),
@@ -40,10 +40,10 @@ class Draft:
     config: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer) -> Self:
-        reference = tokenizer.reference
-        config = {name: getattr(reference, name) for name in _KEPT_SETTINGS} | reference.special_tokens_map
-        config["extra_special_tokens"] = list(map(str, reference.extra_special_tokens))
+    def of(cls, tokenizer: LoadedTokenizer) -> Self:
+        pretrained = tokenizer.pretrained
+        config = {name: getattr(pretrained, name) for name in _KEPT_SETTINGS} | pretrained.special_tokens_map
+        config["extra_special_tokens"] = list(map(str, pretrained.extra_special_tokens))
         return cls(tokenizer.name, json.loads(tokenizer.private_backend().to_str()), config)
 
     @cached_property

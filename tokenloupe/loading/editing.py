@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 from tokenizers import AddedToken
 
-from tokenloupe.encoding.inputs import check_text
-from tokenloupe.encoding.settings import Settings
-from tokenloupe.encoding.snippet import literal, loading_lines
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import check_text
+from tokenloupe.core.model_facts import ModelFacts
+from tokenloupe.core.python_code import literal, loading_lines
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.core.wording import quoted
 from tokenloupe.loading.custom import folder_name
 from tokenloupe.loading.uploads.bounds import check_added_tokens
-from tokenloupe.model_facts import ModelFacts
-from tokenloupe.tokenizer import Origin, Tokenizer
-from tokenloupe.wording import quoted
 
 MOST_NEW_TOKENS = 1_000
 LONGEST_NEW_TOKEN = 200
@@ -31,7 +31,7 @@ class NewToken:
 
 
 @dataclass(frozen=True, eq=False)
-class EditedTokenizer(Tokenizer):
+class EditedTokenizer(LoadedTokenizer):
     """It has no files of its own, but still feeds the original's model."""
 
     model: ModelFacts = field(default_factory=ModelFacts)
@@ -41,7 +41,7 @@ class EditedTokenizer(Tokenizer):
         return self.model
 
 
-def edit(tokenizer: Tokenizer, tokens: Sequence[NewToken] = (), **roles: str) -> Tokenizer:
+def edit(tokenizer: LoadedTokenizer, tokens: Sequence[NewToken] = (), **roles: str) -> LoadedTokenizer:
     """What `add_tokens(tokens)` and then `add_special_tokens(roles)` would make. The original is untouched."""
     if len(tokens) > MOST_NEW_TOKENS:
         raise TokenloupeError(f"That is {len(tokens):,} tokens, and the limit is {MOST_NEW_TOKENS:,}. Add fewer.")
@@ -52,11 +52,11 @@ def edit(tokenizer: Tokenizer, tokens: Sequence[NewToken] = (), **roles: str) ->
     added = [AddedToken(**vars(token), normalized=not token.special) for token in tokens]
     backend = tokenizer.backend if tokenizer.has_backend else None
     check_added_tokens(tokenizer.name, [*tokenizer.added_tokens.values(), *added], backend)
-    reference = tokenizer.private_reference() if tokenizer.has_backend else copy.deepcopy(tokenizer.reference)
-    reference.add_tokens(added)
-    reference.add_special_tokens(roles)
+    pretrained = tokenizer.private_pretrained() if tokenizer.has_backend else copy.deepcopy(tokenizer.pretrained)
+    pretrained.add_tokens(added)
+    pretrained.add_special_tokens(roles)
     name = tokenizer.name.removesuffix(_EDITED) + _EDITED
-    return EditedTokenizer(name, reference, Origin("custom", folder_name(name)), tokenizer.facts)
+    return EditedTokenizer(name, pretrained, Origin("custom", folder_name(name)), tokenizer.facts)
 
 
 def editing_code(origin: Origin, tokens: Sequence[NewToken], **roles: str) -> str:

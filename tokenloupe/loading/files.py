@@ -7,9 +7,9 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.limits import MAX_TOKENIZER_BYTES
-from tokenloupe.wording import first_line, listing, quoted, visible
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_TOKENIZER_BYTES
+from tokenloupe.core.wording import first_line, listing, quoted, visible
 
 Files = dict[str, bytes]
 """Content by name. Every name is safe to join to a folder."""

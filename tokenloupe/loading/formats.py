@@ -6,14 +6,14 @@ from typing import Any
 
 from tokenizers import decoders, normalizers, pre_tokenizers, processors
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import listing
 from tokenloupe.loading.draft import Draft
 from tokenloupe.loading.files import ACCEPTED, Files
 from tokenloupe.loading.options import ROLES, LoadOptions
 from tokenloupe.loading.parsing import find, parse_bpe, parse_pipeline, parse_word_list
 from tokenloupe.loading.pipeline_json import state
 from tokenloupe.loading.sentencepiece_model import sentencepiece_draft
-from tokenloupe.wording import listing
 
 
 def read_bare(name: str, files: Files, options: LoadOptions) -> Draft:

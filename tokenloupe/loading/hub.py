@@ -10,12 +10,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.limits import MAX_TOKENIZER_BYTES
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_TOKENIZER_BYTES
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.core.wording import first_line, quoted
 from tokenloupe.loading.catalog import CHECKPOINTS
 from tokenloupe.loading.pretrained import load_pretrained
-from tokenloupe.tokenizer import Origin, Tokenizer
-from tokenloupe.wording import first_line, quoted
 
 T = TypeVar("T")
 
@@ -39,7 +39,9 @@ class HubUnreachableError(TokenloupeError):
     """The Hub gave no answer, as opposed to saying no."""
 
 
-def load_from_hub(name: str, *, revision: str | None = None, options: Mapping[str, object] | None = None) -> Tokenizer:
+def load_from_hub(
+    name: str, *, revision: str | None = None, options: Mapping[str, object] | None = None
+) -> LoadedTokenizer:
     """Load a Hub checkpoint. A name that happens to be a local path too is still looked up on the Hub."""
     name = name.strip().removeprefix("https://huggingface.co/").rstrip("/")
     if not _HUB_NAME.fullmatch(name):
@@ -50,7 +52,7 @@ def load_from_hub(name: str, *, revision: str | None = None, options: Mapping[st
         raise TokenloupeError(f"{quoted(str(revision))} is not a revision. Give a branch, a tag or a commit hash.")
     arguments = ({"revision": revision} if revision else {}) | dict(options or {})
 
-    def load_snapshot(folder: Path) -> Tokenizer:
+    def load_snapshot(folder: Path) -> LoadedTokenizer:
         return load_pretrained(name, Origin("hub", name, arguments, folder, commit=folder.name))
 
     cached = _cached_folder(name, revision)

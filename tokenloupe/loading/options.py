@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tokenloupe.encoding.inputs import check_text
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import check_text
 
 PRESETS = ("skep", "skep-roberta", "bigbird")
 ROLES = ("unk_token", "sep_token", "pad_token", "cls_token", "mask_token")

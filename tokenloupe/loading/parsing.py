@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import tokenizers
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import count, first_line, listing, quoted
 from tokenloupe.loading.files import CONFIGS, Files
-from tokenloupe.wording import count, first_line, listing, quoted
 
 Kind = Literal["pipeline", "word list", "BPE vocabulary", "merges", "SentencePiece"]
 

@@ -4,14 +4,14 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import listing
 from tokenloupe.loading.draft import Draft
 from tokenloupe.loading.files import Files
 from tokenloupe.loading.formats import byte_level_draft, wordpiece_draft
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.parsing import find, parse_bpe, parse_pipeline, parse_word_list
 from tokenloupe.loading.sentencepiece_model import sentencepiece_draft
-from tokenloupe.wording import listing
 
 _ENDS = LoadOptions(cls_token="[CLS]", sep_token="[SEP]", need_token_type_id=True)
 _DEFAULTS = {

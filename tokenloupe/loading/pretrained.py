@@ -5,10 +5,10 @@ import threading
 from pathlib import Path
 from types import ModuleType
 
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.model_facts import read_json
-from tokenloupe.tokenizer import Origin, Tokenizer
-from tokenloupe.wording import first_line
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.model_facts import read_json
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.core.wording import first_line
 
 _import_lock = threading.Lock()
 
@@ -25,23 +25,23 @@ def import_transformers() -> ModuleType:
         return module
 
 
-def load_pretrained(name: str, origin: Origin) -> Tokenizer:
+def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
     assert origin.folder is not None
     location, arguments = str(origin.folder), dict(origin.options)
     # transformers picks some classes by Hub name, but would open a local path of that name first.
     if origin.kind == "hub" and not Path(origin.source).exists():
         location, arguments["revision"] = origin.source, origin.commit
     try:
-        reference = import_transformers().AutoTokenizer.from_pretrained(
+        pretrained = import_transformers().AutoTokenizer.from_pretrained(
             location, trust_remote_code=False, local_files_only=True, **arguments
         )
         # Proves that it takes plain text, and clears any truncation and padding built into tokenizer.json.
-        reference("a", verbose=False)
+        pretrained("a", verbose=False)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A Rust panic is no Exception.
         raise _unloadable(name, origin.folder, error) from error
-    tokenizer = Tokenizer(name, reference, origin)
+    tokenizer = LoadedTokenizer(name, pretrained, origin)
     # Without a vocabulary file, transformers succeeds with nothing but the special tokens.
     if tokenizer.size <= len(tokenizer.added_tokens) + 1:
         raise TokenloupeError(

@@ -6,12 +6,12 @@ from typing import Any
 
 import tokenizers
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import first_line, quoted
 from tokenloupe.loading.draft import Draft
 from tokenloupe.loading.parsing import parse_text
 from tokenloupe.loading.pipeline_json import make_linear
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.wording import first_line, quoted
 
 _UNIGRAM, _WORD = 1, 3
 _NORMAL, _CONTROL = 1, 3

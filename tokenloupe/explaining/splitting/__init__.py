@@ -1,22 +1,17 @@
 """How was this word split? Each model's algorithm, redone slowly so that its steps can be shown."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from tokenloupe.encoding.result import Segment
+from tokenloupe.core.rows import Segment
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted
 from tokenloupe.explaining.splitting.bpe import bpe_steps
 from tokenloupe.explaining.splitting.steps import Step, UntraceableError
 from tokenloupe.explaining.splitting.unigram import unigram_steps
 from tokenloupe.explaining.splitting.wordpiece import wordpiece_steps
 from tokenloupe.explaining.stages import pre_tokenize
-from tokenloupe.wording import quoted
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
 
 __all__ = ["Step", "Trace", "most_telling_word", "trace_at", "trace_word"]
 
@@ -30,7 +25,7 @@ class Trace:
     """Why there are no steps."""
 
 
-def trace_word(tokenizer: Tokenizer, word: str) -> Trace:
+def trace_word(tokenizer: LoadedTokenizer, word: str) -> Trace:
     try:
         steps = tuple(_steps(tokenizer, word))
     except UntraceableError as reason:
@@ -42,7 +37,7 @@ def trace_word(tokenizer: Tokenizer, word: str) -> Trace:
 
 
 def trace_at(
-    tokenizer: Tokenizer, segment: Segment, word_id: int, character: int = 0, split_special: bool | None = None
+    tokenizer: LoadedTokenizer, segment: Segment, word_id: int, character: int = 0, split_special: bool | None = None
 ) -> Trace | None:
     """Trace a word of a text. A pre-split word can be several to the model, and then `character` picks one."""
     chunks = [chunk for chunk in pre_tokenize(tokenizer, segment.source, split_special) if chunk.word_id == word_id]
@@ -60,7 +55,7 @@ def most_telling_word(segment: Segment) -> int | None:
     return next((word_id for word_id, _ in Counter(segment.word_ids or ()).most_common(1)), None)
 
 
-def _steps(tokenizer: Tokenizer, word: str) -> Iterator[Step]:
+def _steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
     if not tokenizer.has_backend:
         raise UntraceableError(f"{tokenizer.name} is written in Python, and its model cannot be traced.")
     if not word:

@@ -1,20 +1,16 @@
 """BPE: start from single symbols, and keep joining the neighbours whose merge was learnt earliest."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted
 from tokenloupe.explaining.splitting.steps import Step, UntraceableError, check_length, fallback_bytes
-from tokenloupe.wording import quoted
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
 
 
-def bpe_steps(tokenizer: Tokenizer, word: str) -> Iterator[Step]:
+def bpe_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
     model = tokenizer.backend.model
     if model.dropout:
         raise UntraceableError("This BPE model skips merges at random (dropout), so a word has no one split.")
@@ -35,7 +31,7 @@ def bpe_steps(tokenizer: Tokenizer, word: str) -> Iterator[Step]:
     yield Step("chosen", pieces, "No merge applies to any two neighbours, so these are the tokens.")
 
 
-def _merge_ranks(tokenizer: Tokenizer) -> dict[tuple[str, str], int]:
+def _merge_ranks(tokenizer: LoadedTokenizer) -> dict[tuple[str, str], int]:
     merges = json.loads(tokenizer.backend.model.__getstate__())["merges"]
     return {(left, right): rank for rank, (left, right) in enumerate(merges)}
 

@@ -1,17 +1,12 @@
 """Unigram: of all the ways to spell the word, take the one whose pieces are most probable together."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING
 
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.explaining.splitting.steps import Step, check_length, fallback_bytes
-
-if TYPE_CHECKING:
-    from tokenloupe.tokenizer import Tokenizer
 
 MOST_CANDIDATES = 8
 _UNKNOWN_PENALTY = 10.0
@@ -29,7 +24,7 @@ class _Vocabulary:
     has_byte_fallback: bool
 
 
-def unigram_steps(tokenizer: Tokenizer, word: str) -> Iterator[Step]:
+def unigram_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
     """The best candidates, from the least probable of them to the winner."""
     check_length(word, 1_000)
     vocabulary = tokenizer.derived(_read_vocabulary)
@@ -43,7 +38,7 @@ def unigram_steps(tokenizer: Tokenizer, word: str) -> Iterator[Step]:
         yield Step("candidate" if place else "chosen", pieces, note, rank=place, scores=scores)
 
 
-def _read_vocabulary(tokenizer: Tokenizer) -> _Vocabulary:
+def _read_vocabulary(tokenizer: LoadedTokenizer) -> _Vocabulary:
     state = json.loads(tokenizer.backend.model.__getstate__())
     scores = dict(state["vocab"])
     unknown = "" if state["unk_id"] is None else state["vocab"][state["unk_id"]][0]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tokenloupe.core.wording import character_name, quoted
 from tokenloupe.explaining.splitting.steps import Step, check_length
-from tokenloupe.wording import character_name, quoted
 
 
 def wordpiece_steps(model: Any, word: str) -> Iterator[Step]:

@@ -11,8 +11,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tokenloupe.errors import TokenloupeError
-from tokenloupe.isolation import run_isolated
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.core.wording import first_line, listing, quoted, visible
+from tokenloupe.core.workers import run_isolated
 from tokenloupe.loading.assembly import assemble
 from tokenloupe.loading.custom import folder_name
 from tokenloupe.loading.files import Files, check_size, from_loose, write_files
@@ -22,15 +24,13 @@ from tokenloupe.loading.pipeline_json import make_linear
 from tokenloupe.loading.pretrained import load_pretrained
 from tokenloupe.loading.uploads.bounds import check_tokenizer
 from tokenloupe.loading.uploads.screening import screen
-from tokenloupe.tokenizer import Origin, Tokenizer
-from tokenloupe.wording import first_line, listing, quoted, visible
 
 SECONDS = 90
 
 
 @dataclass(frozen=True)
 class Upload:
-    tokenizer: Tokenizer
+    tokenizer: LoadedTokenizer
     ignored: tuple[str, ...]
     """Settings in the uploaded files that were not used."""
 
@@ -40,7 +40,7 @@ class Upload:
         steps = self.tokenizer.stage_config("normalizer")
         if not any(step.get("lowercase") or step["type"] == "Lowercase" for step in steps):
             return False
-        capitalised = sum(entry.isalpha() and entry.istitle() for entry in self.tokenizer.reference.get_vocab())
+        capitalised = sum(entry.isalpha() and entry.istitle() for entry in self.tokenizer.vocabulary())
         return capitalised > self.tokenizer.size / 100
 
 
@@ -91,7 +91,7 @@ def _name(given: dict[str, bytes]) -> str:
     return visible(min(given, key=lambda name: order.index(kind_of(name, given[name])))[:60])
 
 
-def _linear(tokenizer: Tokenizer) -> Tokenizer:
+def _linear(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
     if tokenizer.has_backend:
         make_linear(tokenizer.backend)
     return tokenizer

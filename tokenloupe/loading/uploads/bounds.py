@@ -10,14 +10,14 @@ from typing import Any
 
 import tokenizers
 
-from tokenloupe.describing.templates import read_template
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.templates import read_template
+from tokenloupe.core.tokenizer import LoadedTokenizer, flatten_stage
+from tokenloupe.core.wording import quoted
 from tokenloupe.loading.files import PIPELINE
 from tokenloupe.loading.parsing import parse_pipeline
 from tokenloupe.loading.pipeline_json import STAGE_LISTS
 from tokenloupe.loading.uploads.patterns import can_match_nothing, steps_per_character
-from tokenloupe.tokenizer import Tokenizer, flatten_stage
-from tokenloupe.wording import quoted
 
 MOST_ENTRIES = 600_000
 MOST_ADDED_TOKENS = 10_000
@@ -27,9 +27,9 @@ _ADVICE = "If you trust the file, name it on the command line instead: tokenloup
 _SAMPLE = "A naïve café, 2026: 欢迎 🦉\n  it's <b>done</b>."
 
 
-def check_tokenizer(tokenizer: Tokenizer) -> None:
+def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
     name = tokenizer.name
-    entries = tokenizer.reference.get_vocab()
+    entries = tokenizer.vocabulary()
     _limit(name, "entries", max(len(entries), *entries.values()), MOST_ENTRIES)
     _limit(name, "characters in one entry", max(map(len, entries)), 1_024)
     _limit(name, "bytes of vocabulary", sum(len(entry.encode()) for entry in entries), 16 * 1024**2)
@@ -46,10 +46,9 @@ def check_tokenizer(tokenizer: Tokenizer) -> None:
     inserted = {number for pair in (False, True) for number in read_template(tokenizer, pair=pair).ids}
     if strays := inserted - {None, *entries.values()}:
         raise TokenloupeError(f"The template of {name} inserts ID {strays.pop()}, which no entry has. Check the file.")
-    # A failure that can be explained is for the pages to show. Any other stops the upload here.
-    with suppress(TokenloupeError):
-        result = tokenizer.inspect([_SAMPLE, "a"], ["b", _SAMPLE], padding=tokenizer.reference.pad_token is not None)
-        tokenizer.decode(result.to_dict()["rows"][0]["input_ids"])
+    # An ordinary failure is for the pages to explain. A panic stops the upload here.
+    with suppress(Exception):  # A Rust panic is no Exception, so it passes.
+        tokenizer.decode(tokenizer.private_pretrained()(_SAMPLE, "b")["input_ids"])
 
 
 def check_added_tokens(

@@ -8,11 +8,11 @@ import json
 import re
 from typing import Any
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import quoted
 from tokenloupe.loading.files import MODEL_CONFIG, PIPELINE, TOKENIZER_CONFIG, Files
 from tokenloupe.loading.parsing import kind_of, parse_json, parse_pipeline
 from tokenloupe.loading.pipeline_json import LINEAR_PATTERNS
-from tokenloupe.wording import quoted
 
 _MOST_BYTES_BESIDE_PIPELINE = 20 * 1024**2
 

@@ -1,0 +1,1 @@
+"""What surrounds every page: the frame, links, a visitor's state and the bridge to the browser."""

@@ -1,0 +1,1 @@
+"""Pieces that several pages share. One that runs in the browser keeps its .js and .css beside its Python."""

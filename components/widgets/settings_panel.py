@@ -1,0 +1,138 @@
+"""Controls for the workspace's settings. Draw them inside `with st.sidebar:`."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from components.shell import workspace
+from components.shell.synced import synced
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.settings import STRATEGIES
+from tokenloupe.core.tokenizer import LoadedTokenizer
+
+_TRUNCATION_NAMES: dict[object, str] = {None: "not set", True: "longest_first", False: "do_not_truncate"}
+_PADDING_LABELS: dict[object, str] = {True: "Longest", "longest": "Longest", "max_length": "Max length"}
+_DEFAULT_MULTIPLE = 8
+
+
+def truncation_controls(tokenizer: LoadedTokenizer) -> None:
+    settings = workspace.current().settings
+    st.number_input(
+        "Max length",
+        min_value=1,
+        max_value=MAX_LENGTH,
+        value=None,
+        placeholder="Not set",
+        help="The most tokens in a row, special tokens included. If not set, truncation and padding use the limit.",
+        **_setting("max_length", settings.max_length),
+    )
+    st.selectbox(
+        "Truncation",
+        ["not set", *STRATEGIES, "do_not_truncate"],
+        help="`longest_first` cuts the longer text of a pair; `only_first` and `only_second` cut just that one. "
+        "If not set, transformers cuts at the max length, unless padding is on.",
+        **_setting(
+            "truncation",
+            _TRUNCATION_NAMES.get(settings.truncation, settings.truncation),
+            lambda choice: {"truncation": None if choice == "not set" else choice},
+        ),
+    )
+    side = settings.truncation_side or tokenizer.truncation_side
+
+    def keep(choice: str) -> dict[str, object]:
+        chosen = "left" if choice == "Tail" else "right"
+        changes = {"truncation_side": None if chosen == tokenizer.truncation_side else chosen}
+        if choice == "Windows":
+            return changes | {"return_overflowing_tokens": True, "truncation": settings.truncation or True}
+        return changes | {"return_overflowing_tokens": False, "stride": 0}
+
+    kept = "Windows" if settings.return_overflowing_tokens else "Tail" if side == "left" else "Head"
+    _choice("Keep", ["Head", "Tail", "Windows"], _setting("keep", kept, keep))
+    if settings.return_overflowing_tokens or settings.stride:
+        st.number_input(
+            "Stride",
+            min_value=0,
+            max_value=MAX_LENGTH,
+            help="How many tokens each window repeats from the one before.",
+            **_setting("stride", settings.stride),
+        )
+    if settings.return_overflowing_tokens and side == "left":
+        st.caption("The windows start from the tail.")
+
+
+def padding_controls(tokenizer: LoadedTokenizer) -> None:
+    """With one row, padding to the longest does nothing but round up, so there it is called "Multiple"."""
+    settings = workspace.current().settings
+    rounds_only = settings.pad_to_multiple_of or not settings.return_overflowing_tokens
+    longest = "Multiple" if rounds_only else "Longest"
+
+    def pad(choice: str) -> dict[str, object]:
+        multiple = _DEFAULT_MULTIPLE if choice == "Multiple" else None
+        padding = {"None": False, "Max length": "max_length"}.get(choice, True)
+        changes: dict[str, object] = {"padding": padding, "pad_to_multiple_of": multiple}
+        if padding and settings.max_length and settings.truncation is None:
+            changes["truncation"] = True  # Or turning padding on would turn the max length's truncation off.
+        return changes
+
+    chosen = _PADDING_LABELS.get(settings.padding, "None").replace("Longest", longest)
+    _choice("Padding", ["None", "Max length", longest], _setting("padding", chosen, pad))
+    if chosen == "None":
+        return
+    multiple, side = st.columns([2, 3], gap="xsmall")
+    multiple.number_input(
+        "Multiple of",
+        min_value=1,
+        max_value=MAX_LENGTH,
+        value=None,
+        placeholder="1",
+        **_setting("pad_to_multiple_of", settings.pad_to_multiple_of),
+    )
+    with side:
+        current = (settings.padding_side or tokenizer.padding_side).title()
+        _choice("Side", ["Left", "Right"], _setting("side", current, lambda choice: {"padding_side": choice.lower()}))
+
+
+def token_controls(tokenizer: LoadedTokenizer) -> None:
+    """The settings that belong under "More settings"."""
+    state = workspace.current()
+    settings, pretrained = state.settings, tokenizer.pretrained
+    st.toggle("Add special tokens", **_setting("add_special_tokens", settings.add_special_tokens))
+    st.toggle(
+        "Split special tokens",
+        help="Read a typed `[SEP]` or `<s>` as ordinary characters.",
+        **_optional_switch("split_special_tokens", settings.split_special_tokens, pretrained.split_special_tokens),
+    )
+    returned = "token_type_ids" in pretrained.model_input_names
+    st.toggle(
+        "Return token type IDs", **_optional_switch("return_token_type_ids", settings.return_token_type_ids, returned)
+    )
+    if tokenizer.takes_prefix_space:
+        adds_space = any(step.get("add_prefix_space") for step in tokenizer.stage_config("pre_tokenizer"))
+        st.toggle(
+            "Add prefix space",
+            help="Treat the first word, and each pre-split word, as if a space came before it.",
+            **_setting("add_prefix_space", adds_space),
+        )
+    st.text_input(
+        "Pad token",
+        placeholder=pretrained.pad_token or "None",
+        max_chars=200,
+        **_setting("pad_token", settings.pad_token or "", lambda token: {"pad_token": token or None}),
+    )
+
+
+def _choice(label: str, options: list[str], binding: Mapping[str, Any]) -> None:
+    st.segmented_control(label, options, required=True, width="stretch", size="small", **binding)
+
+
+def _optional_switch(name: str, value: bool | None, default: bool) -> dict[str, Any]:
+    return _setting(name, default if value is None else value, lambda on: {name: None if on == default else on})
+
+
+def _setting(name: str, value: object, changes: Callable[[Any], Mapping[str, object]] | None = None) -> dict[str, Any]:
+    def store(new: object) -> None:
+        workspace.current().apply(Fix(name, changes(new) if changes else {name: new}))
+
+    return synced(name, value, store)

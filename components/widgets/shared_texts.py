@@ -1,0 +1,9 @@
+"""The two text boxes that Explore has, on other pages."""
+
+from components.shell import workspace
+from components.widgets.live_text import live_text
+
+
+def text_box(key: str = "text") -> None:
+    label = "Text" if key == "text" else "Second text"
+    live_text(label, key=key, reading=("escapes",) if workspace.current().escapes else ())

@@ -1,0 +1,25 @@
+"""A read-only table of any length that sends only the lines in view, so it is cheap to redraw on every keystroke."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from components.shell.browser import declare, ignore
+from tokenloupe.core.pieces import show_characters
+
+_mount = declare(__file__)
+slot = _mount.slot
+_LINES_SENT = 32
+_WIDEST_CELL = 80
+
+
+def table(total: int, read: Callable[[int, int], Mapping[str, Sequence[object]]], *, key: str, label: str) -> None:
+    """`read(start, stop)` gives those lines as columns. The browser asks for others as it scrolls."""
+    wanted = _mount.sent(key).get("start")
+    start = max(0, min(wanted if isinstance(wanted, int) else 0, total - _LINES_SENT))
+    columns = {name: list(map(_cell, values)) for name, values in read(start, start + _LINES_SENT).items()}
+    _mount(key=key, data={"label": label, "total": total, "start": start, "columns": columns}, on_start_change=ignore)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return show_characters(value[:_WIDEST_CELL]) + "…" * (len(value) > _WIDEST_CELL)
+    return "" if value is None else value

@@ -1,0 +1,71 @@
+"""How a vocabulary entry reads to a person: `Ġwas` is "␣was", and `ĠðŁ` is a space and two bytes of a character."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import regex
+
+from tokenloupe.core.tokenizer import LoadedTokenizer
+
+# Byte-level BPE writes printable Latin-1 bytes as themselves, and the other 68 as U+0100 onwards.
+_PRINTABLE_BYTES = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_OTHER_BYTES = [byte for byte in range(256) if byte not in _PRINTABLE_BYTES]
+BYTE_OF_SYMBOL = {chr(byte): byte for byte in _PRINTABLE_BYTES} | {
+    chr(0x100 + index): byte for index, byte in enumerate(_OTHER_BYTES)
+}
+_FALLBACK_BYTE = re.compile("<0x([0-9A-F]{2})>")
+_WHITE_SPACE_SIGNS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍"}
+_UNSEEN = regex.compile(r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]")
+
+
+class Piece(NamedTuple):
+    marker: str
+    """The tokenizer's own mark for a continuation or a word's start, such as ## or ▁."""
+    label: str
+    is_fragment: bool
+    """Whether it holds only some bytes of a character. The label has them in hexadecimal."""
+
+
+def piece_reader(tokenizer: LoadedTokenizer) -> Callable[[int], Piece]:
+    """Use as `tokenizer.derived(piece_reader)`."""
+    return cache(lambda token_id: read_piece(tokenizer, tokenizer.id_to_token(token_id), token_id))
+
+
+def read_piece(tokenizer: LoadedTokenizer, token: str, token_id: int | None = None) -> Piece:
+    if token_id in tokenizer.added_tokens:
+        return Piece("", show_characters(token), False)
+    if (raw := token_bytes(tokenizer, token)) is not None:
+        text = raw.decode(errors="surrogateescape")
+        parts = re.split("([\udc80-\udcff])", text)
+        shown = [
+            f"{ord(part) - 0xDC00:02X}" if index % 2 else show_characters(part) for index, part in enumerate(parts)
+        ]
+        return Piece("", " ".join(filter(None, shown)), len(parts) > 1)
+    prefix = getattr(tokenizer.backend.model, "continuing_subword_prefix", None) if tokenizer.has_backend else "##"
+    marker = prefix if prefix and token.startswith(prefix) and token != prefix else "▁" * token.startswith("▁")
+    return Piece(marker, show_characters(token[len(marker) :]), False)
+
+
+def token_bytes(tokenizer: LoadedTokenizer, token: str) -> bytes | None:
+    """The bytes that an entry stands for, if this tokenizer's entries are bytes."""
+    if tokenizer.is_byte_level and all(symbol in BYTE_OF_SYMBOL for symbol in token):
+        return bytes(BYTE_OF_SYMBOL[symbol] for symbol in token)
+    if fallback := _FALLBACK_BYTE.fullmatch(token):
+        return bytes.fromhex(fallback[1])
+    if tokenizer.class_name in ("ByT5Tokenizer", "PerceiverTokenizer") and len(token) == 1:
+        return token.encode("latin-1", errors="replace")
+    return None
+
+
+def show_characters(text: str) -> str:
+    """The text with a sign for everything that would take no ink."""
+    shown: str = _UNSEEN.sub(lambda match: _WHITE_SPACE_SIGNS.get(match[0]) or f"⟨{ord(match[0]):04X}⟩", text)
+    return "◌" + shown if shown and unicodedata.category(shown[0]).startswith("M") else shown
+
+
+def show_running_text(text: str) -> str:
+    """The same, but spaces and line breaks still part the words."""
+    return " ".join(map(show_characters, text.split(" "))).replace("↵", "↵\n")

@@ -1,0 +1,47 @@
+"""The tokens that a tokenizer puts around a text or a pair, found by running it."""
+
+from dataclasses import dataclass
+
+import tokenizers
+
+from tokenloupe.core.tokenizer import LoadedTokenizer
+
+_TEXT_IDS = {"A": 2**31, "B": 2**31 + 1}
+_TEXT_NAMES = {number: name for name, number in _TEXT_IDS.items()}
+
+
+@dataclass(frozen=True)
+class Template:
+    tokens: tuple[str, ...]
+    """With "A" and "B" in the places of the texts."""
+    ids: tuple[int | None, ...]
+    """None in the places of the texts."""
+    type_ids: tuple[int, ...] | None
+    """None if a plain call does not return them."""
+
+    @property
+    def added(self) -> int:
+        return sum(number is not None for number in self.ids)
+
+    def __str__(self) -> str:
+        return " ".join(self.tokens)
+
+
+def read_template(tokenizer: LoadedTokenizer, *, pair: bool) -> Template:
+    ids, type_ids = _run(tokenizer, ["A", "B"] if pair else ["A"])
+    return Template(
+        tuple(_TEXT_NAMES.get(number) or tokenizer.id_to_token(number) or f"ID {number}" for number in ids),
+        tuple(None if number in _TEXT_NAMES else number for number in ids),
+        tuple(type_ids) if tokenizer.returns_type_ids else None,
+    )
+
+
+def _run(tokenizer: LoadedTokenizer, texts: list[str]) -> tuple[list[int], list[int]]:
+    if tokenizer.has_backend:
+        # A model of our own, since the real one may make several tokens of a text, or none.
+        carrier = tokenizers.Tokenizer(tokenizers.models.WordLevel(_TEXT_IDS, unk_token="A"))
+        carrier.post_processor = tokenizer.backend.post_processor
+        encoding = carrier.encode(*texts)
+        return encoding.ids, encoding.type_ids
+    pretrained, ids = tokenizer.private_pretrained(), [[_TEXT_IDS[text]] for text in texts]
+    return pretrained.build_inputs_with_special_tokens(*ids), pretrained.create_token_type_ids_from_sequences(*ids)

@@ -1,0 +1,213 @@
+"""A loaded tokenizer that any number of threads can use at once."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from inspect import signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+
+import tokenizers
+
+from tokenloupe.core.backends import copy_backend
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.model_facts import ModelFacts, read_model_facts, usable_limit
+from tokenloupe.core.settings import Side
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a tokenizer came from, and so how a snippet loads it again."""
+
+    kind: Literal["hub", "folder", "custom"]
+    source: str
+    """What `AutoTokenizer.from_pretrained` takes. For a custom tokenizer, the folder that its saved zip unpacks to."""
+    options: Mapping[str, object] = field(default_factory=dict)
+    """The other arguments of `from_pretrained`."""
+    folder: Path | None = None
+    """The checkpoint's files on this machine, if it has any."""
+    commit: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedTokenizer:
+    name: str
+    pretrained: PreTrainedTokenizerBase
+    """transformers' own object, for reading only: calling it writes the call's settings into shared state."""
+    origin: Origin
+
+    def decode(self, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
+        return str(self.pretrained.decode(list(ids), skip_special_tokens=skip_special_tokens))
+
+    def private_backend(self, *, split_special_tokens: bool | None = None, model: Any = None) -> tokenizers.Tokenizer:
+        """A Rust tokenizer for one caller. Its stages are shared: replace them, but never change one in place."""
+        split = self.pretrained.split_special_tokens if split_special_tokens is None else split_special_tokens
+        return copy_backend(self.backend, split_special_tokens=split, model=model)
+
+    def private_pretrained(self) -> PreTrainedTokenizerBase:
+        """transformers' object for one caller, who may call it and set its sides and special tokens."""
+        private = copy.copy(self.pretrained)
+        private._special_tokens_map = dict(private._special_tokens_map)
+        if self.has_backend:
+            private._tokenizer = self.private_backend()
+        return private
+
+    def derived(self, build: Callable[[LoadedTokenizer], T]) -> T:
+        """`build(self)`, computed once and released with the tokenizer."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        value: T = self._derived[build]
+        return value
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
+
+    @cached_property
+    def has_backend(self) -> bool:
+        return isinstance(getattr(self.pretrained, "backend_tokenizer", None), tokenizers.Tokenizer)
+
+    @property
+    def backend(self) -> tokenizers.Tokenizer:
+        """The shared Rust tokenizer that AutoTokenizer built, for reading only. It can differ from tokenizer.json."""
+        if not self.has_backend:
+            raise TokenloupeError(
+                f"This needs a tokenizer with a Rust backend, and {self.name} is written in Python. "
+                "Pick a checkpoint that has a tokenizer.json."
+            )
+        return self.pretrained.backend_tokenizer
+
+    @property
+    def lacks(self) -> tuple[str, ...]:
+        """What results from this tokenizer cannot have."""
+        return () if self.has_backend else ("offsets", "word IDs", "sequence IDs", "windows")
+
+    @property
+    def class_name(self) -> str:
+        return type(self.pretrained).__name__
+
+    @property
+    def truncation_side(self) -> Side:
+        return cast(Side, self.pretrained.truncation_side)
+
+    @property
+    def padding_side(self) -> Side:
+        return cast(Side, self.pretrained.padding_side)
+
+    @property
+    def returns_type_ids(self) -> bool:
+        """Whether a plain call returns token_type_ids."""
+        return "token_type_ids" in self.pretrained.model_input_names
+
+    @property
+    def splits_special_tokens(self) -> bool:
+        return bool(self.pretrained.split_special_tokens)
+
+    def special_token(self, role: str) -> str | None:
+        """The token with a role, such as "pad" or "eos"."""
+        return cast(str | None, getattr(self.pretrained, f"{role}_token"))
+
+    def special_id(self, role: str) -> int | None:
+        return cast(int | None, getattr(self.pretrained, f"{role}_token_id"))
+
+    def vocabulary(self) -> dict[str, int]:
+        """Every entry and its ID, added tokens included. It is built on each call, being too large to keep."""
+        return dict(self.pretrained.get_vocab())
+
+    def stage_config(self, stage: Literal["normalizer", "pre_tokenizer", "post_processor", "decoder"]) -> list[Any]:
+        """The steps of a stage as tokenizer.json writes them, with sequences flattened."""
+        return self._stage_configs[stage]
+
+    @cached_property
+    def _stage_configs(self) -> dict[str, list[Any]]:
+        stages = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+        parts = {stage: getattr(self.backend, stage) if self.has_backend else None for stage in stages}
+        return {
+            stage: [] if part is None else flatten_stage(json.loads(part.__getstate__()))
+            for stage, part in parts.items()
+        }
+
+    @cached_property
+    def is_byte_level(self) -> bool:
+        steps = self.stage_config("pre_tokenizer") + self.stage_config("normalizer")
+        return any(step["type"] == "ByteLevel" for step in steps)
+
+    @cached_property
+    def takes_prefix_space(self) -> bool:
+        """Whether loading it again with `add_prefix_space` has an effect. ModernBERT's class, for one, ignores it."""
+        is_argument = "add_prefix_space" in signature(type(self.pretrained).__init__).parameters
+        return is_argument and self.is_byte_level and self.origin.kind != "custom"
+
+    @cached_property
+    def algorithm(self) -> str:
+        if not self.has_backend:
+            return "Python tokenizer"
+        model = type(self.backend.model).__name__
+        return "Byte-level BPE" if model == "BPE" and self.is_byte_level else model
+
+    @cached_property
+    def size(self) -> int:
+        """Entries in the vocabulary, added tokens included."""
+        return len(self.pretrained)
+
+    @cached_property
+    def max_length(self) -> int | None:
+        return usable_limit(self.pretrained.model_max_length)
+
+    @cached_property
+    def facts(self) -> ModelFacts:
+        return read_model_facts(self.origin.folder, self.max_length)
+
+    @cached_property
+    def added_tokens(self) -> dict[int, tokenizers.AddedToken]:
+        return dict(sorted(self.pretrained.added_tokens_decoder.items()))
+
+    @cached_property
+    def special_ids(self) -> frozenset[int]:
+        flagged = (token_id for token_id, token in self.added_tokens.items() if token.special)
+        return frozenset([*self.pretrained.all_special_ids, *flagged]) - {None}
+
+    @cached_property
+    def unknown_id(self) -> int | None:
+        """The ID given to text that the vocabulary cannot spell. None if that cannot happen.
+
+        GPT-2 names its end-of-text token as `unk_token`, but its model never produces it.
+        """
+        if self.has_backend and hasattr(self.backend.model, "unk_token"):
+            token = self.backend.model.unk_token
+            return self.token_to_id(token) if token else None
+        if self.has_backend and self.pretrained.unk_token is None:
+            return json.loads(self.backend.model.__getstate__()).get("unk_id")  # type: ignore[no-any-return]
+        return self.pretrained.unk_token_id  # type: ignore[no-any-return]
+
+    @cached_property
+    def id_to_token(self) -> Callable[[int], str]:
+        """The vocabulary entry of a valid ID. Unlike `Encoding.tokens`, it shows an unknown as the unknown token."""
+        return cache(self.backend.id_to_token if self.has_backend else self.pretrained.convert_ids_to_tokens)
+
+    def token_to_id(self, token: str) -> int | None:
+        """The ID of a vocabulary entry, or None where transformers would answer with the unknown ID."""
+        found: int | None = self.backend.token_to_id(token) if self.has_backend else self._vocabulary.get(token)
+        return found
+
+    @cached_property
+    def _vocabulary(self) -> dict[str, int]:
+        return self.vocabulary()
+
+
+def flatten_stage(config: Mapping[str, Any] | None) -> list[Any]:
+    if config is None:
+        return []
+    if config["type"] != "Sequence":
+        return [config]
+    steps = next(value for value in config.values() if isinstance(value, list))
+    return [step for nested in steps for step in flatten_stage(nested)]

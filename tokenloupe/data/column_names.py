@@ -1,0 +1,16 @@
+"""What people usually call their columns, most telling first."""
+
+from tokenloupe.data.table import column_key
+
+TEXT_NAMES = (
+    *("text", "sentence", "sentence1", "premise", "question", "question1", "query", "prompt", "instruction"),
+    *("utterance", "message", "review", "comment", "tweet", "content", "body", "document", "article", "input"),
+)
+LABEL_NAMES = ("label", "labels", "category", "class", "intent", "sentiment", "target", "topic")
+SLICE_NAMES = ("language", "lang", "locale", "domain", "channel", "source")
+SPLIT_NAMES = ("split", "subset", "partition")
+_FAMILIAR = frozenset([*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *SPLIT_NAMES, "id"])
+
+
+def is_familiar(name: str) -> bool:
+    return column_key(name) in _FAMILIAR

@@ -1,0 +1,156 @@
+"""CSV and TSV, through the standard library's parser, which knows each row's line and guesses no types."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import quoted
+from tokenloupe.data.column_names import is_familiar
+from tokenloupe.data.data_file import DataFile, Position
+from tokenloupe.data.decoding import find_encoding, read_lines
+from tokenloupe.data.grid import SAMPLE_ROWS, Grid, readable_rows
+from tokenloupe.data.table import Problem, Record, column_key
+
+ONE_COLUMN = "\x1f"
+"""A delimiter that text does not hold, so that quotes are still understood."""
+_DELIMITERS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "pipe"}
+_DELIMITER_NAMES = {name: sign for sign, name in _DELIMITERS.items()} | {"\\t": "\t", "none": ONE_COLUMN}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_SAMPLE_LINES = 2000
+
+csv.field_size_limit(16 * 1024 * 1024)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quotes: bool = True
+    space_after_delimiter: bool = False
+
+
+class Delimited(Grid):
+    too_wide_advice = "; text that holds the delimiter needs quotes"
+
+    def __init__(self, file: DataFile, expected: Sequence[str]) -> None:
+        super().__init__(file)
+        self.encoding = find_encoding(file, self.notes)
+        lines = list(islice(self._lines(Position()), _SAMPLE_LINES + (file.options.header_line or 0)))
+        hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
+        start = max((file.options.header_line or 1) - 1, bool(hint))
+        lines[:start] = ["\n"] * min(start, len(lines))
+        chosen = file.options.delimiter or (hint and hint[1])
+        dialects = [self._dialect(lines, sign) for sign in ([_delimiter(chosen)] if chosen else _DELIMITERS)]
+        self.dialect = dialects[0] if chosen else self._choose(dialects, lines, expected)
+        self.take_header(readable_rows(_sample(lines, self.dialect)), expected)
+        if len(self.header) > 1 and all(cell.startswith(" ") for cell in self.header[1:]):
+            self.dialect = replace(self.dialect, space_after_delimiter=True)
+            self.take_header(readable_rows(_sample(lines, self.dialect)), expected)
+        if not self.dialect.quotes and file.options.quotes is None:
+            self.notes.append("Its quotation marks do not enclose fields, so they were read as part of the text.")
+
+    def rows(self, position: Position) -> Iterator[Record]:
+        start = max(self.header_line, 1)
+        rows = parse(islice(self._lines(position), start - 1, None), self.dialect, start)
+        return islice(rows, bool(self.header_line), None)
+
+    def _lines(self, position: Position) -> Iterator[str]:
+        return read_lines(self.file, self.encoding, position)
+
+    def _dialect(self, lines: list[str], delimiter: str) -> Dialect:
+        if self.file.options.quotes is not None:
+            return Dialect(delimiter, self.file.options.quotes)
+        # TSV files often have no quoting at all, and then a text may start with a quotation mark.
+        enclosed, bare = Dialect(delimiter), Dialect(delimiter, quotes=False)
+        return bare if delimiter == "\t" and _faults(lines, bare) < _faults(lines, enclosed) else enclosed
+
+    def _choose(self, dialects: list[Dialect], lines: list[str], expected: Sequence[str]) -> Dialect:
+        keys = set(map(column_key, expected))
+
+        def is_name(cell: str) -> bool:
+            return is_familiar(cell) or column_key(cell) in keys
+
+        def fit(dialect: Dialect) -> tuple[bool, float]:
+            """Whether it reveals a header, and the share of rows that it splits alike."""
+            records = [record for record in _sample(lines, dialect) if record[1]]
+            rows = [cells for _, cells in readable_rows(records)]
+            widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+            named = any(len(cells) > 1 and any(map(is_name, cells)) for cells in rows[:10])
+            return named, max(widths.values(), default=0) / max(len(records), 1)
+
+        fits = {dialect: fit(dialect) for dialect in dialects}
+        best, second = sorted(dialects, key=fits.__getitem__, reverse=True)[:2]
+        named, share = fits[best]
+        top = [line.strip().strip('"') for line in lines if line.strip()]
+        if top and (is_name(top[0]) if named else any(map(is_name, top[:5]))) and not (named and share > 0.9):
+            return Dialect(ONE_COLUMN, self.file.options.quotes is not False)
+        if not named and (share < 0.5 or (share < 0.9 and not any(best.delimiter in line for line in top[:1]))):
+            return Dialect(ONE_COLUMN, self.file.options.quotes is not False)
+        if fits[second] == fits[best]:
+            tied = [dialect for dialect in dialects if fits[dialect] == fits[best]]
+            if tabs := [dialect for dialect in tied if dialect.delimiter == "\t"]:
+                return tabs[0]
+            raise TokenloupeError(
+                f"{self.file.title} splits evenly at both {_DELIMITERS[best.delimiter]}s and "
+                f"{_DELIMITERS[second.delimiter]}s. Say which one separates its columns (--delimiter)."
+            )
+        return best
+
+
+def parse(lines: Iterable[str], dialect: Dialect, line: int = 1) -> Iterator[Record]:
+    """After a broken quote it resumes on the next line, so that the quote swallows no later row."""
+    source = iter(lines)
+    taken: list[str] = []
+    again: deque[str] = deque()
+
+    def feed() -> Iterator[str]:
+        while again:
+            taken.append(again.popleft())
+            yield taken[-1]
+        for text in source:
+            taken.append(text)
+            yield text
+
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(),
+                delimiter=dialect.delimiter,
+                quoting=csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE,
+                skipinitialspace=dialect.space_after_delimiter,
+                strict=True,
+            ):
+                yield line, cells
+                line += len(taken)
+                taken.clear()
+            return
+        except csv.Error as error:
+            too_long = "field limit" in str(error) and len(taken) == 1
+            reason = "has a field of over 16 million characters" if too_long else "has a stray or unclosed quote"
+            yield line, Problem("malformed", reason)
+            line += 1
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _sample(lines: list[str], dialect: Dialect) -> list[Record]:
+    return list(islice((record for record in parse(lines, dialect) if record[1]), SAMPLE_ROWS))
+
+
+def _faults(lines: list[str], dialect: Dialect) -> int:
+    """Rows that fail to parse, or that differ from the usual width."""
+    records = [record for record in parse(lines, dialect) if record[1]]
+    widths = Counter(len(cells) for _, cells in readable_rows(records))
+    return len(records) - max(widths.values(), default=0)
+
+
+def _delimiter(given: str) -> str:
+    sign = _DELIMITER_NAMES.get(given.lower(), given)
+    if len(sign) != 1 or sign in '"\r\n':
+        raise TokenloupeError(
+            f"{quoted(given)} cannot be the delimiter. Give one character, or comma, semicolon, tab, pipe or none."
+        )
+    return sign

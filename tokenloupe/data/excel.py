@@ -1,0 +1,87 @@
+"""Excel and OpenDocument workbooks: .xlsx, .xlsm, .xlsb, .xls and .ods."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import first_line, listing, quoted
+from tokenloupe.data.column_names import is_familiar
+from tokenloupe.data.data_file import DataFile, Position
+from tokenloupe.data.grid import SAMPLE_ROWS, Grid, Row
+from tokenloupe.data.json_cells import as_text
+from tokenloupe.data.table import Record, column_key
+
+
+class Excel(Grid):
+    unit = "row"
+
+    def __init__(self, file: DataFile, expected: Sequence[str]) -> None:
+        super().__init__(file)
+        depth = SAMPLE_ROWS + (file.options.header_line or 0)
+        with self._open() as workbook:
+            samples = {name: list(islice(_rows(workbook, name, Position()), depth)) for name in self._names(workbook)}
+        samples = {name: rows for name, rows in samples.items() if any(any(cells) for _, cells in rows)} or samples
+        self.sheet = self._choose(samples, expected)
+        self.take_header(samples[self.sheet], expected)
+
+    def rows(self, position: Position) -> Iterator[Record]:
+        with self._open() as workbook:
+            yield from (row for row in _rows(workbook, self.sheet, position) if row[0] > self.header_line)
+
+    def _names(self, workbook: CalamineWorkbook) -> list[str]:
+        wanted = self.file.options.sheet
+        if wanted is None:
+            shown = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            return shown or workbook.sheet_names
+        if found := [name for name in workbook.sheet_names if column_key(name) == column_key(wanted)]:
+            return found[:1]
+        sheets = listing([quoted(name) for name in workbook.sheet_names], 12)
+        raise TokenloupeError(f"{self.file.title} has no sheet named {quoted(wanted)}. Choose from {sheets}.")
+
+    def _choose(self, samples: dict[str, list[Row]], expected: Sequence[str]) -> str:
+        """The only sheet with content, or else the only one with a recognisable header."""
+        if len(samples) == 1:
+            return next(iter(samples))
+        keys = set(map(column_key, expected))
+        headed = [
+            name
+            for name, rows in samples.items()
+            if any(column_key(cell) in keys if keys else is_familiar(cell) for _, row in rows[:10] for cell in row)
+        ]
+        if len(headed) != 1:
+            sheets = listing([quoted(name) for name in samples], 12)
+            raise TokenloupeError(f"{self.file.title} has several sheets: {sheets}. Name the one to read (--sheet).")
+        self.notes.append(f"Of its {len(samples)} sheets, {quoted(headed[0])} was read.")
+        return headed[0]
+
+    @contextmanager
+    def _open(self) -> Iterator[CalamineWorkbook]:
+        with self.file.open() as stream:
+            try:
+                yield CalamineWorkbook.from_filelike(stream)
+            except (TokenloupeError, KeyboardInterrupt, GeneratorExit, MemoryError):
+                raise
+            except BaseException as error:  # A Rust panic is no Exception.
+                raise TokenloupeError(
+                    f"{self.file.title} is not a workbook that can be read ({first_line(error)}). If it is a zip "
+                    "archive, unpack it; if it has a password, save it without one."
+                ) from error
+
+
+def _rows(workbook: CalamineWorkbook, name: str, position: Position) -> Iterator[Row]:
+    sheet = workbook.get_sheet_by_name(name)
+    if sheet.start is None or sheet.end is None:
+        return
+    # The library starts at row 1, but at the first column in use.
+    margin = [""] * sheet.start[1]
+    for number, values in enumerate(sheet.iter_rows(), 1):
+        position.share = number / (sheet.end[0] + 1)
+        yield number, [*margin, *map(_cell, values)]
+
+
+def _cell(value: object) -> str:
+    # A workbook stores every number as a float, the label 1 too.
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,0 +1,112 @@
+"""Spaces, pre-split words and empty texts."""
+
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.pieces import piece_reader
+from tokenloupe.core.rows import Segment
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, listing, quoted
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.explaining.stages import plain_ids
+from tokenloupe.findings.finding import Finding, Place
+from tokenloupe.findings.places import place, some, source_of, where
+
+
+def trailing_space(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    def ends_in_space_token(segment: Segment) -> bool:
+        if not segment.text.endswith(" ") or not segment.input_ids:
+            return False
+        last = segment.input_ids[-1]
+        is_space = not tokenizer.derived(piece_reader)(last).label.strip("␣▁")
+        # Where every space is a token, as in ByT5, a final one is nothing unusual.
+        return is_space and tokenizer.derived(_ids_with_three_spaces).count(last) < 3
+
+    places = some(
+        place(segment, len(segment.text) - 1, len(segment.text))
+        for segment in encoded.segments
+        if ends_in_space_token(segment)
+    )
+    if not places:
+        return None
+    return Finding(
+        "trailing-space",
+        f"The space at the end of {encoded.inputs.name(places[0].sample, places[0].sequence_id)} became a token.",
+        "This tokenizer joins a space to the word after it, so a model has rarely seen one alone and continues badly "
+        "from it. Remove the space.",
+        places,
+    )
+
+
+def missing_prefix_space(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    if not encoded.settings.is_split_into_words or not tokenizer.derived(_needs_spaces):
+        return None
+    places = some(
+        _word_place(segment, index)
+        for segment in encoded.segments
+        for index, word in enumerate(segment.source)
+        if index and word and not word[0].isspace()
+    )
+    if not places:
+        return None
+    can_reload = tokenizer.takes_prefix_space
+    return Finding(
+        "missing-prefix-space",
+        "The pre-split words lost their leading spaces.",
+        f"So {quoted(source_of(encoded, places[0]))}, {where(encoded, places[:1])}, is split as if it were glued to "
+        "the word before. "
+        + ("Load the tokenizer with add_prefix_space=True." if can_reload else "Start each word with a space."),
+        places,
+        (Fix("Add prefix space", {"add_prefix_space": True}),) if can_reload else (),
+    )
+
+
+def vanished_word(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    if not encoded.settings.is_split_into_words:
+        return None
+    found = [(segment, index) for segment in encoded.segments for index in _tokenless_words(tokenizer, segment)]
+    if not found:
+        return None
+    first = found[0][0]
+    named = listing([f"word {index:,} ({quoted(segment.source[index])})" for segment, index in found[:50]], 3)
+    return Finding(
+        "vanished-word",
+        f"{count(len(found), 'word yields', 'words yield')} no token.",
+        f"Nothing is left of {named} in {encoded.inputs.name(first.sample, first.sequence_id)}, so "
+        "word_ids skips it and labels matched by counting will shift. Remove the word together with its label.",
+        some(_word_place(segment, index) for segment, index in found),
+    )
+
+
+def empty_pair(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    inputs = encoded.inputs
+    if inputs.is_batch:
+        empty = [index for index, sample in enumerate(inputs.samples) if len(sample) == 2 and not sample[1]]
+    else:
+        empty = [0] if inputs.text_pair is not None and not inputs.text_pair else []
+    if not empty:
+        return None
+    return Finding(
+        "empty-pair",
+        f"Nothing is in {inputs.name(empty[0], 1)}.",
+        "A single call takes an empty text_pair for no pair, but a batch takes it for a pair and adds the second "
+        "text's special tokens, so the two can give different IDs. Pass None when there is no second text.",
+        some(Place(index, 1, 0, 0) for index in empty),
+    )
+
+
+def _ids_with_three_spaces(tokenizer: LoadedTokenizer) -> list[int]:
+    return plain_ids(tokenizer, "in the to and")
+
+
+def _needs_spaces(tokenizer: LoadedTokenizer) -> bool:
+    return plain_ids(tokenizer, ("in", "the")) != plain_ids(tokenizer, "in the")
+
+
+def _tokenless_words(tokenizer: LoadedTokenizer, segment: Segment) -> list[int]:
+    if segment.word_ids is None:
+        tokenless = {word for word in set(segment.source) if not plain_ids(tokenizer, (word,))}
+        return [index for index, word in enumerate(segment.source) if word in tokenless]
+    return sorted(set(range(len(segment.source))).difference(segment.word_ids))
+
+
+def _word_place(segment: Segment, index: int) -> Place:
+    return place(segment, segment.word_starts[index], segment.word_starts[index + 1] - 1)

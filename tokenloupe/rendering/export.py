@@ -1,0 +1,19 @@
+"""A result as plain JSON values, for `to_dict`, `--json` and the download."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.encoding.snippet import write_snippet
+from tokenloupe.findings import Finding
+
+
+def to_dict(result: Encoded, findings: Sequence[Finding]) -> dict[str, Any]:
+    return {
+        "checkpoint": result.tokenizer.name,
+        "settings": result.settings.changed(),
+        "rows": [row.to_dict() for row in result.rows],
+        "findings": [finding.to_dict() for finding in findings],
+        "lacks": list(result.tokenizer.lacks),
+        "snippet": write_snippet(result),
+    }
