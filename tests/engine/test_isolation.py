@@ -1,12 +1,18 @@
 import os
+import pickle
+import signal
 import sys
 import time
+from fractions import Fraction
 
 import pytest
 
+from tests.support import BERT, SMOLLM, T5, loaded
 from tokenloupe import TokenloupeError
+from tokenloupe.core.failures import InternalError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.workers import OverrunError, run_isolated
+from tokenloupe.describing.parts import fingerprint
 
 
 def run(work, *arguments, seconds=30):
@@ -20,8 +26,32 @@ def test_work_runs_in_another_process_that_is_reused():
 def test_errors_come_back():
     with pytest.raises(TokenloupeError, match="surrogate"):
         run(check_text, "\ud800", "the text")
-    with pytest.raises(RuntimeError, match="ValueError"):
-        run(int, "x")
+
+
+def test_a_bug_is_logged_with_its_traceback_and_without_the_text(caplog):
+    with pytest.raises(InternalError, match="fault is ours"):
+        run(Fraction, "a private text")
+    assert "fractions.py" in caplog.text and "ValueError" in caplog.text and "private" not in caplog.text
+
+
+def test_a_killed_worker_is_not_called_an_overrun():
+    with pytest.raises(TokenloupeError, match="stopped from outside") as caught:
+        run(os.kill, run(os.getpid), signal.SIGTERM)
+    assert not isinstance(caught.value, OverrunError) and run(abs, -2) == 2
+
+
+def test_templates_have_workers_of_their_own():
+    assert run_isolated(os.getpid, seconds=30, overrun_message="", pool="templates") != run(os.getpid)
+
+
+@pytest.mark.parametrize("name", [BERT, T5, SMOLLM, "python"])
+def test_a_used_tokenizer_pickles_exactly(name, python_tokenizer_folder):
+    used = loaded(python_tokenizer_folder if name == "python" else name)
+    text = "Rules ------- and ----------  2026 </s> [SEP]"
+    before = used.inspect(text, "b", truncation=True, max_length=40).to_dict()
+    copy = pickle.loads(pickle.dumps(used))
+    assert copy.inspect(text, "b", truncation=True, max_length=40).to_dict() == before
+    assert fingerprint(copy) == fingerprint(used) and copy.facts == used.facts
 
 
 def test_endless_work_is_ended_and_the_next_job_runs():

@@ -1,21 +1,60 @@
-"""Cheap private copies of a Rust tokenizer."""
+"""Copies of a Rust tokenizer: cheap ones for one call, and exact ones for another process."""
 
-from typing import Any
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import tokenizers
 
+STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 
-def copy_backend(
-    shared: tokenizers.Tokenizer, *, split_special_tokens: bool, model: Any = None
-) -> tokenizers.Tokenizer:
-    """A new tokenizer, without truncation or padding, around the same model and stages.
 
-    It takes well under a millisecond, where a deep copy takes up to seconds and a lock would queue every user.
-    """
-    private = tokenizers.Tokenizer(shared.model if model is None else model)
-    for stage in ("normalizer", "pre_tokenizer", "post_processor", "decoder"):
-        setattr(private, stage, getattr(shared, stage))
-    # Added in ID order, they get their IDs again.
-    private.add_tokens([token for _, token in sorted(shared.get_added_tokens_decoder().items())])
-    private.encode_special_tokens = split_special_tokens
-    return private
+@dataclass(frozen=True)
+class BackendParts:
+    """A Rust tokenizer taken apart, without its truncation and padding. It pickles exactly."""
+
+    model: Any
+    stages: Mapping[str, Any]
+    added_tokens: list[tokenizers.AddedToken]
+
+    @classmethod
+    def of(cls, backend: tokenizers.Tokenizer) -> Self:
+        added = [token for _, token in sorted(backend.get_added_tokens_decoder().items())]
+        return cls(backend.model, {stage: getattr(backend, stage) for stage in STAGES}, added)
+
+    def assemble(self, *, split_special_tokens: bool, model: Any = None) -> tokenizers.Tokenizer:
+        """A new tokenizer that shares the model and the stages.
+
+        It takes well under a millisecond, where a deep copy takes up to seconds and a lock would queue every user.
+        """
+        backend = tokenizers.Tokenizer(self.model if model is None else model)
+        for stage, part in self.stages.items():
+            setattr(backend, stage, part)
+        backend.add_tokens(self.added_tokens)  # Added in ID order, they get their IDs again.
+        backend.encode_special_tokens = split_special_tokens
+        return backend
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Some stages do not unpickle alone, so they travel in a tokenizer with no entries.
+        carrier = replace(self, added_tokens=[]).assemble(split_special_tokens=False, model=tokenizers.models.BPE())
+        # The library would unpickle a Unigram model with its own JSON reader, which misreads some scores' last digit.
+        is_unigram = isinstance(self.model, tokenizers.models.Unigram)
+        return vars(self) | {"stages": carrier, "model": self.model.__getstate__() if is_unigram else self.model}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(state["model"], bytes):
+            model = json.loads(state["model"])
+            scored = [(piece, score) for piece, score in model["vocab"]]
+            state["model"] = tokenizers.models.Unigram(scored, model["unk_id"], model["byte_fallback"])
+        vars(self).update(state, stages=self.of(state["stages"]).stages)
+
+
+def flatten_stage(config: Mapping[str, Any] | None) -> list[Any]:
+    """The steps of a stage from tokenizer.json, with its nested sequences opened."""
+    if config is None:
+        return []
+    if config["type"] != "Sequence":
+        return [config]
+    steps = next(value for value in config.values() if isinstance(value, list))
+    return [step for nested in steps for step in flatten_stage(nested)]

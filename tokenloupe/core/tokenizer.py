@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import tokenizers
 
-from tokenloupe.core.backends import copy_backend
+from tokenloupe.core.backends import STAGES, BackendParts, flatten_stage
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.model_facts import ModelFacts, read_model_facts, usable_limit
 from tokenloupe.core.settings import Side
@@ -45,13 +45,30 @@ class LoadedTokenizer:
     """transformers' own object, for reading only: calling it writes the call's settings into shared state."""
     origin: Origin
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds all that the tokenizer needs, and none of its caches."""
+        state = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        if self.has_backend:
+            state["pretrained"] = copy.copy(self.pretrained)
+            state["pretrained"]._tokenizer = self._backend_parts
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(parts := vars(self.pretrained).get("_tokenizer"), BackendParts):
+            self.pretrained._tokenizer = parts.assemble(split_special_tokens=self.splits_special_tokens)
+
     def decode(self, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
         return str(self.pretrained.decode(list(ids), skip_special_tokens=skip_special_tokens))
 
     def private_backend(self, *, split_special_tokens: bool | None = None, model: Any = None) -> tokenizers.Tokenizer:
         """A Rust tokenizer for one caller. Its stages are shared: replace them, but never change one in place."""
         split = self.pretrained.split_special_tokens if split_special_tokens is None else split_special_tokens
-        return copy_backend(self.backend, split_special_tokens=split, model=model)
+        return self._backend_parts.assemble(split_special_tokens=split, model=model)
+
+    @cached_property
+    def _backend_parts(self) -> BackendParts:
+        return BackendParts.of(self.backend)
 
     def private_pretrained(self) -> PreTrainedTokenizerBase:
         """transformers' object for one caller, who may call it and set its sides and special tokens."""
@@ -129,8 +146,7 @@ class LoadedTokenizer:
 
     @cached_property
     def _stage_configs(self) -> dict[str, list[Any]]:
-        stages = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
-        parts = {stage: getattr(self.backend, stage) if self.has_backend else None for stage in stages}
+        parts = {stage: getattr(self.backend, stage) if self.has_backend else None for stage in STAGES}
         return {
             stage: [] if part is None else flatten_stage(json.loads(part.__getstate__()))
             for stage, part in parts.items()
@@ -202,12 +218,3 @@ class LoadedTokenizer:
     @cached_property
     def _vocabulary(self) -> dict[str, int]:
         return self.vocabulary()
-
-
-def flatten_stage(config: Mapping[str, Any] | None) -> list[Any]:
-    if config is None:
-        return []
-    if config["type"] != "Sequence":
-        return [config]
-    steps = next(value for value in config.values() if isinstance(value, list))
-    return [step for nested in steps for step in flatten_stage(nested)]

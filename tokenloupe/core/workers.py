@@ -1,104 +1,149 @@
-"""Run work that a visitor's file controls in another process, where it can be timed out and capped."""
+"""Run work that a visitor controls in another process, where its time and memory can be capped.
+
+Pools built on multiprocessing would fork a threaded server, run Streamlit's page again as `__main__`, or refuse to
+start inside a caller's own pool. So a worker is a plain subprocess that is sent pickles.
+"""
 
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, Literal, TypeVar, cast
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.wording import first_line
+from tokenloupe.core.failures import describe_failure, report_failure
 
 T = TypeVar("T")
+PoolName = Literal["jobs", "templates"]
 
-MOST_WORKERS = 2
+MAX_WORKERS = 2
+_MAX_MEMORY_BYTES = 2 * 1024**3
 _WAIT_FOR_WORKER_SECONDS = 30
-_IDLE_SECONDS = 60
-_MEMORY_BYTES = 2 * 1024**3
+# Templates render on each keystroke, so they never queue behind a long job, and seldom wait for a start.
+_IDLE_SECONDS: dict[PoolName, int] = {"jobs": 60, "templates": 900}
 
-_slots = threading.BoundedSemaphore(MOST_WORKERS)
-_idle: list[tuple["subprocess.Popen[bytes]", threading.Timer]] = []
-_idle_lock = threading.Lock()
+_slots = {pool: threading.BoundedSemaphore(MAX_WORKERS) for pool in _IDLE_SECONDS}
+_idle: dict[tuple[int, PoolName], list["_Worker"]] = {}
 
 
 class OverrunError(TokenloupeError):
     """The work ran out of time or memory."""
 
 
-def run_isolated(work: Callable[..., T], *arguments: object, seconds: float, overrun_message: str) -> T:
+def run_isolated(
+    work: Callable[..., T], *arguments: object, seconds: float, overrun_message: str, pool: PoolName = "jobs"
+) -> T:
     """Call a module-level function in a worker process. Workers are reused, and leave when idle."""
-    if not _slots.acquire(timeout=_WAIT_FOR_WORKER_SECONDS):
+    job = pickle.dumps((work, arguments))
+    if not _slots[pool].acquire(timeout=_WAIT_FOR_WORKER_SECONDS):
         raise TokenloupeError("The server is busy with other visitors' work. Try again in a moment.")
     try:
-        worker = _take_worker()
-        deadline = threading.Timer(seconds, worker.kill)
-        deadline.start()
-        try:
-            assert worker.stdin and worker.stdout
-            _send(worker.stdin, (work, arguments))
-            outcome: T | BaseException = pickle.load(worker.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            _end(worker)
-            raise OverrunError(overrun_message) from None
-        finally:
-            deadline.cancel()
-        _release(worker)
+        idle = _idle.setdefault((os.getpid(), pool), [])  # A forked process must not use its parent's workers.
+        worker = _take(idle) or _Worker(_IDLE_SECONDS[pool])
+        outcome, value = worker.call(job, seconds)
+        idle.append(worker)
     finally:
-        _slots.release()
-    if isinstance(outcome, BaseException):
-        raise outcome
-    return outcome
+        _slots[pool].release()
+    if outcome == "overrun":
+        raise OverrunError(overrun_message)
+    if outcome == "killed":
+        raise TokenloupeError("The process that did this work was stopped from outside Tokenloupe. Try again.")
+    if outcome == "failed":
+        raise report_failure(value)
+    if outcome == "refused":
+        raise value
+    return cast(T, value)
 
 
-def _take_worker() -> "subprocess.Popen[bytes]":
-    with _idle_lock:
-        while _idle:
-            worker, retirement = _idle.pop()
-            retirement.cancel()
-            if worker.poll() is None:
-                return worker
-            _end(worker)
-    # multiprocessing would fork a threaded server, or run Streamlit's page script again as __main__.
-    paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "RAYON_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-    )
+def _take(idle: list["_Worker"]) -> "_Worker | None":
+    with suppress(IndexError):
+        while not (worker := idle.pop()).is_ready():
+            worker.end()
+        return worker
+    return None
 
 
-def _release(worker: "subprocess.Popen[bytes]") -> None:
-    def retire() -> None:
-        with _idle_lock:
-            if (worker, retirement) in _idle:
-                _idle.remove((worker, retirement))
-                _end(worker)
+class _Worker:
+    def __init__(self, idle_seconds: int) -> None:
+        paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        threads = {"RAYON_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        self.process = subprocess.Popen(
+            # It waits a little longer than we count on, so that it never leaves as a job arrives.
+            [sys.executable, "-P", "-m", __name__, str(idle_seconds + 10)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(paths)},
+        )
+        self.replies = _listen(self.process.stdout, when_closed=self.process.wait)
+        self.idle_seconds, self.last_used = idle_seconds, time.monotonic()
 
-    retirement = threading.Timer(_IDLE_SECONDS, retire)
-    retirement.daemon = True
-    with _idle_lock:
-        _idle.append((worker, retirement))
-    retirement.start()
+    def is_ready(self) -> bool:
+        return self.process.poll() is None and time.monotonic() - self.last_used < self.idle_seconds
+
+    def call(self, job: bytes, seconds: float) -> tuple[str, Any]:
+        reply = None
+        try:
+            with suppress(OSError):
+                _send(self.process.stdin, job)
+            reply = self.replies.get(timeout=seconds)
+        except queue.Empty:
+            return "overrun", None
+        finally:
+            self.last_used = time.monotonic()
+            if reply is None:
+                self.end()
+        if reply is not None:
+            return cast(tuple[str, Any], pickle.loads(reply))
+        # Rust aborts when it is refused memory.
+        return "overrun" if self.process.returncode == -signal.SIGABRT else "killed", None
+
+    def end(self) -> None:
+        with suppress(OSError), self.process:
+            self.process.kill()
 
 
-def _end(worker: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError), worker:
-        worker.kill()
-
-
-def _send(stream: IO[bytes], value: object) -> None:
-    stream.write(pickle.dumps(value))
+def _send(stream: IO[bytes] | None, message: bytes) -> None:
+    assert stream is not None
+    pickle.dump(message, stream)
     stream.flush()
 
 
-def _serve() -> None:
+def _listen(stream: IO[bytes] | None, when_closed: Callable[[], object]) -> "queue.SimpleQueue[bytes | None]":
+    """The stream's messages as they arrive, and then None."""
+    messages: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+
+    def read() -> None:
+        with suppress(Exception):
+            while stream:
+                messages.put(pickle.load(stream))
+        when_closed()
+        messages.put(None)
+
+    threading.Thread(target=read, daemon=True).start()
+    return messages
+
+
+def _reply_to(job: bytes) -> bytes:
+    try:
+        work, arguments = pickle.loads(job)
+        return pickle.dumps(("returned", work(*arguments)))
+    except MemoryError:
+        return pickle.dumps(("overrun", None))
+    except TokenloupeError as error:
+        return pickle.dumps(("refused", error))
+    except BaseException as error:
+        return pickle.dumps(("failed", describe_failure(error)))
+
+
+def _serve(idle_seconds: int) -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if sys.platform != "win32":
@@ -106,29 +151,14 @@ def _serve() -> None:
 
         os.nice(10)
         with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
-    jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def listen() -> None:
-        # A closed pipe means that the server is gone, and nobody is left to time the work out.
-        try:
-            while True:
-                jobs.put(pickle.load(sys.stdin.buffer))
-        finally:
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        work, arguments = jobs.get()
-        try:
-            _send(replies, work(*arguments))
-        except MemoryError:
-            os._exit(1)
-        except TokenloupeError as error:
-            _send(replies, error)
-        except BaseException as error:  # A Rust panic is no Exception.
-            _send(replies, RuntimeError(f"{type(error).__name__}: {first_line(error)}"))
+            resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
+    # A closed pipe means that the server is gone, and nobody is left to time the work out.
+    jobs = _listen(sys.stdin.buffer, when_closed=lambda: os._exit(0))
+    with suppress(queue.Empty):
+        while job := jobs.get(timeout=idle_seconds):
+            _send(replies, _reply_to(job))
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))

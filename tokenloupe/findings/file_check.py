@@ -9,7 +9,7 @@ from typing import Any
 
 import tokenizers
 
-from tokenloupe.core.backends import copy_backend
+from tokenloupe.core.backends import BackendParts
 from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import differing_parts, listing
@@ -38,7 +38,7 @@ def file_disagrees(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | No
         return None
     settings, special = encoded.settings, encoded.settings.add_special_tokens
     ours = tokenizer.private_backend(split_special_tokens=settings.split_special_tokens)
-    theirs = copy_backend(file.backend, split_special_tokens=bool(settings.split_special_tokens))
+    theirs = BackendParts.of(file.backend).assemble(split_special_tokens=bool(settings.split_special_tokens))
 
     def ids(backend: tokenizers.Tokenizer, source: object, special: bool) -> list[int]:
         arguments = {"is_pretokenized": settings.is_split_into_words, "add_special_tokens": special}

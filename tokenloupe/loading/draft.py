@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
+from tokenloupe.core.backends import flatten_stage
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.tokenizer import LoadedTokenizer, flatten_stage
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.files import PIPELINE, TOKENIZER_CONFIG, Files
 from tokenloupe.loading.options import LoadOptions

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import tokenizers
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.wording import count, first_line, listing, quoted
 from tokenloupe.loading.files import CONFIGS, Files
 
@@ -69,14 +70,8 @@ def parse_json(name: str, content: bytes) -> dict[str, Any]:
 def parse_pipeline(name: str, content: bytes) -> tokenizers.Tokenizer:
     if not isinstance(parse_json(name, content).get("model"), dict):
         raise TokenloupeError(f"{name} has no model section, so it is not a tokenizer.json. Check the file.")
-    try:
+    with explain_failure(lambda cause: f"{name} cannot be read by the tokenizers library ({cause}). Save it again."):
         return tokenizers.Tokenizer.from_str(parse_text(name, content))
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # A Rust panic is no Exception.
-        raise TokenloupeError(
-            f"{name} cannot be read by the tokenizers library ({first_line(error)}). Save the tokenizer again."
-        ) from error
 
 
 def parse_word_list(name: str, content: bytes) -> dict[str, int]:

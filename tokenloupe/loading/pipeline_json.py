@@ -5,7 +5,7 @@ from typing import Any
 
 import tokenizers
 
-from tokenloupe.core.tokenizer import flatten_stage
+from tokenloupe.core.backends import flatten_stage
 
 STAGE_LISTS = {
     "normalizer": "normalizers",

@@ -1,14 +1,16 @@
 """Load files that are already on this machine through AutoTokenizer, and check that the result is usable."""
 
 import os
+import re
 import threading
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.model_facts import read_json
+from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
-from tokenloupe.core.wording import first_line
 
 _import_lock = threading.Lock()
 
@@ -31,16 +33,12 @@ def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
     # transformers picks some classes by Hub name, but would open a local path of that name first.
     if origin.kind == "hub" and not Path(origin.source).exists():
         location, arguments["revision"] = origin.source, origin.commit
-    try:
+    with explain_failure(partial(_why_unloadable, name, origin.folder)):
         pretrained = import_transformers().AutoTokenizer.from_pretrained(
             location, trust_remote_code=False, local_files_only=True, **arguments
         )
         # Proves that it takes plain text, and clears any truncation and padding built into tokenizer.json.
         pretrained("a", verbose=False)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # A Rust panic is no Exception.
-        raise _unloadable(name, origin.folder, error) from error
     tokenizer = LoadedTokenizer(name, pretrained, origin)
     # Without a vocabulary file, transformers succeeds with nothing but the special tokens.
     if tokenizer.size <= len(tokenizer.added_tokens) + 1:
@@ -51,15 +49,15 @@ def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
     return tokenizer
 
 
-def _unloadable(name: str, folder: Path, error: BaseException) -> TokenloupeError:
-    if "trust_remote_code" in str(error) or "auto_map" in read_json(folder, "tokenizer_config.json"):
-        return TokenloupeError(
+def _why_unloadable(name: str, folder: Path, cause: str) -> str:
+    if "custom code" in cause or "auto_map" in read_json(folder, "tokenizer_config.json"):
+        return (
             f"{name} needs Python code of its own, and Tokenloupe never runs a checkpoint's code. "
             "If it has a tokenizer.json, load that file instead."
         )
-    if isinstance(error, ImportError):
-        return TokenloupeError(f"{name} needs a package that is not installed: {first_line(error)}. Install it.")
-    return TokenloupeError(
-        f"{name} does not hold a text tokenizer that transformers can load ({first_line(error)}). "
+    if re.search("No module named|requires the .* library|need to install|pip install", cause):
+        return f"{name} needs a package that is not installed: {cause}. Install it."
+    return (
+        f"{name} does not hold a text tokenizer that transformers can load ({cause}). "
         "Check that its files are whole and include a tokenizer.json or a vocabulary."
     )

@@ -1,7 +1,7 @@
 """Load files from a visitor, who may not be trusted.
 
 A worker process unpacks the files, removes what could name a path, loads them and checks that the tokenizer cannot
-stall or swamp the server on any text. Only then does the server load the same folder.
+stall or swamp the server on any text. Only then does the server get it.
 """
 
 import shutil
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
-from tokenloupe.core.wording import first_line, listing, quoted, visible
+from tokenloupe.core.wording import listing, quoted, visible
 from tokenloupe.core.workers import run_isolated
 from tokenloupe.loading.assembly import assemble
 from tokenloupe.loading.custom import folder_name
@@ -21,7 +21,6 @@ from tokenloupe.loading.files import Files, check_size, from_loose, write_files
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.parsing import kind_of
 from tokenloupe.loading.pipeline_json import make_linear
-from tokenloupe.loading.pretrained import load_pretrained
 from tokenloupe.loading.uploads.bounds import check_tokenizer
 from tokenloupe.loading.uploads.screening import screen
 
@@ -52,7 +51,7 @@ def load_upload(given: Mapping[str, bytes], options: LoadOptions) -> Upload:
     check_size(label, sum(map(len, given.values())))
     scratch = Path(tempfile.mkdtemp(prefix="tokenloupe-"))
     try:
-        name, origin, ignored = run_isolated(
+        loaded, ignored = run_isolated(
             _prepare,
             dict(given),
             options,
@@ -61,18 +60,15 @@ def load_upload(given: Mapping[str, bytes], options: LoadOptions) -> Upload:
             overrun_message=f"{label} took more time or memory to load than an upload is allowed. "
             "If you trust the files, name them on the command line: tokenloupe PATH.",
         )
-        loaded = _linear(load_pretrained(name, origin))
-    except BaseException as error:
+    except BaseException:
         shutil.rmtree(scratch, ignore_errors=True)
-        if isinstance(error, RuntimeError):  # The worker met a kind of damage that no check expects.
-            raise TokenloupeError(f"{label} could not be loaded ({first_line(error)}). Check the files.") from error
         raise
-    custom = Origin("custom", folder_name(name), folder=origin.folder)
+    custom = Origin("custom", folder_name(loaded.name), folder=loaded.origin.folder)
     weakref.finalize(custom, shutil.rmtree, scratch, ignore_errors=True)
     return Upload(replace(loaded, origin=custom), ignored)
 
 
-def _prepare(given: dict[str, bytes], options: LoadOptions, scratch: Path) -> tuple[str, Origin, tuple[str, ...]]:
+def _prepare(given: dict[str, bytes], options: LoadOptions, scratch: Path) -> tuple[LoadedTokenizer, tuple[str, ...]]:
     def place(files: Files) -> Path:
         return write_files(files, Path(tempfile.mkdtemp(dir=scratch)))
 
@@ -82,7 +78,7 @@ def _prepare(given: dict[str, bytes], options: LoadOptions, scratch: Path) -> tu
     for folder in scratch.iterdir():
         if folder != tokenizer.origin.folder:
             shutil.rmtree(folder)
-    return tokenizer.name, tokenizer.origin, ignored
+    return tokenizer, ignored
 
 
 def _name(given: dict[str, bytes]) -> str:
@@ -94,4 +90,4 @@ def _name(given: dict[str, bytes]) -> str:
 def _linear(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
     if tokenizer.has_backend:
         make_linear(tokenizer.backend)
-    return tokenizer
+    return replace(tokenizer)  # Without what it has cached about the old patterns.

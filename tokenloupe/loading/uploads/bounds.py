@@ -10,9 +10,11 @@ from typing import Any
 
 import tokenizers
 
+from tokenloupe.core.backends import flatten_stage
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.templates import read_template
-from tokenloupe.core.tokenizer import LoadedTokenizer, flatten_stage
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.files import PIPELINE
 from tokenloupe.loading.parsing import parse_pipeline
@@ -47,7 +49,10 @@ def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
     if strays := inserted - {None, *entries.values()}:
         raise TokenloupeError(f"The template of {name} inserts ID {strays.pop()}, which no entry has. Check the file.")
     # An ordinary failure is for the pages to explain. A panic stops the upload here.
-    with suppress(Exception):  # A Rust panic is no Exception, so it passes.
+    with (
+        explain_failure(lambda cause: f"{name} fails on any text ({cause}). Check its files."),
+        suppress(Exception),
+    ):
         tokenizer.decode(tokenizer.private_pretrained()(_SAMPLE, "b")["input_ids"])
 
 

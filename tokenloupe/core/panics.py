@@ -1,0 +1,21 @@
+"""Catch the failures of libraries that are written in Rust."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import first_line
+
+
+@contextmanager
+def explain_failure(message: Callable[[str], str]) -> Iterator[None]:
+    """Turn a library's error or panic into a TokenloupeError. `message` is given the library's own words.
+
+    A panic is a BaseException, so `except Exception` would let it through.
+    """
+    try:
+        yield
+    except (TokenloupeError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise TokenloupeError(message(first_line(error))) from error
