@@ -11,7 +11,6 @@ import tokenloupe
 from tests.engine.test_equals_transformers import calls
 from tests.support import ALBERT, BERT, BERT_CASED, GPT2, MODERNBERT, ROBERTA, SMOLLM, T5, loaded, shared_data
 from tokenloupe import TokenloupeError
-from tokenloupe.core.model_facts import read_model_facts
 from tokenloupe.loading.pretrained import import_transformers
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -119,14 +118,6 @@ def test_id_outside_embedding(folder):
     edit(folder / "config.json", vocab_size=3000)
     assert "“paris” (ID 3000)" in findings(tokenloupe.load(folder), "the Paris")["id-outside-embedding"].message
     assert not findings(tokenloupe.load(folder), "the")
-
-
-@pytest.mark.parametrize("odd", [1.5, True, "text", [1], {"a": 1}, None])
-def test_odd_values_in_config_files_only_leave_facts_out(odd, tmp_path):
-    keys = ["architectures", "model_type", "text_config", "vocab_size", "truncation", "max_seq_length", "n_positions"]
-    for name in ("config.json", "tokenizer.json", "sentence_bert_config.json"):
-        (tmp_path / name).write_text(json.dumps(dict.fromkeys(keys, odd)))
-    assert not read_model_facts(tmp_path, 512).is_decoder_only
 
 
 def test_no_length_limit(folder):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from inspect import signature
 from pathlib import Path
@@ -15,13 +15,15 @@ import tokenizers
 
 from tokenloupe.core.backends import STAGES, BackendParts, flatten_stage
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.model_facts import ModelFacts, read_model_facts, usable_limit
+from tokenloupe.core.model_facts import ModelFacts, usable_limit
 from tokenloupe.core.settings import Side
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
 T = TypeVar("T")
+
+_TURN_ENDS = ("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>", "<|eom|>", "<end_of_turn>", "<|end|>", "<|return|>")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Origin:
     folder: Path | None = None
     """The checkpoint's files on this machine, if it has any."""
     commit: str | None = None
+    is_converted: bool = False
+    """Whether we wrote the folder, from files or options that AutoTokenizer cannot follow."""
+    tiktoken_name: str | None = None
+    """What `tiktoken.get_encoding` takes, for one of OpenAI's encodings as it is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +50,7 @@ class LoadedTokenizer:
     pretrained: PreTrainedTokenizerBase
     """transformers' own object, for reading only: calling it writes the call's settings into shared state."""
     origin: Origin
+    facts: ModelFacts = field(default_factory=ModelFacts)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds all that the tokenizer needs, and none of its caches."""
@@ -180,8 +187,39 @@ class LoadedTokenizer:
         return usable_limit(self.pretrained.model_max_length)
 
     @cached_property
-    def facts(self) -> ModelFacts:
-        return read_model_facts(self.origin.folder, self.max_length)
+    def highest_id(self) -> int:
+        """It is `size - 1` unless the IDs have gaps, as cl100k_base's do."""
+        last = max([self.size - 1, *self.added_tokens])
+        has_gaps = self.has_backend and not all(map(self.has_id, range(last + 1)))
+        return max(self.vocabulary().values()) if has_gaps else last
+
+    def has_id(self, number: int) -> bool:
+        if not self.has_backend:
+            return 0 <= number < self.pretrained.vocab_size or number in self.added_tokens
+        return 0 <= number < 2**32 and self.backend.id_to_token(number) is not None
+
+    @cached_property
+    def end_ids(self) -> frozenset[int]:
+        """The IDs that can end a text or a turn of a conversation."""
+        turn_ends = (number for number, token in self.added_tokens.items() if token.content in _TURN_ENDS)
+        ends = [self.special_id("eos"), *self.facts.stop_ids, *turn_ends]
+        return frozenset(number for number in ends if number is not None)
+
+    @property
+    def chat_template(self) -> str | dict[str, str] | None:
+        """The template's source, or several by name."""
+        return self.pretrained.chat_template or None
+
+    @property
+    def fill_token(self) -> str | None:
+        """CodeLlama's <FILL_ME>. transformers cuts a single text there, and encodes the halves as `for_infilling`."""
+        return self.pretrained.fill_token if hasattr(self.pretrained, "set_infilling_processor") else None
+
+    def for_infilling(self, *, add_special_tokens: bool) -> LoadedTokenizer:
+        """The tokenizer on which the pair `" " + prefix, suffix`, with special tokens, is an infilling prompt."""
+        private = self.private_pretrained()
+        private.set_infilling_processor(False, add_special_tokens=add_special_tokens)
+        return replace(self, pretrained=private, origin=replace(self.origin, folder=None))
 
     @cached_property
     def added_tokens(self) -> dict[int, tokenizers.AddedToken]:

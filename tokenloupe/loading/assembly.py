@@ -13,7 +13,15 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.draft import Draft, check_entry
-from tokenloupe.loading.files import CONFIGS, MODEL_CONFIG, PIPELINE, SENTENCE_CONFIG, TOKENIZER_CONFIG, Files
+from tokenloupe.loading.files import (
+    CONFIGS,
+    GENERATION_CONFIG,
+    MODEL_CONFIG,
+    PIPELINE,
+    SENTENCE_CONFIG,
+    TOKENIZER_CONFIG,
+    Files,
+)
 from tokenloupe.loading.formats import read_bare
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.parsing import kind_of, parse_bpe, parse_json, parse_pipeline, parse_text
@@ -67,15 +75,11 @@ def _load_draft(name: str, draft: Draft, sources: Files, place: Place) -> Loaded
     if isinstance(limit := stated.get("model_max_length"), int):
         draft.config.setdefault("model_max_length", limit)
     files = draft.files() | {
-        file: sources[file] for file in (SENTENCE_CONFIG, "chat_template.jinja") if file in sources
+        file: sources[file] for file in (SENTENCE_CONFIG, GENERATION_CONFIG, "chat_template.jinja") if file in sources
     }
     if MODEL_CONFIG in sources:
         # Nested, it still gives the model's limits, but cannot make AutoTokenizer choose the model's own class.
-        model = _config(sources, MODEL_CONFIG)
-        text_model = model.get("text_config")
-        files[MODEL_CONFIG] = json.dumps(
-            {"text_config": model | (text_model if isinstance(text_model, dict) else {})}
-        ).encode()
+        files[MODEL_CONFIG] = json.dumps({"text_config": _config(sources, MODEL_CONFIG)}).encode()
     return _load_folder(name, place(files))
 
 

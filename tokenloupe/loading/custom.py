@@ -6,6 +6,7 @@ from typing import Any
 import tokenizers
 
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.loading.model_config import read_model_facts
 from tokenloupe.loading.pretrained import import_transformers
 
 
@@ -17,7 +18,7 @@ def from_backend(backend: tokenizers.Tokenizer, name: str, **special_tokens: Any
     pretrained = import_transformers().TokenizersBackend(tokenizer_object=backend, **special_tokens)
     pretrained.backend_tokenizer.no_truncation()
     pretrained.backend_tokenizer.no_padding()
-    return LoadedTokenizer(name, pretrained, Origin("custom", folder_name(name)))
+    return LoadedTokenizer(name, pretrained, Origin("custom", folder_name(name)), read_model_facts(None, pretrained))
 
 
 def folder_name(name: str) -> str:

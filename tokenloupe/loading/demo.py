@@ -8,6 +8,7 @@ from tokenizers import Tokenizer as RustTokenizer
 from tokenizers import models, normalizers, pre_tokenizers, trainers
 
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.loading.model_config import read_model_facts
 from tokenloupe.loading.pretrained import import_transformers
 
 DEMO_NAME = "offline demo (not a real model)"
@@ -26,4 +27,4 @@ def demo_tokenizer() -> LoadedTokenizer:
     entries = [*_SPECIAL_TOKENS, *sorted({*trainee.get_vocab(), *spelling, *punctuation})]
     vocabulary = {entry: index for index, entry in enumerate(entries)}
     pretrained = import_transformers().BertTokenizer(vocab=vocabulary, model_max_length=512)
-    return LoadedTokenizer(DEMO_NAME, pretrained, Origin("custom", "offline-demo"))
+    return LoadedTokenizer(DEMO_NAME, pretrained, Origin("custom", "offline-demo"), read_model_facts(None, pretrained))

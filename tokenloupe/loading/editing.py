@@ -2,13 +2,12 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tokenizers import AddedToken
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import check_text
-from tokenloupe.core.model_facts import ModelFacts
 from tokenloupe.core.python_code import literal, loading_lines
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
@@ -30,17 +29,6 @@ class NewToken:
     special: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class EditedTokenizer(LoadedTokenizer):
-    """It has no files of its own, but still feeds the original's model."""
-
-    model: ModelFacts = field(default_factory=ModelFacts)
-
-    @property
-    def facts(self) -> ModelFacts:
-        return self.model
-
-
 def edit(tokenizer: LoadedTokenizer, tokens: Sequence[NewToken] = (), **roles: str) -> LoadedTokenizer:
     """What `add_tokens(tokens)` and then `add_special_tokens(roles)` would make. The original is untouched."""
     if len(tokens) > MOST_NEW_TOKENS:
@@ -56,7 +44,7 @@ def edit(tokenizer: LoadedTokenizer, tokens: Sequence[NewToken] = (), **roles: s
     pretrained.add_tokens(added)
     pretrained.add_special_tokens(roles)
     name = tokenizer.name.removesuffix(_EDITED) + _EDITED
-    return EditedTokenizer(name, pretrained, Origin("custom", folder_name(name)), tokenizer.facts)
+    return LoadedTokenizer(name, pretrained, Origin("custom", folder_name(name)), tokenizer.facts)
 
 
 def editing_code(origin: Origin, tokens: Sequence[NewToken], **roles: str) -> str:

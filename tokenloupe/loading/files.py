@@ -18,7 +18,9 @@ PIPELINE = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 MODEL_CONFIG = "config.json"
 SENTENCE_CONFIG = "sentence_bert_config.json"
-CONFIGS = (TOKENIZER_CONFIG, MODEL_CONFIG, SENTENCE_CONFIG, "special_tokens_map.json", "added_tokens.json")
+GENERATION_CONFIG = "generation_config.json"
+MODEL_CONFIGS = (MODEL_CONFIG, SENTENCE_CONFIG, GENERATION_CONFIG)
+CONFIGS = (TOKENIZER_CONFIG, *MODEL_CONFIGS, "special_tokens_map.json", "added_tokens.json")
 ACCEPTED = (
     "a tokenizer.json, a vocab.txt, a vocab.json with merges.txt, an encoder.json with vocab.bpe, "
     "or a SentencePiece .model or .spm"
@@ -26,7 +28,7 @@ ACCEPTED = (
 
 _STEM = r"[\w .()-]{0,50}"
 _WANTED = re.compile(
-    rf"(config|sentence_bert_config|emoji|normalizer|byte_maps)\.json|{_STEM}\.(model|spm|bpe|codes|jinja)"
+    rf"((sentence_bert_|generation_)?config|emoji|normalizer|byte_maps)\.json|{_STEM}\.(model|spm|bpe|codes|jinja)"
     rf"|{_STEM}(token|vocab|encoder){_STEM}\.json|{_STEM}(vocab|merges|dict){_STEM}\.txt"
     rf"|additional_chat_templates/{_STEM}\.jinja",
     re.ASCII,
@@ -147,7 +149,7 @@ def _tokenizer_members(label: str, members: Iterable[zipfile.ZipInfo]) -> dict[s
         if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise TokenloupeError(f"{label} has a password or an unusual compression. Make an ordinary zip.")
         folders.setdefault(folder, {})[name] = member
-    holding = [folder for folder, found in folders.items() if found.keys() - {MODEL_CONFIG, SENTENCE_CONFIG}]
+    holding = [folder for folder, found in folders.items() if found.keys() - set(MODEL_CONFIGS)]
     if not holding:
         raise TokenloupeError(f"{label} has no tokenizer files. It needs {ACCEPTED}.")
     depth = min(len(folder.parts) for folder in holding)

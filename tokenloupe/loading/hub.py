@@ -26,7 +26,7 @@ _EXTRA_FILE_SECONDS = 2.0
 _HUB_NAME = re.compile(r"(?!.*(\.\.|--))(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 _REVISION = re.compile(r"(?!.*\.\.)\w[\w./-]{0,200}", re.ASCII)
 _TOKENIZER_FILE = re.compile(
-    r"(config|sentence_bert_config|emoji|normalizer|encoder|byte_maps)\.json"
+    r"((sentence_bert_|generation_)?config|emoji|normalizer|encoder|byte_maps)\.json"
     r"|[^/]*(token|vocab|merges|spiece|sentencepiece|spm|bpe|dict)[^/]*\.(json|txt|model|codes|tokenizer)"
     r"|[^/]*\.(spm|bpe|tiktoken|jinja)|additional_chat_templates/[^/]*\.jinja"
 )

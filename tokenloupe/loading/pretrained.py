@@ -8,9 +8,9 @@ from pathlib import Path
 from types import ModuleType
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.model_facts import read_json
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.loading.model_config import read_json, read_model_facts
 
 _import_lock = threading.Lock()
 
@@ -37,9 +37,10 @@ def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
         pretrained = import_transformers().AutoTokenizer.from_pretrained(
             location, trust_remote_code=False, local_files_only=True, **arguments
         )
+        facts = read_model_facts(origin.folder, pretrained)
         # Proves that it takes plain text, and clears any truncation and padding built into tokenizer.json.
         pretrained("a", verbose=False)
-    tokenizer = LoadedTokenizer(name, pretrained, origin)
+    tokenizer = LoadedTokenizer(name, pretrained, origin, facts)
     # Without a vocabulary file, transformers succeeds with nothing but the special tokens.
     if tokenizer.size <= len(tokenizer.added_tokens) + 1:
         raise TokenloupeError(

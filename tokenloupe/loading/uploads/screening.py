@@ -11,6 +11,7 @@ from typing import Any
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.files import MODEL_CONFIG, PIPELINE, TOKENIZER_CONFIG, Files
+from tokenloupe.loading.model_config import essential_config
 from tokenloupe.loading.parsing import kind_of, parse_json, parse_pipeline
 from tokenloupe.loading.pipeline_json import LINEAR_PATTERNS
 
@@ -25,17 +26,6 @@ _TEXT_KEY = re.compile(
 _FILE_KEY = re.compile(r"file|path|dir|folder|spm|vocab$|merges|inputs$")
 _BOOKKEEPING = ("name_or_path", "backend", "processor_class")
 _TOKENIZER_CLASS = re.compile(r"(?!Auto|Rag)\w+Tokenizer(Fast)?|TokenizersBackend|PythonBackend")
-_MODEL_KEYS = (
-    "model_type",
-    "tokenizer_class",
-    "architectures",
-    "is_encoder_decoder",
-    "vocab_size",
-    "type_vocab_size",
-    "max_position_embeddings",
-    "n_positions",
-    "pad_token_id",
-)
 
 
 def screen(files: Files) -> tuple[Files, tuple[str, ...]]:
@@ -60,8 +50,7 @@ def screen(files: Files) -> tuple[Files, tuple[str, ...]]:
         elif name == MODEL_CONFIG:
             config = parse_json(name, content)
             _check_class(name, config)
-            nested = {"text_config": _model_facts(text)} if isinstance(text := config.get("text_config"), dict) else {}
-            screened[name] = json.dumps(_model_facts(config) | nested).encode()
+            screened[name] = json.dumps(essential_config(config)).encode()
     return screened, tuple(ignored)
 
 
@@ -69,10 +58,6 @@ def _is_harmless(key: str, value: object) -> bool:
     if _TEXT_KEY.fullmatch(key):
         return True
     return isinstance(value, int | float | None) and not _FILE_KEY.search(key)
-
-
-def _model_facts(config: dict[str, Any]) -> dict[str, Any]:
-    return {key: config[key] for key in _MODEL_KEYS if key in config}
 
 
 def _check_class(name: str, config: dict[str, Any]) -> None:

@@ -1,0 +1,164 @@
+"""Read the facts about a model from its configuration, with the defaults and aliases of transformers' own classes."""
+
+import json
+import re
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from tokenloupe.core.model_facts import LengthLimit, ModelFacts, usable_limit
+from tokenloupe.loading.files import GENERATION_CONFIG, MODEL_CONFIG, SENTENCE_CONFIG
+
+# The first that a configuration has is the longest input. Whisper's only text is its decoder's.
+_POSITION_KEYS = (
+    "max_encoder_position_embeddings",
+    "n_positions",
+    "max_position_embeddings",
+    "max_target_positions",
+    "max_seq_len",
+)
+_FACT_KEYS = (
+    *_POSITION_KEYS,
+    *("model_type", "tokenizer_class", "architectures", "vocab_size", "type_vocab_size", "position_biased_input"),
+    *("is_encoder_decoder", "is_decoder", "is_causal", "causal", "attn_type", "use_bidirectional_attention"),
+    *("pad_token_id", "eos_token_id"),
+)
+_TEXT_PARTS = ("text_config", "thinker_config", "llm_config", "language_config", "encoder", "decoder")
+# These two are written in the models' code alone. RoBERTa's kin count positions from the pad ID + 1.
+_OFFSET_POSITIONS = re.compile(r"(xlm-)?roberta.*|camembert|mpnet|longformer|data2vec-text|ibert|luke|xmod")
+_EXTRA_EMBEDDING_ROWS = {"mllama_text_model": 8, "moshi": 1}
+_GENERATING_HEADS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
+
+
+def read_model_facts(folder: Path | None, pretrained: Any) -> ModelFacts:
+    """Call it before the first use of `pretrained`, which clears the truncation and padding of tokenizer.json."""
+    whole, text = _configs(read_json(folder, MODEL_CONFIG))
+    backend = getattr(pretrained, "backend_tokenizer", None)
+    truncation, padding = getattr(backend, "truncation", None), getattr(backend, "padding", None)
+    file_limit = truncation["max_length"] if truncation else None
+    tokenizer_limit = usable_limit(pretrained.model_max_length)
+    sentence_limit = usable_limit(read_json(folder, SENTENCE_CONFIG).get("max_seq_length"))
+    positions, positions_source = _positions(text)
+    limits = [
+        (tokenizer_limit, "transformers", "model_max_length in tokenizer_config.json"),
+        (positions, "the model", positions_source),
+        (sentence_limit, "sentence-transformers", "max_seq_length in sentence_bert_config.json"),
+        (file_limit, "tokenizers", "truncation in tokenizer.json"),
+    ]
+    rows = usable_limit(getattr(text, "vocab_size", None))
+    stated_stops = _ids(read_json(folder, GENERATION_CONFIG).get("eos_token_id"))
+    is_causal = _is_causal(whole, text)
+    return ModelFacts(
+        limits=tuple(LengthLimit(tokens, used_by, source) for tokens, used_by, source in limits if tokens),
+        model_limit=positions or tokenizer_limit,
+        embedding_rows=rows and rows + _EXTRA_EMBEDDING_ROWS.get(_model_type(text), 0),
+        segment_types=usable_limit(getattr(text, "type_vocab_size", None)) or 0,
+        is_encoder_decoder=_is_on(whole, "is_encoder_decoder"),
+        is_causal=is_causal,
+        generates=_generates(whole, is_causal),
+        stop_ids=stated_stops
+        or _ids(getattr(whole, "eos_token_id", None))
+        or _ids(getattr(text, "eos_token_id", None)),
+        stop_source=GENERATION_CONFIG if stated_stops else MODEL_CONFIG,
+        file_truncation=file_limit,
+        file_padding=(padding["length"] or "longest") if padding else None,
+    )
+
+
+def read_json(folder: Path | None, name: str) -> dict[str, Any]:
+    """An optional file's content. These files only inform, so a missing or broken one counts as empty."""
+    try:
+        content = json.loads((folder / name).read_bytes()) if folder else {}
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def essential_config(config: dict[str, Any], depth: int = 3) -> dict[str, Any]:
+    """The keys that bear on the facts. Others can make a configuration class open a path or ask the Hub."""
+    parts = [key for key in _TEXT_PARTS if depth and isinstance(config.get(key), dict)]
+    return {key: config[key] for key in _FACT_KEYS if key in config} | {
+        key: essential_config(config[key], depth - 1) for key in parts
+    }
+
+
+def _configs(stated: dict[str, Any]) -> tuple[Any, Any]:
+    """The whole model's configuration, and that of the part that reads the text."""
+    while stated.keys() == {"text_config"} and isinstance(stated["text_config"], dict):
+        stated = stated["text_config"]  # A converted tokenizer keeps its model's configuration there.
+    stated = essential_config(stated)
+    with suppress(Exception):  # transformers does not know this model, or refuses a value.
+        whole = import_module("transformers").AutoConfig.for_model(**json.loads(json.dumps(stated)))
+        encoder = getattr(whole, "encoder", None)
+        return whole, encoder if hasattr(encoder, "vocab_size") else whole.get_text_config()
+    text: dict[str, Any] = next((stated[key] for key in _TEXT_PARTS if key in stated), {})
+    return SimpleNamespace(**stated), SimpleNamespace(**stated | text)
+
+
+def _positions(text: Any) -> tuple[int | None, str]:
+    key = next((key for key in _POSITION_KEYS if getattr(text, key, None) is not None), "")
+    positions = usable_limit(getattr(text, key, None))
+    if not getattr(text, "position_biased_input", True):  # DeBERTa-v3 has relative positions and no table.
+        return None, ""
+    if positions and _OFFSET_POSITIONS.fullmatch(_model_type(text)):
+        reserved = (usable_limit(getattr(text, "pad_token_id", None)) or 1) + 1
+        return positions - reserved, f"{key} in config.json, less {reserved} reserved positions"
+    return positions, f"{key} in config.json"
+
+
+def _is_causal(whole: Any, text: Any) -> bool | None:
+    # Gemma 4 says "vision" here, for a model that is causal over text.
+    looks_ahead = getattr(text, "use_bidirectional_attention", None) in (True, "all")
+    if looks_ahead or _is_on(whole, "is_encoder_decoder") or getattr(text, "is_causal", None) is False:
+        return False
+    if _is_on(text, "is_decoder") or _is_on(text, "causal"):
+        return True
+    if hasattr(text, "attn_type"):
+        return bool(text.attn_type == "uni")
+    types = {_model_type(whole), _model_type(text)}
+    if types & _heads("MASKED_LM").keys():
+        return False
+    if types & _heads("CAUSAL_LM", "IMAGE_TEXT_TO_TEXT", "MULTIMODAL_LM").keys():
+        return True
+    if any(name.endswith("ForCausalLM") for name in _architectures(whole)):
+        return True
+    return False if types & _heads("SEQUENCE_CLASSIFICATION").keys() else None
+
+
+def _generates(whole: Any, is_causal: bool | None) -> bool | None:
+    heads = _heads("CAUSAL_LM", "IMAGE_TEXT_TO_TEXT", "SEQ_TO_SEQ_CAUSAL_LM", "SPEECH_SEQ_2_SEQ")
+    architectures = _architectures(whole)
+    if any(name.endswith("WithLMHeadModel") for name in architectures) and _model_type(whole) == "xlm":
+        return is_causal
+    if any(name in heads.values() or name.endswith((*_GENERATING_HEADS, "WithLMHeadModel")) for name in architectures):
+        return True
+    if architectures:
+        return None if isinstance(whole, SimpleNamespace) else False
+    if _is_on(whole, "is_encoder_decoder"):
+        return _model_type(whole) in heads or None
+    return is_causal
+
+
+def _heads(*tasks: str) -> dict[str, str]:
+    """The model types that transformers has for these tasks, with their classes. Reading them needs no PyTorch."""
+    auto = import_module("transformers.models.auto.modeling_auto")
+    return {kind: head for task in tasks for kind, head in getattr(auto, f"MODEL_FOR_{task}_MAPPING_NAMES").items()}
+
+
+def _architectures(config: Any) -> list[str]:
+    names = getattr(config, "architectures", None)
+    return list(map(str, names)) if isinstance(names, list) else []
+
+
+def _model_type(config: Any) -> str:
+    return str(getattr(config, "model_type", ""))
+
+
+def _is_on(config: Any, flag: str) -> bool:
+    return getattr(config, flag, None) is True
+
+
+def _ids(value: object) -> frozenset[int]:
+    return frozenset(one for one in (value if isinstance(value, list | tuple) else [value]) if type(one) is int)
