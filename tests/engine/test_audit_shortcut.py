@@ -1,6 +1,7 @@
 """Cutting at spaces must give transformers' IDs wherever `cutting_is_exact` says so."""
 
 from functools import cache
+from itertools import accumulate
 
 import pytest
 from hypothesis import given, settings
@@ -24,6 +25,7 @@ from tests.support import (
 )
 from tokenloupe.auditing import shortcut
 from tokenloupe.auditing.arrays import numbers
+from tokenloupe.core import cutting
 from tokenloupe.loading.custom import from_backend
 
 SPACING = [" "] * 12 + [*"\u3000\u2003\x85\x1f\u0301\u0600\u180e¨Σ'`", "'s", "''", "<x>", "1234", " \n", "\u00a0 "]
@@ -41,11 +43,18 @@ def test_cuts_go_before_a_space_that_ends_a_word():
     assert cut(["a  cat sat ", "", " x\n y\u00a0 z"]) == [["a", "  cat", " sat", " "], [], [" x\n y\u00a0 z"]]
 
 
+@given(text=texts)
+def test_the_bulk_cutter_keeps_to_the_rule(text):
+    ends = list(accumulate(map(len, cut([text])[0])))
+    assert ends[:-1] == [index for index in range(len(text)) if cutting.is_cut(text, index)] or not text.isascii()
+    assert all(cutting.is_cut(text, end) for end in ends[:-1])
+
+
 @pytest.mark.parametrize("name", [BERT, BERT_CASED, ROBERTA, GPT2, MODERNBERT, SMOLLM, T5, ALBERT, XLMR])
 @settings(max_examples=50)
 @given(batch=batches)
 def test_real_checkpoints(name, batch):
-    assert shortcut.cutting_is_exact(loaded(name))
+    assert cutting.cutting_is_exact(loaded(name))
     for text, words in zip(batch, cut(batch), strict=True):
         whole, *parts = reference(name)([text, *words], add_special_tokens=False)["input_ids"]
         assert [token for part in parts for token in part] == whole
@@ -72,13 +81,13 @@ def by_name(names):
 
 BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
 FIRST = [
-    *by_name(shortcut.SPACE_DROPPING_SPLITTERS),
+    *by_name(cutting.SPACE_DROPPING_SPLITTERS),
     *(pre_tokenizers.ByteLevel(add_prefix_space=flag) for flag in (True, False)),
     *(pre_tokenizers.Metaspace(prepend_scheme=scheme) for scheme in ("always", "never", "first")),
-    *(pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in shortcut.WORD_PATTERNS),
+    *(pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in cutting.WORD_PATTERNS),
 ]
-LATER = [*by_name(shortcut.WITHIN_WORD_SPLITTERS), BYTES, pre_tokenizers.ByteLevel(), pre_tokenizers.Metaspace()]
-NORMALIZERS = [*shortcut.LOCAL_NORMALIZERS, "Replace"]
+LATER = [*by_name(cutting.WITHIN_WORD_SPLITTERS), BYTES, pre_tokenizers.ByteLevel(), pre_tokenizers.Metaspace()]
+NORMALIZERS = [*cutting.LOCAL_NORMALIZERS, "Replace"]
 added_tokens = st.builds(
     AddedToken,
     st.sampled_from(["<x>", "cat", "  ", " the", "the cat", "\n", "欢迎"]),
@@ -104,7 +113,7 @@ def pipeline(first, later=(), steps=(), added=()):
 )
 def test_every_pipeline_that_is_let_through(first, later, steps, added, batch):
     tokenizer = pipeline(first, later, steps, added)
-    if shortcut.cutting_is_exact(tokenizer):
+    if cutting.cutting_is_exact(tokenizer):
         batch = [*batch, "the cat  <x>  the \u200b cat \n 欢迎 <x>a ¨  b"]
         for text, words in zip(batch, cut(batch), strict=True):
             whole, *parts = tokenizer.backend.encode_batch([text, *words], add_special_tokens=False)
@@ -125,9 +134,9 @@ def test_pipelines_where_cutting_is_wrong_are_refused(arguments, text):
     tokenizer = pipeline(**arguments)
     whole, *parts = tokenizer.backend.encode_batch([text, *cut([text])[0]])
     assert [token for part in parts for token in part.ids] != whole.ids
-    assert not shortcut.cutting_is_exact(tokenizer)
+    assert not cutting.cutting_is_exact(tokenizer)
 
 
 @pytest.mark.parametrize("first", [step for step in FIRST if getattr(step, "prepend_scheme", "") != "first"])
 def test_plain_pipelines_are_let_through(first):
-    assert shortcut.cutting_is_exact(pipeline(first, steps=["NFC"], added=["<x>"]))
+    assert cutting.cutting_is_exact(pipeline(first, steps=["NFC"], added=["<x>"]))

@@ -11,7 +11,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from tokenloupe.auditing.arrays import Numbers, contents, join, slices
-from tokenloupe.auditing.shortcut import Pieces, cut_at_spaces, cutting_is_exact, keep_whole
+from tokenloupe.auditing.shortcut import Pieces, cut_at_spaces, keep_whole
+from tokenloupe.core.cutting import cutting_is_exact
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import first_line

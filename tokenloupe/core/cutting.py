@@ -1,0 +1,77 @@
+"""Where a text can be cut so that its parts, tokenized apart, give the tokens of the whole.
+
+A cut goes before a space that follows something other than white space: "a  cat sat" gives "a", "  cat", " sat".
+That is exact only for the pipelines named here. tests/engine/test_audit_shortcut.py tries each of them.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from tokenloupe.core.tokenizer import LoadedTokenizer
+
+# These never turn a character into white space, and never delete one.
+SPACE_KEEPING_NORMALIZERS = ("NFC", "NFD", "Lowercase")
+# These work on one character or grapheme at a time.
+LOCAL_NORMALIZERS = (*SPACE_KEEPING_NORMALIZERS, "NFKC", "NFKD", "StripAccents", "BertNormalizer", "Precompiled")
+SPACE_DROPPING_SPLITTERS = ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
+WITHIN_WORD_SPLITTERS = ("Punctuation", "Digits")
+# The patterns of Llama 3 and of Qwen, which differ in how many digits they keep together.
+WORD_PATTERNS = tuple(
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|" + digits + r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+"
+    r"|\s+(?!\S)|\s+"
+    for digits in (r"\p{N}{1,3}", r"\p{N}")
+)
+
+# Control characters count, because normalizers delete them or turn them into spaces.
+WHITE_SPACE = frozenset([*map(chr, range(0x21)), *filter(str.isspace, map(chr, range(0x3001))), "\u180e"])
+
+
+def is_cut(text: str, index: int) -> bool:
+    """Whether `text[:index]` and `text[index:]` may be tokenized apart, given `cutting_is_exact`."""
+    return 0 < index < len(text) and text[index] == " " and text[index - 1] not in WHITE_SPACE
+
+
+def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
+    if not tokenizer.has_backend or getattr(tokenizer.backend.model, "dropout", None):
+        return False
+    try:
+        normalizers, splitters = tokenizer.stage_config("normalizer"), tokenizer.stage_config("pre_tokenizer")
+    except Exception:  # A stage written in Python cannot describe itself.
+        return False
+    if not splitters:
+        return False
+    first, *later = splitters
+    added = tokenizer.added_tokens.values()
+    normalize = tokenizer.backend.normalizer.normalize_str if normalizers else str
+    spellings = [normalize(token.content) if token.normalized else token.content for token in added]
+    has_spaced_token = any(re.search(r"\s", spelling) for spelling in spellings)
+    if first["type"] in SPACE_DROPPING_SPLITTERS:
+        return not has_spaced_token and all(map(_is_local, normalizers)) and all(map(_stays_within_word, later))
+    # From here on spaces become tokens, so an added token must not reach over a cut to claim one.
+    if any(token.rstrip for token in added) or any(re.search(r"\S ", spelling) for spelling in spellings):
+        return False
+    if any(token.single_word or token.lstrip for token in added if re.search(r"\s", token.content)):
+        return False
+    keeps_spaces = all(step["type"] in SPACE_KEEPING_NORMALIZERS for step in normalizers)
+    return keeps_spaces and _starts_words_at_spaces(first) and all(map(_stays_within_word, later))
+
+
+def _is_local(step: Mapping[str, Any]) -> bool:
+    if step["type"] == "Replace":
+        return bool(re.fullmatch(r"\S+", step["pattern"].get("String", "")))
+    return step["type"] in LOCAL_NORMALIZERS
+
+
+def _starts_words_at_spaces(step: Mapping[str, Any]) -> bool:
+    if step["type"] == "Split":
+        return step["pattern"].get("Regex") in WORD_PATTERNS and step["behavior"] == "Isolated" and not step["invert"]
+    if step["type"] == "Metaspace":
+        return bool(step["split"]) and _stays_within_word(step)
+    return step["type"] == "ByteLevel" and bool(step["use_regex"])
+
+
+def _stays_within_word(step: Mapping[str, Any]) -> bool:
+    if step["type"] == "Metaspace":
+        return bool(step["prepend_scheme"] != "first")
+    return step["type"] in (*WITHIN_WORD_SPLITTERS, "ByteLevel")
