@@ -123,7 +123,17 @@ def test_awkward_rows_are_read_or_reported_with_their_line(tmp_path, name, conte
 def test_a_late_accent_still_decides_the_encoding(tmp_path):
     file = saved(tmp_path, "late.txt", (b"a" * 999 + b"\n") * 1200 + b"caf\xe9\n")
     assert texts(file)[-1] == "café"
-    assert "Windows-1252" in open_table(file).notes[0]
+    assert "cp1252" in open_table(file).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Привет, как дела", "cp1251"), ("こんにちは", "shift_jis"), ("Příliš žluťoučký kůň úpěl ódy", "cp1250")],
+)
+def test_a_legacy_encoding_is_detected_and_the_option_wins(tmp_path, text, encoding):
+    content = f"{text}\n".encode(encoding)
+    assert texts(saved(tmp_path, "a.txt", content)) == [text]
+    assert texts(saved(tmp_path, "a.txt", content, encoding="mac_roman")) == [content.decode("mac_roman")[:-1]]
 
 
 def test_a_pair_with_one_text_is_kept_and_reported(tmp_path):
@@ -143,14 +153,6 @@ def test_nested_fields_are_named_by_their_path(tmp_path, name, write):
 @pytest.mark.parametrize(
     ("name", "content", "flag", "option", "first"),
     [
-        (
-            "a.csv",
-            "text\nПривет, как дела\n".encode("cp1251"),
-            "--encoding",
-            {"encoding": "cp1251"},
-            "Привет, как дела",
-        ),
-        ("a.txt", "こんにちは\n".encode("shift_jis"), "--encoding", {"encoding": "shift_jis"}, "こんにちは"),
         ("a.csv", as_csv(ROWS), "--header-line", {"header_line": 0}, "Where is my order?"),
         ("a.csv", "good film,pos\nbad film,neg\nfine,pos\n", "--header-line", {"header_line": 0}, "good film"),
         ("a.csv", "How was it?,Age\nVery good,30\n", "--header-line", {"header_line": 1}, "Very good"),

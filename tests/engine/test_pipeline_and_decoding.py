@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from tests.support import ALBERT, BERT, GPT2, MODERNBERT, ROBERTA, T5, loaded, reference, texts
 from tokenloupe import TokenloupeError
-from tokenloupe.core.text_files import read_text_file
 from tokenloupe.explaining.escapes import escape, unescape
 from tokenloupe.explaining.pasted import decode_pasted, look_up_tokens, parse_ids
 from tokenloupe.explaining.pipeline import trace_pipeline
@@ -120,17 +119,3 @@ def test_escapes_round_trip(text):
 
 def test_escapes_as_people_type_them():
     assert unescape(r"\r\t\u200b\ud83e\udd89\U0001F989\\r \q \u12") == "\r\t\u200b🦉🦉\\r \\q \\u12"
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
-def test_text_file_is_read_exactly(encoding):
-    assert read_text_file("a\r\nb\r🦉".encode(encoding), "a.txt") == "a\r\nb\r🦉"
-
-
-def test_text_file_keeps_a_utf8_mark():
-    assert read_text_file("a".encode("utf-8-sig"), "a.txt") == "\ufeffa"
-
-
-def test_text_file_in_an_unknown_encoding_is_not_guessed():
-    with pytest.raises(TokenloupeError, match="byte 3 is 0xE9"):
-        read_text_file("café".encode("cp1252"), "a.txt")

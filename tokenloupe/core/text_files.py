@@ -1,35 +1,51 @@
-"""Read a text file exactly: line ends and all."""
+"""The one way from bytes to text. chardet names the encoding."""
 
-import codecs
+import io
+from functools import partial
+from itertools import filterfalse, islice
+from typing import BinaryIO
+
+import chardet
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.wording import quoted
 
-# UTF-32's mark starts with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+_BLOCK_BYTES = 4096
+_SAMPLE_BLOCKS = 48
+_EXCLUDED = (
+    # These spell other scripts with ASCII bytes, so an ASCII text that quotes their escapes would be changed.
+    *("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr", "hz", "utf-7"),
+    # chardet takes a short Western text, such as "café one", for one of these.
+    *("cp1253", "cp1255", "cp1257", "cp1258"),
+)
 
 
-def marked_encoding(start: bytes) -> str | None:
-    """The encoding that a file's byte-order mark names."""
-    return next((encoding for mark, encoding in _MARKS.items() if start.startswith(mark)), None)
+def detect_encoding(stream: BinaryIO) -> str:
+    """Python's name for a stream's encoding, from its start and the next blocks that are not ASCII, however late."""
+    blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
+    sample = b"".join([next(blocks, b""), *islice(filterfalse(bytes.isascii, blocks), _SAMPLE_BLOCKS)])
+    found = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, exclude_encodings=_EXCLUDED, compat_names=False
+    )
+    # chardet names no encoding for a text that is full of control characters, or starts like an image ("BMI,age").
+    return found["encoding"] or "utf-8"
+
+
+def decode_text(content: bytes, name: str, *, keep_mark: bool = False) -> str:
+    """A file's text, line ends and all. `keep_mark` keeps a UTF-8 byte-order mark, which may explain an odd token."""
+    encoding = detect_encoding(io.BytesIO(content))
+    try:
+        return content.decode(encoding.removesuffix("-sig") if keep_mark else encoding)
+    except UnicodeDecodeError as error:
+        raise TokenloupeError(
+            f"{quoted(name, 80)} is not {encoding.removesuffix('-sig').upper()} text at byte {error.start:,}: "
+            "it is cut off, damaged or another kind of file. Copy it again, or save it as UTF-8."
+        ) from None
 
 
 def read_text_file(content: bytes, name: str) -> str:
-    """A UTF-8 byte-order mark is kept, as `open(..., encoding="utf-8")` keeps it: it often explains an odd token."""
-    encoding = (marked_encoding(content) or "utf-8").removesuffix("-sig")
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise TokenloupeError(
-            f"{quoted(name, 80)} is not {encoding.upper()} text: byte {error.start:,} is 0x{content[error.start]:02X}. "
-            "A guess at the encoding could change its characters, so save it as UTF-8 and try again."
-        ) from None
+    """A file as one input to a tokenizer: exact, and within the limits on a text."""
+    text = decode_text(content, name, keep_mark=True)
     check_text(text, quoted(name, 80))
     return text
