@@ -32,13 +32,13 @@ def show(tab: str, tokenizer: LoadedTokenizer, rows: TypedRows) -> None:
     if tab == "Attention":
         attention_view(batch, key="attention")
     elif tab == "Code":
-        st.code(write_snippet(batch.inspection), wrap_lines=True)
+        st.code(write_snippet(batch.encoded), wrap_lines=True)
         st.caption('For PyTorch tensors, add `return_tensors="pt"` to the call.')
     else:
         tensor_view(batch, key="tensors", on_fix=inputs.apply)
         if "token_type_ids" not in batch.arrays:
             offer_type_ids()
-        notices.findings(find(batch.inspection), key="batch_findings", on_fix=inputs.apply)
+        notices.findings(find(batch.encoded), key="batch_findings", on_fix=inputs.apply)
 
 
 def sidebar(tokenizer: LoadedTokenizer) -> None:

@@ -45,7 +45,7 @@ def tensor_view(
     rows = window(len(batch.rows), MOST_ROWS, "row", key=key, first=1)
     positions = window(batch.longest, MOST_POSITIONS, "position", key=key)
     shape = f"shape {batch.shape}" if batch.shape else "ragged lists, with no shape"
-    tokenizer = batch.inspection.tokenizer
+    tokenizer = batch.encoded.tokenizer
     # The 0s and 1s line up under the IDs while those fit on a screen. Past that, they shrink to show the whole shape.
     is_narrow = "input_ids" not in names or len(positions) > _FITS_ON_SCREEN
     for name, values in batch.arrays.items():
@@ -65,7 +65,7 @@ def tensor_view(
 def attention_view(batch: Batch, *, key: str) -> None:
     most_padded = max(range(len(batch.rows)), key=lambda index: batch.rows[index].padding)
     number = st.number_input("Row", 1, len(batch.rows), most_padded + 1, width=140, key=f"{key}_row")
-    row, tokenizer = batch.rows[number - 1], batch.inspection.tokenizer
+    row, tokenizer = batch.rows[number - 1], batch.encoded.tokenizer
     causal = tokenizer.facts.is_decoder_only
     st.caption(
         "The mask hides columns: no position may look at padding. A padding position gets an output too, "

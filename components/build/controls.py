@@ -9,8 +9,8 @@ from components.widgets import notices
 from tokenloupe.building.corpus import HOLD_OUT_EVERY, MAX_CORPUS_CHARACTERS, Corpus, lines, samples
 from tokenloupe.building.recipe import (
     KINDS,
-    LARGEST_VOCABULARY,
-    SMALLEST_VOCABULARY,
+    MAX_VOCABULARY,
+    MIN_VOCABULARY,
     SPLIT_RULES,
     SUBWORD_KINDS,
 )
@@ -30,7 +30,7 @@ _UPLOAD_MEGABYTES = 1
 def recipe_controls(bench: Bench) -> None:
     st.radio("Kind of vocabulary", list(KINDS), format_func=lambda kind: KINDS[kind], **bench.bind("kind"))
     st.caption(_ABOUT[bench.kind])
-    sizes = SMALLEST_VOCABULARY, LARGEST_VOCABULARY
+    sizes = MIN_VOCABULARY, MAX_VOCABULARY
     if bench.kind == "word":
         rules = list(SPLIT_RULES)
         st.selectbox("Splitting rule", rules, format_func=lambda rule: SPLIT_RULES[rule].label, **bench.bind("rule"))

@@ -11,7 +11,7 @@ from components.widgets.chips import chip_lines
 from components.widgets.token_view import token_view
 from tokenloupe.building.built import Built
 from tokenloupe.building.recipe import KINDS, SUBWORD_KINDS
-from tokenloupe.building.states import walk_through
+from tokenloupe.building.walkthrough import walk_through
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.wording import count, listing, quoted, visible
 
@@ -58,7 +58,7 @@ def _encoding(bench: Bench, built: Built) -> None:
     states = walk_through(built, text, bench.length)
     with tokens:
         chip_lines([token_line(states.tokens)], key="held_out_tokens")
-    token_view(states.inspection, key="build_tokens", view="lanes", budget=False)
+    token_view(states.encoded, key="build_tokens", view="lanes", budget=False)
     for name, pieces in (("Not in the vocabulary", states.unknown), ("Lost to truncation", states.lost)):
         st.text(f"{name}: {listing([quoted(piece) for piece in pieces], 12) or 'nothing'}")
     if states.ignored:

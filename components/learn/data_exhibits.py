@@ -14,12 +14,12 @@ from components.widgets.token_view import token_view
 from tokenloupe.auditing import summary
 from tokenloupe.batching.rows import read_rows
 from tokenloupe.batching.tensors import Batch
-from tokenloupe.building.built import TRIVIAL_CHARACTERS, build
+from tokenloupe.building.built import MAX_CHARACTERS_IN_PROCESS, build
 from tokenloupe.building.corpus import Corpus
 from tokenloupe.building.recipe import Recipe
 from tokenloupe.core.wording import count
 from tokenloupe.encoding import encode
-from tokenloupe.learning.tickets import audit_tickets, find_twins, ticket_batches
+from tokenloupe.learning.tickets import audit_tickets, find_duplicates, ticket_batches
 
 _ROWS_LABEL = "Texts, one on each line"
 _USUAL_LENGTH = 32
@@ -41,7 +41,7 @@ def masking(stand: Stand) -> None:
 
 def leak(stand: Stand) -> None:
     # Within this size, fitting is quick enough to follow every keystroke.
-    most = TRIVIAL_CHARACTERS // 2
+    most = MAX_CHARACTERS_IN_PROCESS // 2
     left, right = st.columns(2)
     with left:
         training = stand.box("Training texts", "train", "\n".join(stand.exhibit.train), most)
@@ -61,7 +61,7 @@ def leak(stand: Stand) -> None:
 def duplicates(stand: Stand) -> None:
     rows = [
         (one.test, one.training, "yes" if one.test == one.training else "no")
-        for one in stand.tokenizer().derived(find_twins)
+        for one in stand.tokenizer().derived(find_duplicates)
     ]
     columns = ["Test ticket", "Training ticket with the same IDs", "Same text?"]
     st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)

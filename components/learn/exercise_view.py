@@ -52,4 +52,4 @@ def _reveal(exercise: Exercise, figures: Figures, guess: int | str, key: str) ->
         st.warning(verdict.explanation, icon=":material/lightbulb:")
     figure = figures.lesson.figures[exercise.answer]
     if figure.text and not figure.reader:
-        token_view(figures.inspect(figure), key=f"{key}_reveal", budget=False)
+        token_view(figures.encode(figure), key=f"{key}_reveal", budget=False)

@@ -19,7 +19,7 @@ from tokenloupe.explaining.alignment import align_answer, align_labels, find_ans
 from tokenloupe.explaining.splitting import most_telling_word, trace_at
 from tokenloupe.learning.figures import as_markdown
 from tokenloupe.learning.measures import keeps
-from tokenloupe.learning.speed import race
+from tokenloupe.learning.speed import time_both
 
 _LONGEST_ROW = 512
 
@@ -84,7 +84,7 @@ def speed(stand: Stand) -> None:
     kept = f"{stand.key}_timed"
     if st.button("Time both", key=f"{stand.key}_race"):
         with st.spinner("Timing…"):
-            st.session_state[kept] = text, race(stand.tokenizer(), text)
+            st.session_state[kept] = text, time_both(stand.tokenizer(), text)
     timed_text, result = st.session_state.get(kept, (None, None))
     if result and timed_text == text:
         notices.note(

@@ -55,7 +55,7 @@ def test_missing_texts_get_a_next_step():
 
 
 def test_a_timeout_is_explained_once_and_not_waited_for_again(monkeypatch):
-    monkeypatch.setattr(built, "TRAINING_SECONDS", 0)
+    monkeypatch.setattr(built, "MAX_TRAINING_SECONDS", 0)
     app = change(open_page("build"), "text_area", "training", "abc" * 60_000)
     assert "passed the limit" in notices(app)[0]
     monkeypatch.setattr(built, "run_isolated", None)

@@ -14,8 +14,8 @@ from tokenloupe.learning.exercise import choices, judge
 from tokenloupe.learning.figures import UNAVAILABLE, Figures, as_markdown, as_text
 from tokenloupe.learning.lesson import DataExhibit, TextExhibit
 from tokenloupe.learning.measures import DERIVED, MEASURES, keeps
-from tokenloupe.learning.speed import race
-from tokenloupe.learning.tickets import audit_tickets, find_twins, ticket_batches
+from tokenloupe.learning.speed import time_both
+from tokenloupe.learning.tickets import audit_tickets, find_duplicates, ticket_batches
 from tokenloupe.loading.pretrained import import_transformers
 
 LESSONS = read_course().lessons
@@ -87,7 +87,7 @@ def test_what_the_lessons_claim_beside_their_figures_is_true():
     same_text, same_ids = values("splits", "same_text", "same_ids")
     audited = next(one for one in loaded(BERT).derived(audit_tickets).overlaps if one.split != one.earlier_split)
     assert 0 < same_text == audited.same_text < same_ids == audited.same_ids
-    assert all(reference(BERT)(one.test) == reference(BERT)(one.training) for one in find_twins(loaded(BERT)))
+    assert all(reference(BERT)(one.test) == reference(BERT)(one.training) for one in find_duplicates(loaded(BERT)))
 
 
 @pytest.mark.parametrize(
@@ -108,8 +108,8 @@ def test_the_drawn_batches_add_up_to_the_stated_waste(by_length):
     assert padding == costs["length_sorted" if by_length else "per_batch"].pad_tokens
 
 
-def test_both_racers_give_the_same_ids():
-    result = race(loaded(BERT), "Unhappiness in a Café. " * 50)
+def test_both_timed_tokenizers_give_the_same_ids():
+    result = time_both(loaded(BERT), "Unhappiness in a Café. " * 50)
     assert result.same_ids and result.rust_seconds > 0 and result.python_seconds > 0
 
 

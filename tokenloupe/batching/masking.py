@@ -19,7 +19,7 @@ Action = Literal["masked", "random", "kept"]
 SHARES: dict[Action, float] = {"masked": 0.8, "random": 0.1, "kept": 0.1}
 ARRAYS = ("span_ids", "masked_lm_positions", "masked_lm_ids", "masked_lm_weights")
 _WORD_STARTS = ("▁", "Ġ")
-_DRAWS = 1_000
+_MAX_DRAWS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,7 @@ class MaskedExample:
 
 
 def masked_examples(tokenizer: LoadedTokenizer, texts: Sequence[str], masking: Masking) -> tuple[MaskedExample, ...]:
-    """A row's example depends on the seed and its row number, so editing one text leaves the others as they are."""
+    """Make an example of each text. Each has its own random numbers, so editing one leaves the others alone."""
     if tokenizer.special_id("mask") is None:
         raise TokenloupeError(
             f"{tokenizer.name} has no mask token, so it cannot make masked-LM examples. Pick a checkpoint that has "
@@ -136,14 +136,14 @@ def _words(row: Row) -> list[range]:
 
 
 def _span_start(words: Sequence[range], room: int, random: Random) -> int:
-    """A text that is too long gives a random span, which begins where a word does."""
+    """Pick the word that a span begins with: the first, unless the text is too long."""
     starts = [word.start for word in words]
     # Starting later than the first word from which the rest fits would only waste room.
     return random.choice(starts[: bisect_left(starts, words[-1].stop - room) + 1])
 
 
 def _choose(units: list[list[int]], masking: Masking, random: Random) -> list[int]:
-    """At least one unit, unless the share is 0. A word that does not fit in max_pred_len is passed over whole."""
+    """Pick the positions of a share of the words or tokens, passing over any that no longer fits in max_pred_len."""
     wanted = max(1, round(len(units) * masking.masked_lm_prob)) if masking.masked_lm_prob else 0
     chosen: list[int] = []
     for unit in random.sample(units, len(units)):
@@ -154,7 +154,7 @@ def _choose(units: list[list[int]], masking: Masking, random: Random) -> list[in
 
 
 def _random_id(tokenizer: LoadedTokenizer, random: Random) -> int:
-    for _ in range(_DRAWS):
+    for _ in range(_MAX_DRAWS):
         token_id = random.randrange(tokenizer.size)
         # Some vocabularies have gaps in their IDs.
         if token_id not in tokenizer.special_ids and tokenizer.id_to_token(token_id) is not None:

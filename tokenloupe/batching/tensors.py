@@ -10,16 +10,16 @@ from tokenloupe.core.rows import Row
 from tokenloupe.core.wording import count
 from tokenloupe.encoding.result import Encoded
 
-Sight = Literal["attends", "padding", "later"]
+Access = Literal["attends", "padding", "later"]
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    inspection: Encoded
+    encoded: Encoded
 
     @property
     def rows(self) -> tuple[Row, ...]:
-        return self.inspection.rows
+        return self.encoded.rows
 
     @cached_property
     def arrays(self) -> dict[str, list[Sequence[int]]]:
@@ -65,7 +65,7 @@ class Batch:
             'so return_tensors="pt" raises a ValueError.'
         )
         fixes = [Fix("Pad to the longest row", {"padding": "longest"})]
-        if self.inspection.plan.padding is None:
+        if self.encoded.plan.padding is None:
             return TokenloupeError(f"{cause} Pad the short rows.", fixes)
         return TokenloupeError(
             f"{cause} Padding to max length only lengthens short rows: the long ones also need truncation.",
@@ -73,15 +73,15 @@ class Batch:
         )
 
 
-def attention_grid(mask: Sequence[int], positions: range, *, causal: bool) -> list[list[Sight]]:
+def attention_grid(mask: Sequence[int], positions: range, *, causal: bool) -> list[list[Access]]:
     """For each position, whether it may read each other one, or what stops it.
 
     The mask hides columns only: a padding position still reads the real ones, and its output is ignored.
     """
 
-    def sight(reader: int, read: int) -> Sight:
-        if not mask[read]:
+    def access(query: int, key: int) -> Access:
+        if not mask[key]:
             return "padding"
-        return "later" if causal and read > reader else "attends"
+        return "later" if causal and key > query else "attends"
 
-    return [[sight(reader, read) for read in positions] for reader in positions]
+    return [[access(query, key) for key in positions] for query in positions]

@@ -20,9 +20,9 @@ from tokenloupe.core.workers import run_isolated
 
 T = TypeVar("T")
 
-TRAINING_SECONDS = 45
+MAX_TRAINING_SECONDS = 45
 # So little text trains in milliseconds, and should not queue for a worker behind someone's long run.
-TRIVIAL_CHARACTERS = 1_000
+MAX_CHARACTERS_IN_PROCESS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +59,13 @@ def size_curve(recipe: Recipe, corpus: Corpus, *, leak: bool = False) -> tuple[S
 
 
 def _isolated(work: Callable[[Recipe, Corpus, bool], T], recipe: Recipe, corpus: Corpus, leak: bool) -> T:
-    if sum(map(len, corpus.training + corpus.held_out)) <= TRIVIAL_CHARACTERS:
+    if sum(map(len, corpus.training + corpus.held_out)) <= MAX_CHARACTERS_IN_PROCESS:
         return work(recipe, corpus, leak)
     overrun = (
-        f"Training {KINDS[recipe.kind]} on this text passed the limit of {TRAINING_SECONDS} seconds. "
+        f"Training {KINDS[recipe.kind]} on this text passed the limit of {MAX_TRAINING_SECONDS} seconds. "
         "Use less text, or break up very long lines that have no spaces."
     )
-    return run_isolated(work, recipe, corpus, leak, seconds=TRAINING_SECONDS, overrun_message=overrun)
+    return run_isolated(work, recipe, corpus, leak, seconds=MAX_TRAINING_SECONDS, overrun_message=overrun)
 
 
 def _fit(recipe: Recipe, corpus: Corpus, leak: bool) -> tuple[str, Counter[str], Score]:

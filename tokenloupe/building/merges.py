@@ -13,7 +13,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 
 Pair = tuple[str, str]
 
-_SHOWN = 5
+_MAX_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ class MergeHistory:
             pieces = _pieces(earlier, word)
             for neighbours in pairwise(pieces):
                 counts[neighbours] += count
-            if len(changed) < _SHOWN and pair in pairwise(pieces):
+            if len(changed) < _MAX_SHOWN and pair in pairwise(pieces):
                 changed.append(ChangedWord(count, pieces, _pieces(later, word)))
         winner = (pair, counts.pop(pair, 0))
-        candidates = (winner, *counts.most_common(_SHOWN - 1))
+        candidates = (winner, *counts.most_common(_MAX_SHOWN - 1))
         return Merge(number, pair, self._vocabulary["".join(pair)], candidates, tuple(changed))
 
     def _model(self, merges: int) -> models.BPE:

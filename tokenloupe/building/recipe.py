@@ -18,8 +18,8 @@ KINDS: dict[Kind, str] = {
 SUBWORD_KINDS = ("wordpiece", "bpe", "unigram")
 
 PAD, UNK = "<pad>", "<unk>"
-SMALLEST_VOCABULARY = 3
-LARGEST_VOCABULARY = 30_000
+MIN_VOCABULARY = 3
+MAX_VOCABULARY = 30_000
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,7 @@ class Recipe:
         for name, value, choices in (("kind", self.kind, KINDS), ("rule", self.rule, SPLIT_RULES)):
             if value not in choices:
                 raise TokenloupeError(f"There is no {name} {quoted(value)}. The choices are {listing(list(choices))}.")
-        if self.size is not None and not SMALLEST_VOCABULARY <= self.size <= LARGEST_VOCABULARY:
+        if self.size is not None and not MIN_VOCABULARY <= self.size <= MAX_VOCABULARY:
             raise TokenloupeError(
-                f"A vocabulary cannot have {self.size:,} entries here. "
-                f"Ask for {SMALLEST_VOCABULARY} to {LARGEST_VOCABULARY:,}."
+                f"A vocabulary cannot have {self.size:,} entries here. Ask for {MIN_VOCABULARY} to {MAX_VOCABULARY:,}."
             )

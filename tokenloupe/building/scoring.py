@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from tokenizers import Tokenizer as RustTokenizer
 
 from tokenloupe.building.corpus import Corpus
-from tokenloupe.building.recipe import LARGEST_VOCABULARY, SMALLEST_VOCABULARY, UNK, Kind, Recipe
+from tokenloupe.building.recipe import MAX_VOCABULARY, MIN_VOCABULARY, UNK, Kind, Recipe
 from tokenloupe.building.training import train
 
 _CURVE_POINTS = 7
@@ -47,9 +47,9 @@ def curve(recipe: Recipe, corpus: Corpus, leak: bool) -> tuple[Score, ...]:
     if recipe.kind == "character":
         return (largest,)
     # A subword vocabulary cannot be smaller than its alphabet, so the library's answer is the starting point.
-    smallest = at(max(SMALLEST_VOCABULARY, min(_SMALLEST_ON_CURVE, largest.entries // 2)))
+    smallest = at(max(MIN_VOCABULARY, min(_SMALLEST_ON_CURVE, largest.entries // 2)))
     step = (largest.entries / smallest.entries) ** (1 / (_CURVE_POINTS - 1))
     sizes = {round(smallest.entries * step**number) for number in range(1, _CURVE_POINTS - 1)}
-    between = [at(size) for size in sizes if smallest.entries < size < min(largest.entries, LARGEST_VOCABULARY)]
+    between = [at(size) for size in sizes if smallest.entries < size < min(largest.entries, MAX_VOCABULARY)]
     by_size = {one.entries: one for one in (smallest, *between, largest)}
     return tuple(by_size[entries] for entries in sorted(by_size))

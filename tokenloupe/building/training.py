@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers, trainers
 from tokenizers import Tokenizer as RustTokenizer
 
-from tokenloupe.building.recipe import LARGEST_VOCABULARY, PAD, SPLIT_RULES, UNK, Recipe
+from tokenloupe.building.recipe import MAX_VOCABULARY, PAD, SPLIT_RULES, UNK, Recipe
 
 _SPECIAL = [PAD, UNK]
 
@@ -15,7 +15,7 @@ _SPECIAL = [PAD, UNK]
 def train(recipe: Recipe, texts: Sequence[str]) -> RustTokenizer:
     backend = _without_vocabulary(recipe)
     words = count_words(backend, texts)
-    size = recipe.size or LARGEST_VOCABULARY
+    size = recipe.size or MAX_VOCABULARY
     if recipe.kind == "wordpiece":
         _train_wordpiece(backend, texts, words, size)
     elif recipe.kind == "bpe":
@@ -24,7 +24,9 @@ def train(recipe: Recipe, texts: Sequence[str]) -> RustTokenizer:
     elif recipe.kind == "unigram":
         _train_unigram(backend, texts, words, size)
     else:
-        commonest = sorted(words, key=lambda word: (-words[word], word))[: recipe.size and size - len(_SPECIAL)]
+        commonest = sorted(words, key=lambda word: (-words[word], word))
+        if recipe.size:
+            commonest = commonest[: recipe.size - len(_SPECIAL)]
         backend.model = models.WordLevel(_numbered(sorted(commonest)), unk_token=UNK)
     return backend
 
@@ -81,12 +83,9 @@ def _train_unigram(backend: RustTokenizer, texts: Sequence[str], words: Counter[
     backend.train_from_iterator(texts, trainers.UnigramTrainer(unk_token=UNK, **options))
     # Equal scores come out in hash order.
     scored = json.loads(backend.model.__getstate__())["vocab"]
-    pieces = sorted(((piece, round(score, 2)) for piece, score in scored if piece not in _SPECIAL), key=_best_first)
+    pieces = [(piece, round(score, 2)) for piece, score in scored if piece not in _SPECIAL]
+    pieces.sort(key=lambda entry: (-entry[1], entry[0]))
     backend.model = models.Unigram([(token, 0.0) for token in _SPECIAL] + pieces, unk_id=_SPECIAL.index(UNK))
-
-
-def _best_first(entry: tuple[str, float]) -> tuple[float, str]:
-    return -entry[1], entry[0]
 
 
 def _trainer_options(size: int, first: Sequence[str] = ()) -> dict[str, object]:

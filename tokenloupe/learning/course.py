@@ -16,7 +16,7 @@ from tokenloupe.learning.measures import check_figure
 
 BUILT_IN = Path(__file__).parent / "lessons"
 FOLDER_VARIABLE = "TOKENLOUPE_LESSONS"
-_LARGEST_FILE = 1_000_000
+_MAX_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def link_name(path: Path) -> str:
 def read_lesson(path: Path) -> Lesson:
     try:
         with path.open("rb") as file:
-            content = file.read(_LARGEST_FILE + 1)
+            content = file.read(_MAX_BYTES + 1)
         return _parse(content)
     except OSError as error:
         problem = f"it cannot be read ({error.strerror})"
@@ -77,8 +77,8 @@ def read_lesson(path: Path) -> Lesson:
 
 @lru_cache(maxsize=200)
 def _parse(content: bytes) -> Lesson:
-    if len(content) > _LARGEST_FILE:
-        raise TokenloupeError(f"it is over the limit of {_LARGEST_FILE:,} bytes")
+    if len(content) > _MAX_BYTES:
+        raise TokenloupeError(f"it is over the limit of {_MAX_BYTES:,} bytes")
     fields = tomllib.loads(content.decode("utf-8-sig"))
     version = fields.get("version")
     if not isinstance(version, int):

@@ -13,7 +13,7 @@ from tokenloupe.core.wording import visible
 from tokenloupe.encoding import encode
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.learning.lesson import PLACEHOLDER, Call, Lesson
-from tokenloupe.learning.measures import DERIVED, MEASURES, Reading, Value
+from tokenloupe.learning.measures import DERIVED, MEASURES, Sample, Value
 
 UNAVAILABLE = "**[not available]**"
 
@@ -29,7 +29,7 @@ class Figures:
         name = call.checkpoint or self.lesson.checkpoint
         return baseline(name, [*call.texts, call.pair or ""]) if name in BASELINES else self._load(name)
 
-    def inspect(self, call: Call) -> Encoded:
+    def encode(self, call: Call) -> Encoded:
         return encode(self.tokenizer(call), call.text, call.pair, **call.settings)
 
     def value(self, name: str) -> Value:
@@ -39,7 +39,7 @@ class Figures:
                 self._values[name] = DERIVED[figure.measure](figure, self._numbers(name))
             else:
                 try:
-                    self._values[name] = MEASURES[figure.measure](Reading(figure, self.inspect(figure), self._load))
+                    self._values[name] = MEASURES[figure.measure](Sample(figure, self.encode(figure), self._load))
                 except IndexError:
                     raise TokenloupeError(
                         f"The figure {name} asks for a row or a position that its text does not have. "
@@ -79,7 +79,9 @@ class Figures:
 def as_text(value: Value) -> str:
     if isinstance(value, tuple):
         return " ".join(map(str, value))
-    return value if isinstance(value, str) else f"{value:.0%}" if isinstance(value, float) else f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.0%}"
+    return value if isinstance(value, str) else f"{value:,}"
 
 
 def as_markdown(value: Value) -> str:

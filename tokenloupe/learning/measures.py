@@ -13,14 +13,16 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.learning.lesson import Figure
-from tokenloupe.learning.tickets import audit_tickets, find_twins
+from tokenloupe.learning.tickets import audit_tickets, find_duplicates
 
 Value = int | float | str | tuple[int | str, ...]
 """A count, a share, a text, or a row of tokens or numbers."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class Sample:
+    """A figure's text, encoded."""
+
     figure: Figure
     result: Encoded
     load: Callable[[str], LoadedTokenizer]
@@ -60,29 +62,29 @@ def keeps(result: Encoded, phrase: str) -> bool:
     )
 
 
-def _decoded(reading: Reading) -> str:
-    reader = reading.load(reading.figure.reader) if reading.figure.reader else reading.tokenizer
-    return reader.decode(reading.row.input_ids, skip_special_tokens=True)
+def _decoded(sample: Sample) -> str:
+    reader = sample.load(sample.figure.reader) if sample.figure.reader else sample.tokenizer
+    return reader.decode(sample.row.input_ids, skip_special_tokens=True)
 
 
-def _next_entries(reading: Reading) -> Value:
-    first = reading.row.input_ids[reading.figure.position]
-    return tuple(map(reading.tokenizer.id_to_token, range(first, min(first + 4, reading.tokenizer.size))))
+def _next_entries(sample: Sample) -> Value:
+    first = sample.row.input_ids[sample.figure.position]
+    return tuple(map(sample.tokenizer.id_to_token, range(first, min(first + 4, sample.tokenizer.size))))
 
 
-def _source(reading: Reading) -> str:
-    start, end = reading.offsets
-    sequence_id = (reading.row.sequence_ids or [])[reading.figure.position] or 0
-    return reading.result.segment(reading.row.sample, sequence_id).text[start:end]
+def _source(sample: Sample) -> str:
+    start, end = sample.offsets
+    sequence_id = (sample.row.sequence_ids or [])[sample.figure.position] or 0
+    return sample.result.segment(sample.row.sample, sequence_id).text[start:end]
 
 
-def _predictions(reading: Reading) -> int:
-    length = len(reading.row)
+def _predictions(sample: Sample) -> int:
+    length = len(sample.row)
     masking = Masking(max_seq_len=length + 1, max_pred_len=length, whole_words=False)
-    return len(masked_examples(reading.tokenizer, reading.figure.texts, masking)[reading.figure.row].actions)
+    return len(masked_examples(sample.tokenizer, sample.figure.texts, masking)[sample.figure.row].actions)
 
 
-MEASURES: dict[str, Callable[[Reading], Value]] = {
+MEASURES: dict[str, Callable[[Sample], Value]] = {
     "vocabulary_size": lambda it: it.tokenizer.size,
     "algorithm": lambda it: it.tokenizer.algorithm,
     "limit": lambda it: it.tokenizer.max_length or "no limit",
@@ -109,8 +111,8 @@ MEASURES: dict[str, Callable[[Reading], Value]] = {
     "tickets_longest": lambda it: it.tickets.lengths.longest,
     "tickets_cut": lambda it: it.tickets.lengths.loss(it.max_length).truncated_rows,
     "tickets_worst_label": lambda it: summary.group_rates(it.tickets, it.tickets.groups[0], it.max_length)[0].value,
-    "tickets_same_ids": lambda it: len(it.tokenizer.derived(find_twins)),
-    "tickets_same_text": lambda it: sum(one.test == one.training for one in it.tokenizer.derived(find_twins)),
+    "tickets_same_ids": lambda it: len(it.tokenizer.derived(find_duplicates)),
+    "tickets_same_text": lambda it: sum(one.test == one.training for one in it.tokenizer.derived(find_duplicates)),
 }
 
 DERIVED: dict[str, Callable[[Figure, Sequence[int | float]], Value]] = {

@@ -12,19 +12,19 @@ from tokenloupe.core.workers import run_isolated
 from tokenloupe.loading.pretrained import import_transformers
 
 _CHARACTERS = 100_000
-_MOST_ROWS = 2_000
-_SECONDS = 60
+_MAX_ROWS = 2_000
+_MAX_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Race:
+class Timing:
     rows: int
     rust_seconds: float
     python_seconds: float
     same_ids: bool
 
 
-def race(tokenizer: LoadedTokenizer, text: str) -> Race:
+def time_both(tokenizer: LoadedTokenizer, text: str) -> Timing:
     """Encode many copies of a text with each, on one core of a worker process."""
     if tokenizer.algorithm != "WordPiece":
         raise TokenloupeError(f"The pure-Python tokenizer here is BERT's, and {tokenizer.name} is not a WordPiece.")
@@ -32,12 +32,12 @@ def race(tokenizer: LoadedTokenizer, text: str) -> Race:
         raise TokenloupeError("There is nothing to time. Type a text.")
     entries = list(map(tokenizer.id_to_token, range(tokenizer.size)))
     lowercase = any(step.get("lowercase") for step in tokenizer.stage_config("normalizer"))
-    rows = [text] * max(1, min(_MOST_ROWS, _CHARACTERS // len(text)))
-    overrun = f"The timing passed {_SECONDS} seconds. Try again when the server is less busy."
-    return run_isolated(_race, entries, lowercase, rows, seconds=_SECONDS, overrun_message=overrun)
+    rows = [text] * max(1, min(_MAX_ROWS, _CHARACTERS // len(text)))
+    overrun = f"The timing passed {_MAX_SECONDS} seconds. Try again when the server is less busy."
+    return run_isolated(_time_in_worker, entries, lowercase, rows, seconds=_MAX_SECONDS, overrun_message=overrun)
 
 
-def _race(entries: list[str], lowercase: bool, rows: list[str]) -> Race:
+def _time_in_worker(entries: list[str], lowercase: bool, rows: list[str]) -> Timing:
     transformers = import_transformers()
     rust = transformers.BertTokenizer({entry: number for number, entry in enumerate(entries)}, do_lower_case=lowercase)
     with TemporaryDirectory(prefix="tokenloupe-") as folder:
@@ -45,7 +45,7 @@ def _race(entries: list[str], lowercase: bool, rows: list[str]) -> Race:
         path.write_text("\n".join(entries) + "\n", encoding="utf-8")
         python = transformers.BertTokenizerLegacy(path, do_lower_case=lowercase)
     (rust_seconds, rust_ids), (python_seconds, python_ids) = _timed(rust, rows), _timed(python, rows)
-    return Race(len(rows), rust_seconds, python_seconds, rust_ids == python_ids)
+    return Timing(len(rows), rust_seconds, python_seconds, rust_ids == python_ids)
 
 
 def _timed(tokenizer: Any, rows: list[str]) -> tuple[float, list[list[int]]]:

@@ -8,7 +8,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 
 
 @dataclass(frozen=True)
-class Twins:
+class Duplicate:
     """A test ticket that the model cannot tell from a training ticket."""
 
     test: str
@@ -24,14 +24,14 @@ def read_tickets() -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def find_twins(tokenizer: LoadedTokenizer) -> list[Twins]:
+def find_duplicates(tokenizer: LoadedTokenizer) -> list[Duplicate]:
     tickets = list(zip(read_tickets(), tokenizer.derived(audit_tickets).rows.same_ids.tolist(), strict=True))
     training: dict[int, list[str]] = {}
     for ticket, first_alike in tickets:
         if ticket["split"] == "train":
             training.setdefault(first_alike, []).append(ticket["text"])
     return [
-        Twins(ticket["text"], ticket["text"] if ticket["text"] in alike else alike[0])
+        Duplicate(ticket["text"], ticket["text"] if ticket["text"] in alike else alike[0])
         for ticket, first_alike in tickets
         if ticket["split"] == "test" and (alike := training.get(first_alike))
     ]

@@ -8,21 +8,21 @@ from tokenloupe.encoding.result import Encoded
 
 
 @dataclass(frozen=True)
-class States:
-    tokens: tuple[str, ...]
+class Walkthrough:
+    tokens: list[str]
     """Before the look-up, so an unknown one is still its own text."""
-    inspection: Encoded
-    unknown: tuple[str, ...]
-    lost: tuple[str, ...]
+    encoded: Encoded
+    unknown: list[str]
+    lost: list[str]
     """The tokens that truncation dropped."""
-    ignored: tuple[str, ...]
+    ignored: list[str]
     """What no token covers, other than white space."""
 
 
-def walk_through(built: Built, text: str, length: int | None = None) -> States:
+def walk_through(built: Built, text: str, length: int | None = None) -> Walkthrough:
     fitted = {"max_length": length, "truncation": True, "padding": "max_length"} if length else {}
-    inspection = encode(built.tokenizer, text, None, **fitted)
-    segment = inspection.segments[0]
+    encoded = encode(built.tokenizer, text, **fitted)
+    segment = encoded.segments[0]
     spans = segment.offset_mapping or ()
     tokens, unknown = list(segment.tokens), []
     for place, (token_id, (start, end)) in enumerate(zip(segment.input_ids, spans, strict=True)):
@@ -32,4 +32,4 @@ def walk_through(built: Built, text: str, length: int | None = None) -> States:
     gaps = zip([0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)], strict=True)
     ignored = [piece for start, end in gaps for piece in text[start:end].split()]
     lost = tokens[length:] if length else []
-    return States(tuple(tokens), inspection, tuple(dict.fromkeys(unknown)), tuple(lost), tuple(dict.fromkeys(ignored)))
+    return Walkthrough(tokens, encoded, list(dict.fromkeys(unknown)), lost, list(dict.fromkeys(ignored)))
