@@ -134,3 +134,8 @@ def test_baselines_split_without_unknowns():
 def test_bad_input_is_refused(attempt, message):
     with pytest.raises(TokenloupeError, match=message):
         attempt()
+
+
+def test_a_czech_file_keeps_its_letters():
+    line = "Příliš žluťoučký kůň úpěl ďábelské ódy, a pak se šel napít k řece."
+    assert read_file(line.encode("cp1250"), "czech.txt") == (line,)

@@ -1,28 +1,22 @@
 """Read an uploaded training or held-out file."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
+import gzip
+import io
 
 from tokenloupe.building.corpus import MAX_CORPUS_CHARACTERS, check_size, lines
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.panics import explain_failure
+from tokenloupe.core.text_files import decode_text
 from tokenloupe.core.wording import quoted
-from tokenloupe.data.data_file import DataFile
-from tokenloupe.data.decoding import BAD_BYTES, find_encoding, open_text
 
 
 def read_file(content: bytes, name: str) -> tuple[str, ...]:
-    """The lines of an uploaded text file."""
-    with TemporaryDirectory(prefix="tokenloupe-") as folder:
-        file = DataFile(Path(folder, "upload"), name)
-        file.path.write_bytes(content)
-        try:
-            with open_text(file, find_encoding(file, [])) as stream:
-                text = stream.read(MAX_CORPUS_CHARACTERS + 1)
-        except TokenloupeError:
-            text = ""
-    if BAD_BYTES in text or not text.strip():
-        raise TokenloupeError(
-            f"No plain text could be read from {quoted(name)}. Save it as UTF-8, with one text on each line."
-        )
+    """The lines of a text file, which may be gzipped."""
+    if content.startswith(b"\x1f\x8b"):
+        with explain_failure(lambda cause: f"{quoted(name)} cannot be unpacked ({cause}). Upload the plain text."):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(4 * MAX_CORPUS_CHARACTERS + 8)
+    text = decode_text(content, name)
+    if "\0" in text or not text.strip():
+        raise TokenloupeError(f"No plain text could be read from {quoted(name)}. Save it with one text on each line.")
     check_size(text, f"{quoted(name)} is")
     return lines(text)
