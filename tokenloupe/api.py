@@ -1,13 +1,15 @@
 """`load`, and the objects that users hold."""
 
-import os
 from functools import cached_property
 from typing import Any, Self
 
 from tokenloupe import loading
-from tokenloupe.core.inputs import TextInput
+from tokenloupe.core.inputs import ChatInput, CompletionInput, IdsInput, Input, PairInput, TextInput, Texts
+from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.encoding import encode
+from tokenloupe.core.wording import count
+from tokenloupe.encoding import encode_input
+from tokenloupe.encoding.fixes import apply_edits, read_edits
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.snippet import write_snippet
 from tokenloupe.findings import Finding, find
@@ -33,19 +35,65 @@ class Inspection(Encoded):
         """The whole result as plain JSON values."""
         return to_dict(self, self.findings)
 
+    def __repr__(self) -> str:
+        sizes = f"{count(sum(map(len, self.rows)), 'token')} in {count(len(self.rows), 'row')}"
+        codes = ", ".join(finding.code for finding in self.findings) or "no findings"
+        return f"<Inspection of {self.kind} by {self.tokenizer.name}: {sizes}; {codes}>"
+
 
 class Tokenizer(LoadedTokenizer):
-    """A tokenizer that any number of threads can use at once."""
+    """A tokenizer that any number of threads can use at once.
+
+    Settings have transformers' names, values and defaults. A fix's `changes` can be passed to the call that found it.
+    """
 
     @classmethod
     def of(cls, loaded: LoadedTokenizer) -> Self:
-        return cls(**{name: getattr(loaded, name) for name in loaded.__dataclass_fields__})
+        return cls(**{name: getattr(loaded, name) for name in cls.__dataclass_fields__})
 
-    def inspect(self, text: TextInput, text_pair: TextInput | None = None, **settings: object) -> Inspection:
-        """Encode a text, a pair or a list of either. Settings have transformers' names, values and defaults."""
-        return Inspection.of(encode(self, text, text_pair, **settings))
+    def inspect(
+        self, text: Texts, text_pair: Texts | None = None, text_target: Texts | None = None, **settings: object
+    ) -> Inspection:
+        """Encode a text, a pair or a list of either. `text_target` gives a sequence-to-sequence model's labels."""
+        if text_pair is None:
+            return self._inspect(TextInput(text, text_target), settings)
+        return self._inspect(PairInput(text, text_pair, text_target=text_target), settings)
+
+    def inspect_chat(
+        self,
+        messages: Any,
+        tools: Any = None,
+        add_generation_prompt: bool = False,
+        chat_template: str | None = None,
+        *,
+        sanitize_control_tokens: bool | None = None,
+        **settings: object,
+    ) -> Inspection:
+        """Encode a conversation as `apply_chat_template` does, with labels on the replies."""
+        given = ChatInput(messages, tools, add_generation_prompt, chat_template, sanitize_control_tokens)
+        return self._inspect(given, settings)
+
+    def inspect_completion(self, prompt: str, completion: str, **settings: object) -> Inspection:
+        """Encode `prompt + completion`, with -100 on as many positions as the prompt alone has."""
+        return self._inspect(CompletionInput(prompt, completion), settings)
+
+    def inspect_ids(
+        self, ids: Any, labels: Any = None, attention_mask: Any = None, text: Texts | None = None, **settings: object
+    ) -> Inspection:
+        """Check IDs that were made elsewhere: a list, a tensor, a collator's batch, or any of them as printed.
+
+        With `text`, compare them with what that encodes to under the settings.
+        """
+        return self._inspect(IdsInput(ids, labels, attention_mask, text), settings)
+
+    def _inspect(self, given: Input, settings: dict[str, object]) -> Inspection:
+        given = apply_edits(given, read_edits(settings.pop("edits", ())))
+        return Inspection.of(encode_input(self, given, Settings.from_mapping(settings)))
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer {self.name}: {self.algorithm}, {count(self.size, 'entry', 'entries')}>"
 
 
-def load(source: str | os.PathLike[str], **options: Any) -> Tokenizer:
-    """Load a tokenizer from a Hub name, a saved folder or its zip, or a vocabulary file. See `loading.load`."""
+def load(source: Any, **options: Any) -> Tokenizer:
+    """Load a tokenizer from a Hub name, a folder, a file or an object in memory. See `loading.load` for the options."""
     return Tokenizer.of(loading.load(source, **options))

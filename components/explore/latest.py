@@ -8,14 +8,14 @@ from components.shell.bounded_cache import BoundedCache
 from components.shell.browser import session_token
 from components.shell.workspace import Workspace
 from components.widgets.token_view import Selection
-from tokenloupe.core.inputs import TextInput
+from tokenloupe.core.inputs import Texts
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding import encode
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.rendering.strip import line_length
 
-_Call = tuple[LoadedTokenizer, tuple[TextInput, TextInput | None], Settings]
+_Call = tuple[LoadedTokenizer, tuple[Texts, Texts | None], Settings]
 
 # Scrolling a long text must not tokenize it again, but a room full of long texts must not fill the memory either.
 _MOST_KEPT_POSITIONS = 600_000

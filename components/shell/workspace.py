@@ -6,9 +6,9 @@ import streamlit as st
 
 from components.widgets.live_text import get_text, set_text
 from tokenloupe.core.errors import Fix
-from tokenloupe.core.inputs import TextInput, split_words
+from tokenloupe.core.escapes import escape, needs_escapes, reveal, unescape
+from tokenloupe.core.inputs import Texts, split_words
 from tokenloupe.core.settings import Settings
-from tokenloupe.explaining.escapes import escape, needs_escapes, reveal, unescape
 
 BOXES = ("text", "pair")
 """The keys of the two `live_text` boxes."""
@@ -35,7 +35,7 @@ class Workspace:
     def pair(self) -> str | None:
         return self._read("pair") or None
 
-    def inputs(self) -> tuple[TextInput, TextInput | None]:
+    def inputs(self) -> tuple[Texts, Texts | None]:
         """The two texts as `inspect` takes them under the current settings."""
         if self.settings.is_split_into_words:
             return split_words(self.text), split_words(self.pair or "") or None

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.support import ALBERT, BERT, GPT2, MODERNBERT, ROBERTA, T5, loaded, reference, texts
 from tokenloupe import TokenloupeError
-from tokenloupe.explaining.escapes import escape, unescape
+from tokenloupe.core.escapes import escape, unescape
 from tokenloupe.explaining.pasted import decode_pasted, look_up_tokens, parse_ids
 from tokenloupe.explaining.pipeline import trace_pipeline
 from tokenloupe.explaining.round_trip import round_trip

@@ -7,12 +7,12 @@ import sys
 from tokenloupe.api import Inspection, Tokenizer
 from tokenloupe.cli.checkpoint_options import add_checkpoint_options, load_checkpoint
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.escapes import unescape
 from tokenloupe.core.inputs import split_words
 from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
 from tokenloupe.core.settings import DEFAULTS, STRATEGIES
 from tokenloupe.core.text_files import read_text_file
 from tokenloupe.core.wording import listing, visible
-from tokenloupe.explaining.escapes import unescape
 from tokenloupe.rendering.table import id_table
 
 _WORDS = {"true": True, "false": False}

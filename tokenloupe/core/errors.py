@@ -2,14 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to the input's text. It names no position, so it still fits after more typing."""
+
+    action: Literal["replace", "compose", "append", "prepend", "trim"]
+    """Replace `old` with `new` everywhere; apply NFC; add `new` at one end; or remove the final spaces."""
+    old: str = ""
+    new: str = ""
+    box: str | None = None
+    """The field of the input. None is every field that holds text."""
 
 
 @dataclass(frozen=True)
 class Fix:
-    """A change that resolves an error or a finding: settings of `inspect`, or `add_prefix_space` of `load`."""
+    """A change that resolves an error or a finding."""
 
     label: str
     changes: Mapping[str, object]
+    """Keyword arguments of the same call, or `add_prefix_space` of `load`."""
+    edits: tuple[Edit, ...] = ()
 
 
 class TokenloupeError(Exception):

@@ -1,35 +1,107 @@
-"""Sort the many shapes of input that transformers takes into samples, and refuse the rest."""
+"""The kinds of input, and the texts inside them, sorted into samples as transformers sorts them."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
+from tokenloupe.core.limits import MAX_CALL_CHARACTERS, MAX_ROWS, MAX_TEXT_CHARACTERS
 
-TextInput = str | Sequence[str] | Sequence[Sequence[str]]
+Texts = str | Sequence[str] | Sequence[Sequence[str]]
 Source = str | tuple[str, ...]
 """One text, whole or split into words."""
 Sample = tuple[Source, ...]
 """One text or a pair."""
 
+Kind = Literal["text", "pair", "words", "chat", "completion", "ids"]
+
 SEGMENT_NAMES = ("the text", "the second text")
+
+
+# Each field takes a Python value, or the string that someone would type for it.
+@dataclass(frozen=True)
+class TextInput:
+    kind: ClassVar[Kind] = "text"
+    text: Texts
+    text_target: Texts | None = None
+
+
+@dataclass(frozen=True)
+class PairInput:
+    kind: ClassVar[Kind] = "pair"
+    text: Texts
+    text_pair: Texts | None
+    answer: str = ""
+    """Characters of the second text, for question answering."""
+    occurrence: int = 0
+    """Which of the answer's places is meant, from 0."""
+    text_target: Texts | None = None
+
+
+@dataclass(frozen=True)
+class WordsInput:
+    kind: ClassVar[Kind] = "words"
+    text: str | Sequence[str]
+    labels: str | Sequence[str | int] | None = None
+    every_piece: bool = False
+    text_pair: str | Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class ChatInput:
+    kind: ClassVar[Kind] = "chat"
+    messages: Any
+    tools: Any = None
+    add_generation_prompt: bool = False
+    chat_template: str | None = None
+    sanitize_control_tokens: bool | None = None
+
+
+@dataclass(frozen=True)
+class CompletionInput:
+    kind: ClassVar[Kind] = "completion"
+    prompt: str
+    completion: str
+
+
+@dataclass(frozen=True)
+class IdsInput:
+    kind: ClassVar[Kind] = "ids"
+    ids: Any
+    labels: Any = None
+    attention_mask: Any = None
+    text: Texts | None = None
+    """What the IDs should be the encoding of."""
+
+
+Input = TextInput | PairInput | WordsInput | ChatInput | CompletionInput | IdsInput
+INPUTS: dict[str, type[Input]] = {
+    one.kind: one for one in (TextInput, PairInput, WordsInput, ChatInput, CompletionInput, IdsInput)
+}
 
 
 @dataclass(frozen=True)
 class Inputs:
-    text: TextInput
-    text_pair: TextInput | None
+    """The texts that reach the tokenizer."""
+
+    text: Texts
+    text_pair: Texts | None
     samples: tuple[Sample, ...]
     is_batch: bool
+    names: tuple[str, ...] = SEGMENT_NAMES
 
     def name(self, sample: int, sequence: int) -> str:
         """How a message refers to one of the texts."""
-        return SEGMENT_NAMES[sequence] + (f" of row {sample + 1:,}" if self.is_batch else "")
+        return (*self.names, *SEGMENT_NAMES[len(self.names) :])[sequence] + (
+            f" of row {sample + 1:,}" if self.is_batch else ""
+        )
 
 
-def read_inputs(text: TextInput, text_pair: TextInput | None, *, split_into_words: bool) -> Inputs:
+def read_inputs(
+    text: Texts, text_pair: Texts | None, *, split_into_words: bool = False, names: tuple[str, ...] = SEGMENT_NAMES
+) -> Inputs:
+    """Sort the many shapes that transformers takes into samples, and refuse the rest."""
     is_batch = _is_list(text) and (not split_into_words or (len(text) > 0 and _is_list(text[0])))
     if is_batch:
         raw = _batch(text, text_pair, split_into_words)
@@ -37,12 +109,19 @@ def read_inputs(text: TextInput, text_pair: TextInput | None, *, split_into_word
         # As in transformers, an empty second text makes a single input no pair, though in a batch it does.
         is_empty = text_pair is None or (isinstance(text_pair, str | list | tuple) and not text_pair)
         raw = [(text,) if is_empty else (text, text_pair)]
-    names = Inputs(text, text_pair, (), is_batch).name
+    name = Inputs(text, text_pair, (), is_batch, names).name
     samples = tuple(
-        tuple(_source(part, names(index, sequence), split_into_words) for sequence, part in enumerate(parts))
+        tuple(_source(part, name(index, sequence), split_into_words) for sequence, part in enumerate(parts))
         for index, parts in enumerate(raw)
     )
-    return Inputs(text, text_pair, samples, is_batch)
+    characters = sum(len(source) for sample in samples for source in sample if isinstance(source, str))
+    characters += sum(sum(map(len, source)) for sample in samples for source in sample if isinstance(source, tuple))
+    if characters > MAX_CALL_CHARACTERS:
+        raise TokenloupeError(
+            f"The texts have {characters:,} characters together, and the limit is {MAX_CALL_CHARACTERS:,}. "
+            "Pass fewer, or audit them as a data set."
+        )
+    return Inputs(text, text_pair, samples, is_batch, names)
 
 
 def check_text(text: str, name: str) -> None:

@@ -2,16 +2,62 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
+from tokenloupe.core.columns import part_of
 from tokenloupe.core.inputs import Source
 from tokenloupe.core.settings import Side
 
 Span = tuple[int, int]
+Role = Literal["template", "system", "user", "assistant", "tool", "prompt", "completion", "answer"]
+
+IGNORED_LABEL = -100
+"""The label that the loss leaves out."""
+TARGET = 2
+"""The sequence ID of a sequence-to-sequence target, after the text and the second text."""
+
 _UNUSUAL = re.compile("[^ -~]+")
+
+
+class Region(NamedTuple):
+    """Characters of a rendered or joined text that came from one box of the input."""
+
+    start: int
+    end: int
+    box: str
+    message: int = 0
+    offset: int | None = 0
+    """Where `start` is in the box. None if a template rewrote these characters."""
+    role: Role | None = None
+
+
+@dataclass(frozen=True)
+class BoxSpan:
+    """Characters of one field of the input."""
+
+    box: str
+    index: int
+    """The message of a conversation, or the text of a batch."""
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What occurs in a text, so that a rule can skip it without reading it. An edit only ever adds to this."""
+
+    ids: frozenset[int] = frozenset()
+    unusual_characters: frozenset[str] = frozenset()
+    """Those outside printable ASCII."""
+
+    def adding(self, ids: Sequence[int], text: str) -> "Inventory":
+        unusual = "".join(_UNUSUAL.findall(text))
+        if self.ids.issuperset(ids) and self.unusual_characters.issuperset(unusual):
+            return self
+        return Inventory(self.ids.union(ids), self.unusual_characters.union(unusual))
 
 
 @dataclass(frozen=True)
@@ -26,6 +72,8 @@ class Dropped:
     tokens: Sequence[str]
     offset_mapping: Sequence[Span] | None
     word_ids: Sequence[int | None] | None
+    labels: Sequence[int] | None = None
+    roles: Sequence[Role | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -38,10 +86,13 @@ class Row:
     attention_mask: Sequence[int]
     token_type_ids: Sequence[int] | None
     special_tokens_mask: Sequence[int]
-    offset_mapping: Sequence[Span] | None
-    word_ids: Sequence[int | None] | None
-    sequence_ids: Sequence[int | None] | None
+    offset_mapping: Sequence[Span] | None = None
+    word_ids: Sequence[int | None] | None = None
+    sequence_ids: Sequence[int | None] | None = None
     dropped: tuple[Dropped, ...] = ()
+    labels: Sequence[int] | None = None
+    """One for each position, except that a sequence-to-sequence target has its own length."""
+    roles: Sequence[Role | None] | None = None
 
     def __len__(self) -> int:
         return len(self.input_ids)
@@ -65,6 +116,7 @@ class Segment:
     tokens: Sequence[str]
     offset_mapping: Sequence[Span] | None
     word_ids: Sequence[int | None] | None
+    known_inventory: Inventory | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def text(self) -> str:
@@ -72,9 +124,8 @@ class Segment:
         return self.source if isinstance(self.source, str) else " ".join(self.source)
 
     @cached_property
-    def unusual_characters(self) -> frozenset[str]:
-        """Those outside printable ASCII."""
-        return frozenset("".join(_UNUSUAL.findall(self.text)))
+    def inventory(self) -> Inventory:
+        return self.known_inventory or Inventory().adding(self.input_ids, self.text)
 
     @cached_property
     def word_starts(self) -> list[int]:
@@ -102,8 +153,8 @@ class Segment:
             start + kept if side == "right" else start,
             self.input_ids[lost],
             self.tokens[lost],
-            self.offset_mapping and self.offset_mapping[lost],
-            self.word_ids and self.word_ids[lost],
+            self.offset_mapping and part_of(self.offset_mapping, lost),
+            self.word_ids and part_of(self.word_ids, lost),
         )
 
 
@@ -111,4 +162,8 @@ def _plain(record: Row | Dropped) -> dict[str, Any]:
     values = {name: getattr(record, name) for name in record.__dataclass_fields__}
     if record.offset_mapping is not None:
         values["offset_mapping"] = list(map(list, record.offset_mapping))
-    return {name: list(value) if isinstance(value, list | tuple) else value for name, value in values.items()}
+    return {name: list(value) if _is_column(value) else value for name, value in values.items()}
+
+
+def _is_column(value: object) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, str)

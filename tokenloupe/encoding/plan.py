@@ -9,6 +9,8 @@ from tokenloupe.core.settings import Settings, Side
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 
+WINDOWS_OFF = Fix("Turn windows off", {"return_overflowing_tokens": False})
+
 
 @dataclass(frozen=True)
 class Truncation:
@@ -95,7 +97,7 @@ def _check_python_overflow(tokenizer: LoadedTokenizer, truncation: Truncation, i
         raise TokenloupeError(
             f"{tokenizer.name} has no Rust backend, so it makes no windows, and it refuses a pair with longest_first "
             "and return_overflowing_tokens. Turn that off.",
-            [Fix("Turn windows off", {"return_overflowing_tokens": False})],
+            [WINDOWS_OFF],
         )
 
 

@@ -1,27 +1,96 @@
 """The result of encoding one input: its rows, and the call that made them."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from tokenloupe.core.inputs import Inputs
-from tokenloupe.core.rows import Row, Segment
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import Input, Inputs, Kind, TextInput
+from tokenloupe.core.rows import TARGET, BoxSpan, Region, Row, Segment
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding.chat.rendering import Rendering
 from tokenloupe.encoding.plan import Plan
 
+_BOXES = ("text", "text_pair", "text_target")
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Encoded:
     tokenizer: LoadedTokenizer
+    input: Input
+    """As it was given."""
     inputs: Inputs
+    """The texts that it came to. A conversation and a completion come to one, and IDs to none."""
     settings: Settings
     plan: Plan
     rows: tuple[Row, ...]
     segments: tuple[Segment, ...]
+    regions: tuple[Region, ...] = ()
+    """Where the first text's characters came from, if it was put together from the input."""
+    remarks: tuple[str, ...] = ()
+    """Sentences that say how the input was read and laid out. They report no fault."""
+    label_names: Mapping[int, str] = field(default_factory=dict)
+    """The classes of word labels."""
+    target: Encoded | None = None
+    """A sequence-to-sequence target, whose IDs are the rows' labels."""
+    prompt: Encoded | None = None
+    """A completion's prompt, encoded alone."""
+    chat: Rendering | None = None
+    expected: Encoded | None = None
+    """The encoding of the text that given IDs should be."""
+    has_mask: bool = True
+    """False for IDs that came without an attention mask. Their rows get one of all ones."""
+
+    @property
+    def kind(self) -> Kind:
+        return "words" if self.settings.is_split_into_words and self.segments else self.input.kind
+
+    @cached_property
+    def texts(self) -> tuple[Segment, ...]:
+        """The segments, and after them the target's."""
+        targets = self.target.segments if self.target else ()
+        renumbered = (replace(one, sequence_id=TARGET, known_inventory=one.inventory) for one in targets)
+        return (*self.segments, *renumbered)
 
     def segment(self, sample: int, sequence_id: int) -> Segment:
         return self._segments_by_place[sample, sequence_id]
 
+    def text_name(self, sample: int, sequence_id: int) -> str:
+        """How a message refers to one of `texts`."""
+        if self.target and sequence_id == TARGET:
+            return self.target.inputs.name(sample, 0)
+        return self.inputs.name(sample, sequence_id)
+
+    def box_span(self, sequence_id: int, start: int, end: int, sample: int = 0) -> BoxSpan | None:
+        """Where characters of a segment's text were typed. None for those that a template wrote."""
+        if sequence_id == 1 and isinstance(self.input, TextInput):  # What follows <FILL_ME>.
+            shift = len(self.input.text) - len(self.segments[1].text)
+            return BoxSpan("text", sample, start + shift, end + shift) if not self.inputs.is_batch else None
+        if sequence_id or not (self.regions or self.chat):
+            return BoxSpan(_BOXES[sequence_id], sample, start, end)
+        following = bisect_right(self._typed_regions, start, key=lambda region: region.end)
+        for region in self._typed_regions[following : following + 1]:
+            if region.offset is not None and region.start < max(end, start + 1):
+                shift = region.offset - region.start
+                first, last = max(start, region.start), min(end, region.end)
+                return BoxSpan(region.box, region.message, first + shift, last + shift)
+        return None
+
+    def require_offsets(self, purpose: str) -> None:
+        if "offsets" in self.tokenizer.lacks:
+            raise TokenloupeError(
+                f"{self.tokenizer.name} has no Rust backend, so it gives no offsets or word IDs {purpose}. "
+                "Pick a checkpoint that has a tokenizer.json."
+            )
+
     @cached_property
     def _segments_by_place(self) -> dict[tuple[int, int], Segment]:
-        return {(segment.sample, segment.sequence_id): segment for segment in self.segments}
+        return {(segment.sample, segment.sequence_id): segment for segment in self.texts}
+
+    @cached_property
+    def _typed_regions(self) -> Sequence[Region]:
+        return [region for region in self.regions if region.offset is not None]

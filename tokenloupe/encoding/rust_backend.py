@@ -12,13 +12,12 @@ from dataclasses import replace
 import tokenizers
 from tokenizers import Encoding
 
-from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import Inputs, Sample, Source
 from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
+from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.rows import Dropped, Row, Segment
 from tokenloupe.core.settings import Settings, Side
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.core.wording import first_line
 from tokenloupe.encoding.budget import Budget, make_budgets, padded_length
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
 
@@ -118,20 +117,18 @@ class _Call:
         )
 
     def _encode(self, batch: Sequence[Source | Sample]) -> list[Encoding]:
-        try:
+        with explain_failure(
+            lambda cause: (
+                f"{self.tokenizer.name} failed on this text: {cause}. transformers fails in the same way. "
+                "Check the tokenizer's files, above all its unknown token and its patterns."
+            )
+        ):
             # Unlike `encode`, `encode_batch` lets other threads run meanwhile.
             encodings: list[Encoding] = self.backend.encode_batch(
                 batch,
                 is_pretokenized=self.settings.is_split_into_words,
                 add_special_tokens=self.settings.add_special_tokens,
             )
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # A Rust panic is no Exception.
-            raise TokenloupeError(
-                f"{self.tokenizer.name} failed on this text: {first_line(error)}. transformers fails in the same way. "
-                "Check the tokenizer's files, above all its unknown token and its patterns."
-            ) from error
         return encodings
 
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import check_text
+from tokenloupe.core.rows import IGNORED_LABEL
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 
-IGNORED_LABEL = -100
+__all__ = ["IGNORED_LABEL", "Lookup", "decode_pasted", "look_up_tokens"]
 
 _IDS_FIELD = re.compile(r"""(?:input_ids|labels)["']?\s*[:=](.*?)(?=["']\w+["']\s*:|\}|\Z)""", re.DOTALL)
 _WRAPPING = re.compile(

@@ -12,7 +12,6 @@ import tokenizers
 from tokenloupe.core.inputs import Source
 from tokenloupe.core.rows import Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.encoding import encode
 
 _PROBE_ID = 0
 
@@ -48,12 +47,6 @@ def normalize_characters(tokenizer: LoadedTokenizer, text: str, split_special: b
             reached = min(max(reached, start), len(text) - 1)
             results[reached] += chunk.text
     return results
-
-
-def plain_ids(tokenizer: LoadedTokenizer, source: Source, split_special: bool | None = None) -> list[int]:
-    """A text's IDs without special tokens, for rules that try a variant of the input."""
-    settings = {"is_split_into_words": not isinstance(source, str), "split_special_tokens": split_special}
-    return list(encode(tokenizer, source, None, add_special_tokens=False, **settings).rows[0].input_ids)
 
 
 def _probe(tokenizer: LoadedTokenizer, source: Source, pre_tokenizer: Any, split_special: bool | None) -> list[Chunk]:

@@ -1,11 +1,14 @@
 """What a rule reports."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 from tokenloupe.core.errors import Fix
 
-MOST_PLACES = 50
+Severity = Literal["error", "warning", "note"]
+"""An error makes a model's input or training wrong. A warning is probably unintended. A note is worth knowing."""
+
+MAX_PLACES = 50
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,15 @@ class Place:
     sequence_id: int
     start: int
     end: int
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One value of a row."""
+
+    row: int
+    position: int
+    column: Literal["input_ids", "labels", "attention_mask"] = "input_ids"
 
 
 @dataclass(frozen=True)
@@ -34,9 +46,11 @@ class Finding:
     detail: str
     """Where, why, and what to do about it."""
     places: tuple[Place, ...] = ()
-    """At most MOST_PLACES of them."""
+    """At most MAX_PLACES of them."""
     fixes: tuple[Fix, ...] = ()
     badges: tuple[Badge, ...] = ()
+    cells: tuple[Cell, ...] = ()
+    severity: Severity = "warning"
 
     @property
     def message(self) -> str:
@@ -46,7 +60,15 @@ class Finding:
     def to_dict(self) -> dict[str, Any]:
         return {
             "code": self.code,
+            "severity": self.severity,
             "message": self.message,
             "places": [asdict(place) for place in self.places],
-            "fixes": [{"label": fix.label, "changes": dict(fix.changes)} for fix in self.fixes],
+            "cells": [asdict(cell) for cell in self.cells],
+            "fixes": [{"label": fix.label, "changes": _changes(fix)} for fix in self.fixes],
         }
+
+
+def _changes(fix: Fix) -> dict[str, Any]:
+    """Keyword arguments that make the same call with the fix applied."""
+    edits = [{name: value for name, value in asdict(edit).items() if value} for edit in fix.edits]
+    return {**fix.changes, "edits": edits} if edits else dict(fix.changes)

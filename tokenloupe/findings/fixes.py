@@ -35,6 +35,8 @@ def _complete(tokenizer: LoadedTokenizer, encoded: Encoded, fix: Fix) -> Fix | N
 
 def _try(tokenizer: LoadedTokenizer, encoded: Encoded, changes: Mapping[str, object]) -> None:
     settings = encoded.settings.updated({name: value for name, value in changes.items() if name in DEFAULTS})
+    if not encoded.segments:
+        return
     plan = make_plan(tokenizer, settings, encoded.inputs)
     if tokenizer.has_backend:
         lengths: list[list[int]] = [[] for _ in encoded.inputs.samples]

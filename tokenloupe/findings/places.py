@@ -5,7 +5,7 @@ from itertools import islice
 
 from tokenloupe.core.rows import Row, Segment
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.findings.finding import MOST_PLACES, Place
+from tokenloupe.findings.finding import MAX_PLACES, Place
 
 
 def tokens_among(segments: Iterable[Segment], ids: Collection[int | None]) -> Iterator[tuple[Segment, int]]:
@@ -34,7 +34,7 @@ def row_token_place(encoded: Encoded, row: Row, position: int) -> Place | None:
 
 
 def some(places: Iterable[Place]) -> tuple[Place, ...]:
-    return tuple(islice(places, MOST_PLACES))
+    return tuple(islice(places, MAX_PLACES))
 
 
 def source_of(encoded: Encoded, at: Place) -> str:

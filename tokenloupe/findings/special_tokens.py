@@ -9,7 +9,7 @@ from tokenloupe.core.rows import Segment, Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.explaining.stages import plain_ids
+from tokenloupe.encoding.texts import plain_ids
 from tokenloupe.findings.finding import Finding
 from tokenloupe.findings.places import place, row_token_place, some, tokens_among, where
 

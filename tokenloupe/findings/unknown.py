@@ -5,8 +5,9 @@ from itertools import islice
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import character_name, listing, quoted
 from tokenloupe.encoding.result import Encoded
+from tokenloupe.encoding.texts import plain_ids
 from tokenloupe.explaining.splitting import trace_word
-from tokenloupe.explaining.stages import plain_ids, pre_tokenize
+from tokenloupe.explaining.stages import pre_tokenize
 from tokenloupe.findings.finding import Finding, Place
 from tokenloupe.findings.places import place, some, source_of, token_places, tokens_among, where
 

@@ -76,7 +76,7 @@ def _collect(encoded: Encoded, positions_in: Callable[[Segment], list[int]]) -> 
 
 
 def _invisible_positions(segment: Segment) -> list[int]:
-    positions = _positions_of(segment, filter(_INVISIBLE.match, segment.unusual_characters))
+    positions = _positions_of(segment, filter(_INVISIBLE.match, segment.inventory.unusual_characters))
     if not positions:
         return []
     in_emoji = {at for emoji in _EMOJI.finditer(segment.text) for at in range(*emoji.span())}
@@ -93,7 +93,7 @@ def _deleted_positions(tokenizer: LoadedTokenizer, encoded: Encoded, segment: Se
             if (not result or losses.lost_in(character) == "model") and not _SPACE_OR_ACCENT.match(character)
         ]
     else:
-        lost = [*losses.printable_ascii, *filter(losses.lost_in, segment.unusual_characters)]
+        lost = [*losses.printable_ascii, *filter(losses.lost_in, segment.inventory.unusual_characters)]
         positions = _positions_of(segment, (character for character in lost if not _SPACE_OR_ACCENT.match(character)))
     if not positions:
         return []

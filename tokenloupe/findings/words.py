@@ -6,7 +6,7 @@ from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, listing, quoted
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.explaining.stages import plain_ids
+from tokenloupe.encoding.texts import plain_ids
 from tokenloupe.findings.finding import Finding, Place
 from tokenloupe.findings.places import place, some, source_of, where
 

@@ -1,0 +1,1 @@
+"""From messages to rows: read them, render the template, and label the replies."""

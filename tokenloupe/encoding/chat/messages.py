@@ -1,0 +1,186 @@
+"""Read a conversation in the shapes that people have it: OpenAI's, ShareGPT's, a request, or a data set's record."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_ROWS
+from tokenloupe.core.literals import read_literal
+from tokenloupe.core.rows import Role
+from tokenloupe.core.wording import listing, quoted
+
+Message = dict[str, Any]
+
+_MESSAGE_FIELDS = ("messages", "conversations", "conversation")
+_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool", "function_call": "assistant"}
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "assistant": "assistant",
+    "tool": "tool",
+    "function": "tool",
+    "ipython": "tool",
+}
+_EXAMPLE = '[{"role": "user", "content": "Hello"}]'
+
+
+@dataclass(frozen=True)
+class Conversation:
+    messages: list[Message]
+    """As `apply_chat_template` takes them."""
+    tools: list[Any] | None = None
+    remarks: tuple[str, ...] = ()
+    """What was converted or left out."""
+
+    @property
+    def has_reply(self) -> bool:
+        return any(message["role"] == "assistant" for message in self.messages)
+
+
+def read_conversation(raw: Any, tools: Any = None) -> Conversation:
+    """`raw` is a list of messages, a record that holds one, or either as JSON or Python source."""
+    remarks = []
+    if isinstance(raw, str):
+        raw = read_literal(raw, "the messages") if raw.strip() else []
+    if isinstance(raw, list | tuple) and raw and _is_conversation(raw[0]):
+        if len(raw) > 1:
+            raise TokenloupeError(f"These are {len(raw):,} conversations. Give one, or audit them as a data set.")
+        raw = raw[0]
+    if isinstance(raw, Mapping) and _is_conversation(raw):
+        record = dict(raw)
+        raw, tools = _take_messages(record), tools or record.pop("tools", None)
+        if record:
+            remarks.append(f"Not read: {listing([quoted(str(name)) for name in record])}.")
+    raw = [raw] if isinstance(raw, Mapping) else raw
+    if not isinstance(raw, list | tuple):
+        raise TokenloupeError(f"Give the messages as a list, such as {_EXAMPLE}.")
+    if not raw:
+        raise TokenloupeError("There are no messages. Add one.")
+    if len(raw) > MAX_ROWS:
+        raise TokenloupeError(f"There are {len(raw):,} messages, and the limit is {MAX_ROWS:,}. Give fewer.")
+    messages = [_read_message(message, number) for number, message in enumerate(raw, start=1)]
+    if isinstance(raw[0], Mapping) and "role" not in raw[0]:
+        remarks.append("ShareGPT's “from” and “value” were read as role and content.")
+    return Conversation(messages, _read_tools(tools), tuple(remarks))
+
+
+def role_of(message: Message) -> Role:
+    return _ROLES.get(message["role"], "user")
+
+
+def texts_of(message: Message) -> list[str]:
+    """A message's content, or the text of each of its parts."""
+    content = message.get("content", "")
+    if isinstance(content, str):
+        return [content]
+    return [part["text"] for part in content if _is_text_part(part)] if isinstance(content, list) else []
+
+
+def with_texts(message: Message, texts: list[str]) -> Message:
+    """The message with other texts in the places of `texts_of(message)`."""
+    content, remaining = message.get("content"), iter(texts)
+    if isinstance(content, list):
+        parts = [part | {"text": next(remaining)} if _is_text_part(part) else part for part in content]
+        return message | {"content": parts}
+    return message | {"content": texts[0]} if isinstance(content, str) else message
+
+
+def functions_called(message: Message) -> list[dict[str, Any]]:
+    """The name and arguments of each tool call."""
+    functions = (call.get("function", call) for call in message.get("tool_calls", ()))
+    return [function for function in functions if isinstance(function, dict)]
+
+
+def with_plain_content(conversation: Conversation) -> Conversation:
+    """For a template that takes only strings: text parts are joined, and no content becomes an empty one."""
+    messages = [message | {"content": _plain_content(message)} for message in conversation.messages]
+    remark = "This template takes each message as one string, so text parts were joined and missing content is empty."
+    return replace(conversation, messages=messages, remarks=(*conversation.remarks, remark))
+
+
+def with_content_parts(conversation: Conversation) -> Conversation:
+    """For a template that takes only lists of parts, as those of vision models do."""
+    messages = [
+        message | {"content": [{"type": "text", "text": message["content"]}]}
+        if isinstance(message.get("content"), str)
+        else message
+        for message in conversation.messages
+    ]
+    remark = "This template takes content as a list of parts, so each text was made one."
+    return replace(conversation, messages=messages, remarks=(*conversation.remarks, remark))
+
+
+def with_parsed_arguments(conversation: Conversation) -> Conversation:
+    """OpenAI writes a tool call's arguments as a JSON string, and most templates want the object."""
+    messages = json.loads(json.dumps(conversation.messages, default=str))
+    for function in (function for message in messages for function in functions_called(message)):
+        with suppress(KeyError, TypeError, ValueError):
+            function["arguments"] = json.loads(function["arguments"])
+    remark = "This template takes a tool call's arguments as an object, so their JSON was parsed."
+    return replace(conversation, messages=messages, remarks=(*conversation.remarks, remark))
+
+
+def _plain_content(message: Message) -> str:
+    content = message.get("content", "")
+    return "".join(texts_of(message)) if isinstance(content, str | list) else json.dumps(content, ensure_ascii=False)
+
+
+def _is_text_part(part: object) -> bool:
+    return isinstance(part, dict) and isinstance(part.get("text"), str)
+
+
+def _is_conversation(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return any(name in value for name in _MESSAGE_FIELDS) or isinstance(value.get("prompt"), list)
+    return isinstance(value, list | tuple)
+
+
+def _take_messages(record: dict[str, Any]) -> Any:
+    """Remove the conversation from a record. TRL keeps one in `prompt` and `completion`, and others add `system`."""
+    if field := next((name for name in _MESSAGE_FIELDS if name in record), None):
+        messages = record.pop(field)
+    else:
+        messages = record.pop("prompt") + (
+            record.pop("completion") if isinstance(record.get("completion"), list) else []
+        )
+    if isinstance(messages, list) and record.get("system") and isinstance(record["system"], str):
+        return [{"role": "system", "content": record.pop("system")}, *messages]
+    return messages
+
+
+def _read_message(raw: Any, number: int) -> Message:
+    raw = raw.model_dump() if hasattr(raw, "model_dump") else raw
+    if not isinstance(raw, Mapping):
+        raise TokenloupeError(f"Message {number:,} is not a role with a content. Write messages as {_EXAMPLE}.")
+    # transformers leaves out what is None, since templates would print it.
+    message = {name: value for name, value in raw.items() if value is not None}
+    if "role" not in message and isinstance(speaker := message.pop("from", None), str) and "value" in message:
+        value = message.pop("value")
+        message = {"role": _SHAREGPT_ROLES.get(speaker.lower(), speaker.lower()), "content": value} | message
+        if speaker == "function_call":
+            calls = read_literal(value, f"the call in message {number:,}") if isinstance(value, str) else value
+            calls = calls if isinstance(calls, list) else [calls]
+            message |= {"content": "", "tool_calls": [{"type": "function", "function": call} for call in calls]}
+    if not isinstance(message.get("role"), str):
+        raise TokenloupeError(f"Message {number:,} has no role. Write messages as {_EXAMPLE}.")
+    if "content" not in raw and "content" not in message and "tool_calls" not in message:
+        raise TokenloupeError(f"Message {number:,} has no content. Write messages as {_EXAMPLE}.")
+    calls = message.get("tool_calls", [])
+    if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
+        raise TokenloupeError(f"The tool_calls of message {number:,} must be a list of calls, each an object.")
+    return message
+
+
+def _read_tools(tools: Any) -> list[Any] | None:
+    if isinstance(tools, str):
+        tools = read_literal(tools, "the tools") if tools.strip() else None
+    if isinstance(tools, Mapping):
+        tools = tools.get("tools", [tools])
+    if tools is None:
+        return None
+    if not isinstance(tools, list | tuple) or not all(isinstance(tool, dict) or callable(tool) for tool in tools):
+        raise TokenloupeError('Give the tools as a list of JSON schemas: [{"type": "function", "function": {…}}].')
+    return list(tools)

@@ -1,0 +1,105 @@
+"""A chat template with all that it needs from its tokenizer, so that it can run in another process."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import check_text
+from tokenloupe.core.rows import Span
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import first_line
+from tokenloupe.encoding.chat.messages import Conversation
+
+
+class NoChatTemplateError(TokenloupeError):
+    """The checkpoint has no chat template, and none was given."""
+
+
+class TemplateFailedError(TokenloupeError):
+    """The template raised an error, or is not valid Jinja."""
+
+
+@dataclass(frozen=True)
+class ChatTemplate:
+    source: str
+    variables: Mapping[str, Any]
+    """`bos_token` and the like."""
+    closing_tokens: tuple[str, ...]
+    """The special tokens that could close a turn."""
+    stop_tokens: tuple[str, ...]
+    """Those of them that generation stops on."""
+
+    @property
+    def has_generation_blocks(self) -> bool:
+        return _has_generation_blocks(self.source)
+
+    def run(self, conversation: Conversation, add_generation_prompt: bool = False) -> tuple[str, list[Span]]:
+        """The rendered text, and the spans of its `{% generation %}` blocks."""
+        from transformers.utils.chat_template_utils import render_jinja_template
+
+        try:
+            texts, blocks = render_jinja_template(
+                [conversation.messages],
+                tools=conversation.tools,
+                chat_template=self.source,
+                return_assistant_tokens_mask=self.has_generation_blocks,
+                add_generation_prompt=add_generation_prompt,
+                **self.variables,
+            )
+        except MemoryError:
+            raise
+        except Exception as error:  # A template is a program, and can raise anything.
+            line = f" at line {error.lineno}" if hasattr(error, "lineno") else ""
+            raise TemplateFailedError(
+                f"The chat template failed{line}: {first_line(error)}. "
+                "Change the messages to suit it, or repair the template."
+            ) from None
+        return texts[0], blocks[0] if blocks else []
+
+
+def template_for(tokenizer: LoadedTokenizer, tools: object = None, chat_template: str | None = None) -> ChatTemplate:
+    """The template that `apply_chat_template` would choose. `chat_template` is a source, or a template's name."""
+    if chat_template is not None and not isinstance(chat_template, str):
+        raise TokenloupeError(f"Give chat_template as a string, not as {type(chat_template).__name__}.")
+    if chat_template:
+        check_text(chat_template, "the chat template")
+    elif not tokenizer.chat_template:
+        raise NoChatTemplateError(
+            f"{tokenizer.name} has no chat template. Pick an instruction-tuned checkpoint, or give a template."
+        )
+    try:
+        source = tokenizer.pretrained.get_chat_template(chat_template or None, tools)
+    except ValueError as error:
+        raise TokenloupeError(f"No chat template could be chosen: {first_line(error)}. Name one “default”.") from error
+    return replace(tokenizer.derived(_without_source), source=source)
+
+
+def stop_ids(tokenizer: LoadedTokenizer) -> frozenset[int]:
+    """The tokens that are known to end a text or a turn. A configuration can name an ID that does not exist."""
+    return frozenset(filter(tokenizer.has_id, tokenizer.end_ids))
+
+
+def closing_ids(tokenizer: LoadedTokenizer) -> frozenset[int]:
+    """The tokens that could end a text or a turn: every special token that has no other known job."""
+    other_jobs = {tokenizer.unknown_id, *(tokenizer.special_id(role) for role in ("bos", "cls", "pad", "mask"))}
+    return (tokenizer.special_ids - other_jobs) | stop_ids(tokenizer)
+
+
+@lru_cache(maxsize=64)
+def any_of(tokens: tuple[str, ...]) -> re.Pattern[str]:
+    """A pattern for these tokens, the longest first. With none, it matches nothing."""
+    return re.compile("|".join(map(re.escape, sorted(tokens, key=len, reverse=True))) or "(?!)")
+
+
+def _without_source(tokenizer: LoadedTokenizer) -> ChatTemplate:
+    closing, stops = (tuple(map(tokenizer.id_to_token, sorted(ids(tokenizer)))) for ids in (closing_ids, stop_ids))
+    return ChatTemplate("", dict(tokenizer.pretrained.special_tokens_map), closing, stops)
+
+
+@lru_cache(maxsize=16)
+def _has_generation_blocks(source: str) -> bool:
+    without_comments = re.sub(r"\{#.*?#\}", "", source, flags=re.DOTALL)
+    return bool(re.search(r"\{%[-+]?\s*generation\s*[-+]?%\}", without_comments))

@@ -1,0 +1,81 @@
+"""Apply a fix to an input and its settings."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+from tokenloupe.core.characters import replace_outside_spelling, to_nfc
+from tokenloupe.core.errors import Edit, Fix, TokenloupeError
+from tokenloupe.core.inputs import Input, WordsInput, split_words
+from tokenloupe.core.literals import read_literal
+from tokenloupe.core.settings import DEFAULTS, Settings
+from tokenloupe.encoding.words import read_words
+
+AnyInput = TypeVar("AnyInput", bound=Input)
+
+_TEXT_BOXES = ("text", "text_pair", "text_target", "answer", "prompt", "completion", "messages")
+
+
+def apply_fix(fix: Fix, given: AnyInput, settings: Settings) -> tuple[AnyInput, Settings]:
+    """Changes that belong to neither, such as `add_prefix_space`, are the caller's to make."""
+    own = {field.name for field in fields(given)}
+    changes: dict[str, Any] = {name: value for name, value in fix.changes.items() if name in own}
+    settings = settings.updated({name: value for name, value in fix.changes.items() if name in DEFAULTS})
+    return apply_edits(replace(given, **changes), fix.edits), settings
+
+
+def apply_edits(given: AnyInput, edits: Sequence[Edit]) -> AnyInput:
+    for edit in edits:
+        boxes = [box for box in _TEXT_BOXES if edit.box in (None, box) and getattr(given, box, None) is not None]
+        changes: dict[str, Any] = {box: _edit_box(given, box, edit) for box in boxes}
+        given = replace(given, **changes)
+    return given
+
+
+def read_edits(edits: Any) -> list[Edit]:
+    """The `edits` of a fix, as `to_dict` writes them."""
+    try:
+        read = [Edit(**edit) for edit in edits]
+        for edit in read:
+            edit_text("", edit)
+    except (TypeError, ValueError):
+        raise TokenloupeError("edits takes what a finding's fix has under that name, unchanged.") from None
+    return read
+
+
+def edit_text(text: str, edit: Edit) -> str:
+    match edit.action:
+        case "replace" if edit.old:
+            return replace_outside_spelling(text, edit.old, edit.new)
+        case "compose":
+            return to_nfc(text)
+        case "append":
+            return text + edit.new
+        case "prepend":
+            return edit.new + text
+        case "trim":
+            return text.rstrip(" ")
+    raise ValueError(edit)
+
+
+def _edit_box(given: Input, box: str, edit: Edit) -> Any:
+    """A box that holds a list as text is read, edited and written again, so that the edit cannot break its syntax."""
+    value = getattr(given, box)
+    if isinstance(value, str) and box == "messages":
+        return json.dumps(_edit_all(read_literal(value, "the messages"), edit), ensure_ascii=False, indent=1)
+    if isinstance(value, str) and isinstance(given, WordsInput):
+        words, record = read_words(value, "the words")
+        words = _edit_all(words, edit)
+        if not record and split_words(" ".join(words)) == words:
+            return " ".join(words)
+        return json.dumps({"tokens": words, **record} if record else words, ensure_ascii=False)
+    return _edit_all(value, edit)
+
+
+def _edit_all(value: Any, edit: Edit) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _edit_all(item, edit) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_edit_all(item, edit) for item in value]
+    return edit_text(value, edit) if isinstance(value, str) else value

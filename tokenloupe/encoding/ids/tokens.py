@@ -1,0 +1,63 @@
+"""Look up token strings, as a vocabulary writes them or as they read: `\\n` on GPT-2 is `Ċ`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.escapes import unescape
+from tokenloupe.core.literals import read_literal, starts_like_collection
+from tokenloupe.core.pieces import BYTE_OF_SYMBOL
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import listing, quoted
+from tokenloupe.encoding.texts import plain_ids
+
+_SYMBOL_OF_BYTE = {byte: symbol for symbol, byte in BYTE_OF_SYMBOL.items()}
+_SIGNS = str.maketrans("␣↵⇥␍", " \n\t\r")
+_TOKEN_MARK = re.compile(r"##\w|[ĠĊ▁␣↵]|\\[nrtxu]|<[^\s<>]++>|\[[A-Za-z]\w*+\]")
+# Two numbers in a row, a number after a bracket or a name, a number first, an empty list, or a record.
+_NUMBERS = re.compile(r"""\d[\s,]++-?\d|[\[(=:]\s*+-?\d|\A[\s\ufeff]*+-?\d|\[\]|\{\s*+["']""")
+_MAX_EXPLAINED = 3
+
+
+def read_token_strings(value: Any) -> list[str] | None:
+    """The tokens in a list of strings, or in a paste that is a word or shows a tokenizer's marks. None for IDs."""
+    if isinstance(value, str) and starts_like_collection(value) and not value.lstrip().startswith("{"):
+        value = read_literal(value, "the list of tokens")
+    elif isinstance(value, str):
+        words = value.removeprefix("\ufeff").split()
+        looks_like_tokens = len(words) == 1 or _TOKEN_MARK.search(value)
+        return words if looks_like_tokens and not _NUMBERS.search(value) else None
+    if isinstance(value, list | tuple) and value and all(isinstance(token, str) for token in value):
+        return list(value)
+    return None
+
+
+def look_up_tokens(tokenizer: LoadedTokenizer, tokens: list[str]) -> list[int]:
+    found = {token: _find(tokenizer, token) for token in dict.fromkeys(tokens)}
+    if missing := [token for token, token_id in found.items() if token_id is None]:
+        pieces = [tokenizer.id_to_token(one) for one in plain_ids(tokenizer, unescape(missing[0]))]
+        raise TokenloupeError(
+            f"{listing([quoted(token) for token in missing], _MAX_EXPLAINED)} {'are' if missing[1:] else 'is'} not "
+            f"in the vocabulary of {tokenizer.name}. As a text, {quoted(missing[0])} becomes "
+            f"{listing([quoted(piece) for piece in pieces], 8) or 'no token'}. Give IDs, or entries of the vocabulary."
+        )
+    return [token_id for token in tokens if (token_id := found[token]) is not None]
+
+
+def _find(tokenizer: LoadedTokenizer, token: str) -> int | None:
+    ids = map(tokenizer.token_to_id, _spellings(tokenizer, token))
+    return next((token_id for token_id in ids if token_id is not None), None)
+
+
+def _spellings(tokenizer: LoadedTokenizer, token: str) -> Iterator[str]:
+    """The entries that a string could mean, the most literal first."""
+    text = unescape(token).translate(_SIGNS)
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise TokenloupeError(f"The token {quoted(token)} holds half of a character. Write the character itself.")
+    yield token
+    if tokenizer.is_byte_level:
+        yield "".join(_SYMBOL_OF_BYTE[byte] for byte in text.encode())
+    yield from (text, text.replace(" ", "▁"))
+    if len(text.encode()) == 1:
+        yield f"<0x{ord(text):02X}>"

@@ -1,0 +1,63 @@
+"""Labels and roles for the tokens of a conversation or a completion."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from operator import itemgetter
+from typing import TypeVar
+
+from tokenloupe.core.rows import IGNORED_LABEL, Role, Row, Span
+from tokenloupe.encoding.result import Encoded
+
+T = TypeVar("T")
+
+
+def tokens_overlapping(offsets: Sequence[Span], span: Span) -> slice:
+    """The tokens that hold any character of a span, as transformers' assistant mask finds them."""
+    first = bisect_right(offsets, span[0], key=itemgetter(1))
+    return slice(first, bisect_left(offsets, span[1], first, key=itemgetter(0)))
+
+
+def span_labels(ids: Sequence[int], offsets: Sequence[Span], trained: Iterable[Span]) -> list[int]:
+    """A token's own ID where it overlaps a trained span, and -100 elsewhere."""
+    labels = [IGNORED_LABEL] * len(ids)
+    for span in trained:
+        tokens = tokens_overlapping(offsets, span)
+        labels[tokens] = ids[tokens]
+    return labels
+
+
+def completion_labels(prompt_length: int, ids: Sequence[int]) -> list[int]:
+    """-100 for as many positions as the prompt alone has, which is what trainers do."""
+    return [*[IGNORED_LABEL] * min(prompt_length, len(ids)), *ids[prompt_length:]]
+
+
+def label_rows(encoded: Encoded, labels: list[int] | None, roles: list[Role | None], leading: int = 0) -> Encoded:
+    """Deal out labels and roles, given for the whole untruncated row of one text, to its rows and dropped tokens.
+
+    `leading` is the number of special tokens before the text. Padding gets -100 and no role.
+    """
+    length = len(encoded.segments[0].input_ids)
+
+    def for_row(values: list[T], blank: T, row: Row, kept: range) -> list[T]:
+        own = values[:leading] + values[leading + kept.start : leading + kept.stop] + values[leading + length :]
+        is_padded_left = encoded.plan.padding and encoded.plan.padding.side == "left"
+        return [blank] * row.padding + own if is_padded_left else own + [blank] * row.padding
+
+    rows = []
+    for row, kept in zip(encoded.rows, _kept_tokens(encoded, len(roles) - length), strict=True):
+        lost = slice(leading, leading + kept.start) if kept.start else slice(leading + kept.stop, leading + length)
+        dropped = tuple(replace(one, labels=labels and labels[lost], roles=roles[lost]) for one in row.dropped)
+        own_labels = None if labels is None else for_row(labels, IGNORED_LABEL, row, kept)
+        rows.append(replace(row, labels=own_labels, roles=for_row(roles, None, row, kept), dropped=dropped))
+    return replace(encoded, rows=tuple(rows))
+
+
+def _kept_tokens(encoded: Encoded, special: int) -> Iterator[range]:
+    """Which of the text's tokens each row holds. A window starts `stride` tokens before the last one ended."""
+    rule, length, passed = encoded.plan.truncation, len(encoded.segments[0].input_ids), 0
+    for row in encoded.rows:
+        count = len(row) - row.padding - special
+        start = length - passed - count if rule and rule.side == "left" else passed
+        yield range(start, start + count)
+        passed += max(count - rule.stride, 0) if rule else 0

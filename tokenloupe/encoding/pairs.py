@@ -1,0 +1,122 @@
+"""What only a pair has: a layout, and for question answering the tokens of an answer."""
+
+from dataclasses import dataclass, replace
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.rows import Role, Row, Span
+from tokenloupe.core.templates import read_template
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, listing, quoted
+from tokenloupe.encoding.result import Encoded
+
+
+@dataclass(frozen=True)
+class AnswerSpan:
+    row: int
+    start_token: int | None
+    end_token: int | None
+    """Inclusive, as question-answering models take it."""
+    covered: str
+    """The source text of those tokens."""
+    note: str
+    """Why there is no span, or why it is not quite the answer."""
+
+
+def pair_layout(tokenizer: LoadedTokenizer) -> tuple[str, ...]:
+    """Why a pair does not look like BERT's, with one separator and segment IDs."""
+    template = read_template(tokenizer, pair=True)
+    places = [index for index, token_id in enumerate(template.ids) if token_id is None]
+    if len(places) != 2:
+        return ()
+    between, has_segments = template.tokens[places[0] + 1 : places[1]], len(set(template.type_ids or ())) > 1
+    if not between:
+        told_by = "only token_type_ids tell" if has_segments else "nothing tells"
+        return (f"This tokenizer puts nothing between a pair's texts, so {told_by} the model where the second starts.",)
+    if len(between) == 1 and (has_segments or tokenizer.facts.segment_types > 1):
+        return ()
+    remark = f"A pair is laid out as {template}, as it was in the model's training."
+    if len(between) == 2 and between[0] == between[1]:
+        remark += f" The first {between[0]} closes A, and the second opens B."
+    if not has_segments and tokenizer.facts.segment_types < 2:
+        remark += f" There are no segment IDs: only {''.join(between)} tells the two texts apart."
+    return (remark,)
+
+
+def with_answer(encoded: Encoded, answer: str, occurrence: int) -> Encoded:
+    """Give the answer's tokens the role "answer", and say which positions they are or why there are none."""
+    places = find_answer(encoded.segments[1].text, answer) if len(encoded.segments) > 1 else []
+    if not places:
+        remark = f"{quoted(answer)} is not in the second text. Copy it exactly, letter case included."
+        return replace(encoded, remarks=(*encoded.remarks, remark))
+    chosen = max(min(occurrence, len(places) - 1), 0)
+    spans = align_answer(encoded, places[chosen])
+    rows, found = list(encoded.rows), []
+    for span in spans:
+        roles: list[Role | None] = [None] * len(rows[span.row])
+        if span.start_token is not None and span.end_token is not None:
+            roles[span.start_token : span.end_token + 1] = ["answer"] * (span.end_token + 1 - span.start_token)
+            window = f" in window {span.row + 1:,}" if len(spans) > 1 else ""
+            found.append((f"start position {span.start_token:,}, end position {span.end_token:,}{window}", span.note))
+        rows[span.row] = replace(rows[span.row], roles=roles)
+    which = f" (place {chosen + 1:,} of {count(len(places), 'place')})" if len(places) > 1 else ""
+    if found:
+        outcome = f"{listing([positions for positions, _ in found], 3)}. {found[0][1]}".strip()
+    else:
+        outcome = "no span. " + next((span.note for span in spans if "only" in span.note), spans[0].note)
+    remark = f"The answer is characters {places[chosen][0]:,}–{places[chosen][1]:,}{which}: {outcome}"
+    return replace(encoded, rows=tuple(rows), remarks=(*encoded.remarks, remark))
+
+
+def find_answer(context: str, answer: str) -> list[Span]:
+    """Every place where the answer stands in the context."""
+    places = []
+    start = context.find(answer) if answer else -1
+    while start >= 0:
+        places.append((start, start + len(answer)))
+        start = context.find(answer, start + 1)
+    return places
+
+
+def align_answer(result: Encoded, answer: Span) -> list[AnswerSpan]:
+    """The tokens of an answer, given as characters of the second text, in each window."""
+    result.require_offsets("to find an answer with")
+    if len(result.inputs.samples[0]) < 2:
+        raise TokenloupeError("There is no second text. Put the question in the first and the context in the second.")
+    segment = result.segment(0, 1)
+    written = segment.text[slice(*answer)]
+    start, end = answer[0] + len(written) - len(written.lstrip()), answer[0] + len(written.rstrip())
+
+    def overlaps(span: Span, token: str) -> bool:
+        # A lone ▁ borrows the offsets of the character after it.
+        return span[0] < end and start < span[1] and token != "▁"
+
+    needed = sum(map(overlaps, segment.spans or (), segment.tokens))
+    found = []
+    for index, row in enumerate(result.rows):
+        if row.sample:
+            break
+        columns = zip(row.sequence_ids or (), row.offset_mapping or (), row.word_ids or (), strict=True)
+        spans = {at: segment.locate(span, word) for at, (owner, span, word) in enumerate(columns) if owner == 1}
+        hits = [at for at, span in spans.items() if overlaps(span, row.tokens[at])]
+        if not needed or len(hits) < needed:
+            found.append(AnswerSpan(index, None, None, "", _absence(row, len(hits), needed)))
+            continue
+        first, last = spans[hits[0]][0], spans[hits[-1]][1]
+        covered, note = segment.text[first:last], ""
+        if first > start or last < end:
+            note = f"The tokenizer drops characters at the answer's edge, so the span reads {quoted(covered)}."
+        elif covered.strip() != written.strip():
+            note = f"The answer starts or ends inside a token, so the span reads {quoted(covered)}."
+        found.append(AnswerSpan(index, hits[0], hits[-1], covered, note))
+    return found
+
+
+def _absence(row: Row, present: int, needed: int) -> str:
+    if not needed:
+        return "The answer has no tokens: it is white space, or characters that the tokenizer drops."
+    if row.dropped:
+        lost = "part of the answer" if present else "the answer"
+        return f"Truncation dropped {lost}. Raise max_length, or keep windows."
+    if present:
+        return f"This window holds only {present:,} of the answer's {needed:,} tokens. A larger stride would help."
+    return "The answer lies outside this window."

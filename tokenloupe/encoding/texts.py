@@ -1,0 +1,97 @@
+"""Encode plain texts. Every other kind of input with a text ends here."""
+
+from dataclasses import replace
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import Input, Inputs, Source, TextInput, Texts, read_inputs
+from tokenloupe.core.rows import Region
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding.plan import WINDOWS_OFF, make_plan
+from tokenloupe.encoding.python_backend import encode_in_python
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.encoding.rust_backend import encode_in_rust
+
+
+def encode_texts(
+    tokenizer: LoadedTokenizer, given: Input, inputs: Inputs, settings: Settings, previous: Encoded | None = None
+) -> Encoded:
+    """The rows that `tokenizer(inputs.text, inputs.text_pair, **settings)` returns."""
+    plan = make_plan(tokenizer, settings, inputs)
+    run = encode_in_rust if tokenizer.has_backend else encode_in_python
+    rows, segments = run(tokenizer, inputs, settings, plan)
+    return Encoded(tokenizer, given, inputs, settings, plan, tuple(rows), tuple(segments))
+
+
+def encode_text(
+    tokenizer: LoadedTokenizer, given: Input, text: str, name: str, settings: Settings, previous: Encoded | None = None
+) -> Encoded:
+    """The same for one string, which messages call `name`."""
+    if settings.is_split_into_words:
+        raise TokenloupeError(f"is_split_into_words does not apply to {name}. Leave it out.")
+    check_string(text, name)
+    return encode_texts(tokenizer, given, read_inputs(text, None, names=(name,)), settings, previous)
+
+
+def check_string(value: object, name: str) -> None:
+    if not isinstance(value, str):
+        raise TokenloupeError(f"Give {name} as a string, not as {type(value).__name__}.")
+
+
+def plain_ids(tokenizer: LoadedTokenizer, source: Source, split_special: bool | None = None) -> list[int]:
+    """A text's IDs without special tokens."""
+    is_words = not isinstance(source, str)
+    settings = Settings(add_special_tokens=False, is_split_into_words=is_words, split_special_tokens=split_special)
+    inputs = read_inputs(source, None, split_into_words=is_words)
+    return list(encode_texts(tokenizer, TextInput(source), inputs, settings).rows[0].input_ids)
+
+
+def is_infilling(tokenizer: LoadedTokenizer, inputs: Inputs) -> bool:
+    marker = tokenizer.fill_token
+    return bool(marker and isinstance(inputs.text, str) and inputs.text_pair is None and marker in inputs.text)
+
+
+def encode_infilling(tokenizer: LoadedTokenizer, given: Input, inputs: Inputs, settings: Settings) -> Encoded:
+    """CodeLlama cuts a text at <FILL_ME>, and lays out the two parts as a pair with a template of its own."""
+    prefix, *suffixes = str(inputs.text).split(tokenizer.fill_token)
+    if len(suffixes) > 1:
+        raise TokenloupeError(f"The text has {tokenizer.fill_token} more than once, and transformers takes one.")
+    remarks = (f"transformers cuts the text at {tokenizer.fill_token}, and asks the model for what goes between.",)
+    if not suffixes[0]:
+        return replace(encode_texts(tokenizer, given, read_inputs(prefix, None), settings), remarks=remarks)
+    infilling = tokenizer.derived(_infilling_tokenizers)[settings.add_special_tokens]
+    parts = read_inputs(" " + prefix, suffixes[0], names=("the prefix", "the suffix"))
+    encoded = encode_texts(infilling, given, parts, replace(settings, add_special_tokens=True))
+    return replace(encoded, settings=settings, regions=(Region(1, len(prefix) + 1, "text"),), remarks=remarks)
+
+
+def _infilling_tokenizers(tokenizer: LoadedTokenizer) -> dict[bool, LoadedTokenizer]:
+    return {flag: tokenizer.for_infilling(add_special_tokens=flag) for flag in (True, False)}
+
+
+def with_target(encoded: Encoded, text_target: Texts, previous: Encoded | None) -> Encoded:
+    """Add the labels of a sequence-to-sequence model: the target's IDs, under the same settings."""
+    settings = encoded.settings
+    inputs = read_inputs(text_target, None, split_into_words=settings.is_split_into_words, names=("the target",))
+    if len(inputs.samples) != len(encoded.inputs.samples) or any(len(sample) > 1 for sample in inputs.samples):
+        raise TokenloupeError(f"Give one target for each text: there are {len(encoded.inputs.samples):,}.")
+    if settings.return_overflowing_tokens:
+        raise TokenloupeError("Windows of a text and of its target do not pair up. Turn windows off.", [WINDOWS_OFF])
+    tokenizer = encoded.tokenizer.derived(_target_tokenizer)
+    target = encode_texts(tokenizer, TextInput(text_target), inputs, settings, previous and previous.target)
+    rows = (replace(row, labels=own.input_ids) for row, own in zip(encoded.rows, target.rows, strict=True))
+    return replace(encoded, rows=tuple(rows), target=target)
+
+
+def _target_tokenizer(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
+    """Translation tokenizers give a target its own language code, or its own vocabulary."""
+    if not hasattr(tokenizer.pretrained, "_switch_to_target_mode"):
+        return tokenizer
+    pretrained = tokenizer.private_pretrained()
+    try:
+        pretrained._switch_to_target_mode()
+    except (KeyError, TypeError, ValueError) as error:
+        raise TokenloupeError(f"{tokenizer.name} needs the target's language. Load it with tgt_lang.") from error
+    # A call would switch back.
+    pretrained._in_target_context_manager = True
+    return replace(tokenizer, pretrained=pretrained)
