@@ -1,5 +1,18 @@
 """Tokenloupe. Start it with `streamlit run app.py`."""
 
-from components.shell import frame
+import streamlit as st
 
-frame.run()
+from components.shell import frame, server
+from components.widgets import notices, standing_notices
+
+
+def main() -> None:
+    with frame.around_page() as page, notices.catching("page_error"):
+        standing_notices.show()
+        page.run()
+
+
+app = st.App(main, routes=server.routes(), lifespan=server.lifespan)
+
+if __name__ == "__main__":  # As under Streamlit's AppTest.
+    main()

@@ -6,7 +6,6 @@ from components.batch import inputs
 from components.batch.masking_view import masking_view
 from components.batch.padding import padding_controls
 from components.batch.tensor_view import attention_view, tensor_view
-from components.shell import frame
 from components.widgets import notices, picker, settings_panel
 from tokenloupe.batching.rows import TypedRows
 from tokenloupe.batching.tensors import Batch
@@ -65,7 +64,6 @@ def offer_type_ids() -> None:
         st.rerun()
 
 
-frame.enter()
 tokenizer = picker.picker()
 if tokenizer and st.session_state.get("batch_tab") != "Masked LM":
     sidebar(tokenizer)

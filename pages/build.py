@@ -7,7 +7,7 @@ from components.build.controls import corpus_input, recipe_controls
 from components.build.curves_view import curves_view
 from components.build.merges_view import merges_view
 from components.build.states import score_line, states_view
-from components.shell import frame, workspace
+from components.shell.state import workspace
 from components.widgets import notices, picker
 from tokenloupe.building.built import build
 from tokenloupe.core.errors import Fix
@@ -16,7 +16,6 @@ from tokenloupe.loading.saving import save_zip, saved_name
 
 ONLY_BPE = notices.Notice("Only BPE keeps a list of merges.", "", "info", [Fix("Switch to BPE", {})])
 
-frame.enter()
 bench = benches.current()
 with st.sidebar:
     recipe_controls(bench)

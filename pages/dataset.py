@@ -5,7 +5,6 @@ from pathlib import Path
 import streamlit as st
 
 from components.dataset import charts, export, headline, progress, rows, source, state, tables
-from components.shell import frame
 from components.widgets import picker
 from tokenloupe.auditing import Audit
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -34,7 +33,6 @@ def show_audit(tokenizer: LoadedTokenizer, audit: Audit, texts: Path) -> None:
                 views[name]()
 
 
-frame.enter()
 choices = state.current()
 tokenizer = picker.picker()
 source.file_bar(choices)

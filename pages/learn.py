@@ -7,14 +7,12 @@ from components.learn.exercise_view import exercise_view
 from components.learn.exhibits import exhibit_view
 from components.learn.onward import onward_view
 from components.learn.stand import Stand
-from components.shell import frame
 from components.widgets import notices, picker
 from tokenloupe.learning.course import read_course
 from tokenloupe.learning.figures import Figures
 
 READING_WIDTH = 860
 
-frame.enter()
 course = read_course()
 name = open_lesson(course)
 lesson = course.lessons[name]

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from components.shell import frame
 from components.tokenizer.editing_view import editing_view
 from components.tokenizer.facts_view import facts_view
 from components.tokenizer.saving_view import saving_view
@@ -15,7 +14,6 @@ VIEWS = {"Facts": facts_view, "Vocabulary": vocabulary_view, "Add tokens": editi
 UPLOAD = "Load your own"
 TABS = (*VIEWS, UPLOAD)
 
-frame.enter()
 tokenizer = picker.picker()
 for name, tab in zip(TABS, st.tabs(TABS, key="tokenizer_tab", on_change="rerun"), strict=True):
     if tab.open:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components.build.bench import Bench
-from components.shell import uploads
+from components.shell import internals
 from components.shell.synced import synced
 from components.widgets import notices
 from tokenloupe.building.corpus import HOLD_OUT_EVERY, MAX_CORPUS_CHARACTERS, Corpus, lines, samples
@@ -78,7 +78,7 @@ def _uploaders(bench: Bench) -> None:
     def take(key: str, is_training: bool) -> None:
         upload = st.session_state[key]
         st.session_state["build_uploads"] += 1
-        uploads.release(upload)
+        internals.release(upload)
         try:
             texts = read_file(upload.getvalue(), upload.name)
         except TokenloupeError as error:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components.shell import workspace
+from components.shell.state import workspace
 from components.shell.synced import synced
 from components.widgets import notices, picker
 from components.widgets.columns import aligned_view

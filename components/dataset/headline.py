@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from components.shell import workspace
+from components.shell.state import workspace
 from components.shell.synced import synced
 from components.widgets import notices
 from tokenloupe.auditing import SAMPLE, Audit

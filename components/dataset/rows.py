@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.dataset.state import remembered
 from components.dataset.tables import table
-from components.shell import workspace
+from components.shell.state import workspace
 from components.widgets import notices
 from tokenloupe.auditing import Audit
 from tokenloupe.auditing.arrays import Numbers

@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.dataset.state import DatasetState
 from components.dataset.storage import Lease
-from components.shell import uploads
+from components.shell import internals
 from components.shell.synced import synced
 from components.widgets import notices
 from tokenloupe.auditing import SAMPLE, Columns, DataFile
@@ -81,7 +81,7 @@ def _receive(state: DatasetState, label: str, role: str) -> Lease[DataFile] | No
     if upload is None:
         return None
     state.uploads_taken += 1
-    uploads.release(upload)
+    internals.release(upload)
     if upload.size > MAX_DATASET_BYTES:
         raise TokenloupeError(
             f"{quoted(upload.name)} is over the limit of {MAX_DATASET_BYTES >> 20} MB. {USE_THE_COMMAND}"

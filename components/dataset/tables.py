@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from components.dataset.state import DatasetState, remembered
-from components.shell import workspace
+from components.shell.state import workspace
 from components.shell.synced import synced
 from components.widgets import notices
 from tokenloupe.auditing import Audit

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components.shell import workspace
+from components.shell.state import workspace
 from components.widgets import notices, picker
 from components.widgets.chips import Chip, Line, Look, chip_lines
 from components.widgets.live_text import live_text, set_text

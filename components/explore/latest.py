@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-import streamlit as st
+from cachetools import LRUCache
 
-from components.shell.bounded_cache import BoundedCache
-from components.shell.browser import session_token
-from components.shell.workspace import Workspace
+from components.shell import visit
+from components.shell.state.explore import ExploreState
+from components.shell.state.workspace import Workspace
 from components.widgets.token_view import Selection
 from tokenloupe.core.inputs import Texts
 from tokenloupe.core.settings import Settings
@@ -20,19 +20,19 @@ _Call = tuple[LoadedTokenizer, tuple[Texts, Texts | None], Settings]
 # Scrolling a long text must not tokenize it again, but a room full of long texts must not fill the memory either.
 _MOST_KEPT_POSITIONS = 600_000
 _FEWEST_KEPT_POSITIONS = 1_000
-_results: BoundedCache[Encoded] = BoundedCache(_MOST_KEPT_POSITIONS)
+_results: LRUCache[str, Encoded] = LRUCache(_MOST_KEPT_POSITIONS, lambda result: sum(map(line_length, result.rows)))
 
 
 @dataclass
 class Latest:
     selection: Selection | None = None
-    _visitor: str = field(default_factory=session_token)
+    _visitor: str = field(default_factory=lambda: visit.current().token)
     _call: _Call | None = None
 
     def inspect(self, tokenizer: LoadedTokenizer, state: Workspace) -> Encoded:
         if (call := (tokenizer, state.inputs(), state.settings)) != self._call:
             self._call = call
-            _results.discard(self._visitor)
+            _results.pop(self._visitor, None)
         return self.result()
 
     def result(self) -> Encoded:
@@ -42,13 +42,13 @@ class Latest:
         if result := _results.get(self._visitor):
             return result
         result = encode(tokenizer, *inputs, **settings.changed())
-        if (positions := sum(map(line_length, result.rows))) >= _FEWEST_KEPT_POSITIONS and call is self._call:
-            _results.put(self._visitor, result, positions)
+        if _MOST_KEPT_POSITIONS >= sum(map(line_length, result.rows)) >= _FEWEST_KEPT_POSITIONS and call is self._call:
+            _results[self._visitor] = result
         return result
 
 
 def latest() -> Latest:
-    if "explore_latest" not in st.session_state:
-        st.session_state["explore_latest"] = Latest()
-    found: Latest = st.session_state["explore_latest"]
+    state = ExploreState.current()
+    state.latest = state.latest or Latest()
+    found: Latest = state.latest
     return found

@@ -9,7 +9,9 @@ from components.explore.latest import latest
 from components.explore.pipeline_tab import pipeline_tab
 from components.explore.split_tab import split_tab
 from components.explore.table_tab import table_tab
-from components.shell import workspace
+from components.shell import frame
+from components.shell.state import workspace
+from components.shell.state.explore import ExploreState
 from components.widgets import notices
 from components.widgets.tab_strip import tab_strip
 from tokenloupe.core.errors import TokenloupeError
@@ -17,18 +19,16 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.snippet import write_snippet
 
-_KEY = "explore_tab"
 _NAMES = ("Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code")
 _LONGEST_SHOWN_CODE = 20_000
 
 
-@st.fragment(key="tabs")
+@frame.fragment
 def tabs(tokenizer: LoadedTokenizer) -> None:
     def switch(name: str) -> None:
-        st.session_state[_KEY] = name
-        st.rerun(["typing", "tabs"])
+        ExploreState.current().tab = name
 
-    tab_strip(_NAMES, open_tab(), key="explore_tabs", label="Details", on_open=switch)
+    tab_strip(_NAMES, open_tab(), key="explore_tabs", label="Details", on_open=switch, follows_typing=needs_rerun())
     with st.container(key="explore_tabs_panel"):
         try:
             _draw(open_tab(), tokenizer)
@@ -37,11 +37,11 @@ def tabs(tokenizer: LoadedTokenizer) -> None:
 
 
 def open_tab() -> str:
-    return str(st.session_state.get(_KEY) or _NAMES[0])
+    return ExploreState.current().tab
 
 
 def open_split() -> None:
-    st.session_state[_KEY] = "Split"
+    ExploreState.current().tab = "Split"
 
 
 def needs_rerun() -> bool:

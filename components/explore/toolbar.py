@@ -3,9 +3,10 @@
 import streamlit as st
 
 from components.explore.examples import EXAMPLES
-from components.shell import links, workspace
+from components.shell import links
+from components.shell.internals import release
+from components.shell.state import workspace
 from components.shell.synced import synced
-from components.shell.uploads import release
 from components.widgets import notices, picker
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.text_files import read_text_file

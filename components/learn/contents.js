@@ -1,3 +1,5 @@
+import { mainArea } from "../shell/internals.js";
+
 // Streamlit keeps the scroll position between runs, which would open the next lesson at its end.
 export default function ({ data, parentElement }) {
   if (!parentElement.querySelector(".tl-empty")) {
@@ -9,7 +11,7 @@ export default function ({ data, parentElement }) {
     address.searchParams.set("lesson", data.lesson);
     history.replaceState(history.state, "", address);
   }
-  const main = document.querySelector('[data-testid="stMain"]');
+  const main = mainArea();
   if (main && main.dataset.lesson !== data.lesson) {
     main.dataset.lesson = data.lesson;
     main.scrollTo(0, 0);

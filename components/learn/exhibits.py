@@ -6,6 +6,7 @@ import streamlit as st
 
 from components.learn import data_exhibits, text_exhibits
 from components.learn.stand import Stand
+from components.shell import frame
 from components.widgets import notices
 from tokenloupe.core.errors import TokenloupeError
 
@@ -25,7 +26,7 @@ KINDS: dict[str, Callable[[Stand], None]] = {
 }
 
 
-@st.fragment
+@frame.fragment
 def exhibit_view(stand: Stand, invitation: str) -> None:
     with st.container(border=True):
         if invitation:

@@ -8,7 +8,8 @@ import streamlit as st
 from components.batch import inputs
 from components.build import bench
 from components.learn.stand import Stand
-from components.shell import frame, workspace
+from components.shell import frame
+from components.shell.state import workspace
 from components.widgets import picker
 from components.widgets.live_text import get_text
 from tokenloupe.core.errors import TokenloupeError

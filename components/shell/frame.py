@@ -1,48 +1,71 @@
 """The navigation and everything else that surrounds a page."""
 
-from contextvars import ContextVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
 from pathlib import Path
+from typing import ParamSpec
 
 import streamlit as st
 
-from components.shell import keeper, links
-from components.widgets import notices
-from tokenloupe.core.errors import TokenloupeError
+from components.shell import links, visit
+from components.shell.browser import declare, ignore
+from components.shell.state.workspace import Workspace
+
+P = ParamSpec("P")
 
 _PAGES = Path(__file__).parents[2] / "pages"
 _TITLES = ("Explore", "Batch", "Compare", "Dataset", "Tokenizer", "Build", "Learn")
-_STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
-_inside = ContextVar("inside_frame", default=False)
+
+_bridge = declare(str(Path(__file__).with_name("bridge.js")))
 
 
-def run() -> None:
+@contextmanager
+def around_page() -> Iterator[st.Page]:
+    """Draw the frame, and give the page to run inside it."""
     st.set_page_config(page_title="Tokenloupe", page_icon="🔍", layout="wide", initial_sidebar_state=280)
-    current = st.navigation([page(title) for title in _TITLES], position="top")
-    st.html(_STYLE)
+    chosen = st.navigation([page(title) for title in _TITLES], position="top")
+    st.html(_style())
     st.sidebar.title("Tokenloupe", anchor=False)
+    st.sidebar.caption("See what a model receives, and why")
+    own, bridge = visit.current(), st.container(key="bridge")
+    own.address = st.query_params.to_dict()
     links.follow_address()
-    keeper.restore()
-    entered = _inside.set(True)
-    try:
-        current.run()
-    except TokenloupeError as error:
-        notices.error(error, key="page_error")
-    finally:
-        _inside.reset(entered)
-        keeper.keep()
+    if own.page != chosen.title:
+        own.page, own.draw_live = chosen.title, None
+    yield chosen
+    # Last, so that the browser hands back what it kept only once this run can no longer overwrite it.
+    data = {"visit": own.token, "startsOver": _start_over_menu(), "presents": Workspace.current().present}
+    with bridge:
+        _bridge(key="bridge_values", data=data, on_run_change=ignore)
+    own.notify()
 
 
-def enter() -> None:
-    """Call first in every page: on a fresh server, Streamlit runs a file in pages/ without app.py."""
-    if not _inside.get():
-        run()
-        st.stop()
+def fragment(function: Callable[P, None]) -> Callable[P, None]:
+    """`st.fragment`, after each run of which the browser's copy of the state is brought up to date."""
+
+    @wraps(function)
+    def saving(*arguments: P.args, **keywords: P.kwargs) -> None:
+        function(*arguments, **keywords)
+        visit.current().notify()
+
+    return st.fragment(saving)
 
 
 def page(title: str) -> st.Page:
     """For `st.page_link` and `st.switch_page`. The checkpoint, the text and the settings go along."""
-    return st.Page(_path(title), title=title, url_path=title.lower(), default=title == _TITLES[0])
+    return st.Page(_PAGES / f"{title.lower()}.py", title=title, url_path=title.lower(), default=title == _TITLES[0])
 
 
-def _path(title: str) -> Path:
-    return _PAGES / f"{title.lower()}.py"
+def _start_over_menu() -> bool:
+    menu = st.sidebar.popover("Start over", type="tertiary", key="start_over", on_change="rerun")
+    if not menu.open:
+        return False
+    menu.text("This tab keeps your texts and choices. Starting over clears them on every page, with your uploads.")
+    return menu.button("Clear everything", type="primary")
+
+
+@cache
+def _style() -> str:
+    sheets = (Path(__file__).with_name(name) for name in ("frame.css", "internals.css"))
+    return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"

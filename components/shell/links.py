@@ -1,19 +1,18 @@
 """Share links: the whole workspace as a query string, and back."""
 
+import hashlib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from urllib.parse import quote, urlencode
 
-import streamlit as st
-
-from components.shell import workspace
-from components.shell.workspace import COLOURINGS, VIEWS, Workspace
-from components.widgets import notices
+from components.shell import visit
+from components.shell.state import workspace
+from components.shell.state.workspace import COLOURINGS, VIEWS, Workspace
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.settings import DEFAULTS, SMALLEST, Settings
 from tokenloupe.core.wording import quoted
 
-# Proxies refuse request lines over about 8,000 bytes. What follows a # never reaches them, and keeper.js reads it.
+# Proxies refuse request lines over about 8,000 bytes. What follows a # never reaches them, and bridge.js reads it.
 _LONGEST_QUERY = 6_000
 _LONGEST_ADDRESS = 2_000_000
 _WORDS = {"true": True, "1": True, "false": False, "0": False, "none": None, "null": None}
@@ -47,20 +46,23 @@ def to_parameters(state: Workspace) -> dict[str, str]:
     }
 
 
-def follow_address() -> None:
-    """Open the link in the address bar, once: after that the visitor's own changes stand."""
-    parameters = st.query_params.to_dict()
-    if parameters and parameters != st.session_state.get("followed_link"):
-        st.session_state["followed_link"] = parameters
+def follow_address(*, again: bool = False) -> None:
+    """Open the link in the address bar, once: after that the visitor's own changes stand, even after a reload."""
+    parameters = visit.current().address
+    if parameters.keys() <= {"lesson"}:
+        return
+    digest = hashlib.sha256(ascii(sorted(parameters.items())).encode()).hexdigest()[:16]
+    if again or digest != workspace.current().followed_address:
         follow(parameters)
+        workspace.current().followed_address = digest
 
 
 def follow(parameters: Mapping[str, str]) -> None:
-    """Take every part of a link that is sound, and keep a note of the rest for `show_problems`."""
+    """Take every part of a link that is sound, and keep a note of the rest for the page."""
     state = workspace.current()
     problems = []
     if "text" in parameters or "pair" in parameters:
-        vars(state).update(vars(Workspace(checkpoint=state.checkpoint)))
+        vars(state).update(vars(Workspace(checkpoint=state.checkpoint, followed_address=state.followed_address)))
     for name, written in parameters.items():
         try:
             _take(state, name, written)
@@ -68,15 +70,7 @@ def follow(parameters: Mapping[str, str]) -> None:
             problems.append(str(error))
     if "text" in parameters or "pair" in parameters:
         state.set_texts(parameters.get("text", ""), parameters.get("pair"))
-    st.session_state["link_problems"] = problems
-
-
-def show_problems() -> None:
-    if problems := st.session_state.get("link_problems"):
-        notice = notices.Notice("Part of this link was left out.", " ".join(problems[:5]), fixes=(notices.DISMISS,))
-        if notices.show([notice], key="link_notice"):
-            st.session_state["link_problems"] = []
-            st.rerun()
+    state.link_problems = problems
 
 
 def _take(state: Workspace, name: str, written: str) -> None:

@@ -6,10 +6,15 @@ from typing import Any
 import streamlit as st
 
 
-def synced(name: str, value: object, store: Callable[[Any], None]) -> dict[str, Any]:
+def synced(name: str, value: object, store: Callable[[Any], None], group: str = "synced") -> dict[str, Any]:
     """Keyword arguments for a widget that shows `value` and passes each change to `store`."""
-    key = f"synced_{name}"
+    key = f"{group}_{name}"
     # Writing an unchanged value would throw away what the visitor is still typing into the widget.
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: store(st.session_state[key])}
+
+
+def action(key: str, act: Callable[[Any], None], event: str = "on_click") -> dict[str, Any]:
+    """Keyword arguments for a widget whose value matters only as it is chosen, such as a menu's."""
+    return {"key": key, event: lambda: act(st.session_state[key])}

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components.shell import workspace
+from components.shell.state import workspace
 from components.widgets import notices, picker
 from components.widgets.columns import diff_view
 from components.widgets.fact_tables import Cell, Table, tables

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from components.shell.uploads import release
+from components.shell.internals import release
 from components.widgets import notices, picker
 from tokenloupe.core.limits import MAX_TOKENIZER_BYTES
 from tokenloupe.core.wording import listing

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from components.shell import tokenizer_store, workspace
+from components.shell import tokenizer_store
+from components.shell.state import workspace
 from components.shell.synced import synced
 from components.shell.tokenizer_store import is_restricted
 from components.widgets import notices

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from components.shell import workspace
+from components.shell.state import workspace
 from components.shell.synced import synced
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.limits import MAX_LENGTH

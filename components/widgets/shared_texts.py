@@ -1,6 +1,6 @@
 """The two text boxes that Explore has, on other pages."""
 
-from components.shell import workspace
+from components.shell.state import workspace
 from components.widgets.live_text import live_text
 
 

@@ -2,9 +2,17 @@
 
 import json
 
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
+from components.shell import live, visit
+from components.shell.conversation import Conversation
+from components.shell.messages import Hello
+from components.shell.state import to_saved
 from tests.support import ROOT
+
+# A server that runs st.App ignores the legacy handling of pages/, but AppTest would run a page without app.py.
+PagesManager.is_pages_directory_enabled = False
 
 
 def open_page(page="explore", **link):
@@ -18,6 +26,7 @@ def open_page(page="explore", **link):
 
 def run(app):
     app.run()
+    assert not any("fault is ours" in str(one.proto) for one in app.get("bidi_component"))
     assert not app.exception, app.exception[0].stack_trace
     return app
 
@@ -25,9 +34,35 @@ def run(app):
 def sent_to(app, component):
     """The data of every mounted instance of a component, by its module's name."""
     protos = [element.proto for element in app.get("bidi_component")]
-    carried = next((json.loads(proto.bytes) for proto in protos if proto.component_name.endswith("relay")), {})
+    slots = json.loads(json.dumps(live.draw(visit_of(app)).slots))
     own = [json.loads(proto.json or proto.mixed.json) for proto in protos if proto.component_name.endswith(component)]
-    return [found for data in own if (found := carried.get(data["slot"]) if "slot" in data else data)]
+    return [found for data in own if (found := slots.get(data["slot"]) if "slot" in data else data)]
+
+
+def visit_of(app):
+    return app.session_state["visit"]
+
+
+def state_of(app, kind):
+    """The visitor's state object of this class."""
+    with visit.serving(visit_of(app)):
+        return kind.current()
+
+
+def reloaded(app, page="explore"):
+    """A new visit that was handed what the browser keeps of this one."""
+    old, new = visit_of(app), AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
+    run(new)
+    texts = {key: box.text for key, box in old.boxes.all().items()}
+    saved = json.loads(json.dumps(to_saved(old)))
+    Conversation(visit_of(new), Hello(visit=visit_of(new).token, saved={**saved, "boxes": texts}))
+    return run(new.switch_page(f"pages/{page}.py"))
+
+
+def downloaded(app, label):
+    """Click a download button, and return the file's bytes."""
+    next(button for button in app.button if button.label == label).click()
+    return visit_of(run(app)).download.content
 
 
 def notices(app):
@@ -43,5 +78,5 @@ def drawn_ids(app):
 
 def type_text(app, text, key="text"):
     """Put text into a `live_text` box, and run again."""
-    app.session_state["boxes"][key].text = text
+    visit_of(app).boxes.write(key, text)
     return run(app)

@@ -1,6 +1,7 @@
 from streamlit.dataframe_util import convert_arrow_bytes_to_pandas_df
 
-from tests.app.support import notices, open_page, run, type_text
+from components.shell.state.workspace import Workspace
+from tests.app.support import notices, open_page, run, state_of, type_text
 from tests.support import BERT, GPT2, reference
 
 
@@ -25,7 +26,7 @@ def test_it_opens_on_the_tensors_of_the_visitors_text_and_leaves_the_settings_al
     names = ("input_ids", "attention_mask", "token_type_ids")
     assert grids(app) == [[list(map(str, row)) for row in expected[name]] for name in names]
     assert "shape (3, 8)" in prose(app) and "**29%**: 7 of 24" in prose(app)
-    assert app.session_state["workspace"].settings.changed() == {}
+    assert state_of(app, Workspace).settings.changed() == {}
 
 
 def test_padding_to_a_multiple_on_the_left_then_not_at_all():

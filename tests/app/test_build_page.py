@@ -1,6 +1,7 @@
 import pytest
 
-from tests.app.support import drawn_ids, notices, open_page, run
+from components.shell.state.workspace import Workspace
+from tests.app.support import drawn_ids, notices, open_page, run, state_of
 from tokenloupe.building import built
 from tokenloupe.building.recipe import KINDS
 
@@ -38,7 +39,7 @@ def test_what_was_built_goes_to_explore(kind):
     ids = drawn_ids(app)
     next(button for button in app.button if button.label == "Use on every page").click()
     assert drawn_ids(run(app)) == ids
-    assert app.session_state["workspace"].checkpoint.startswith(f"{KINDS[kind]} (")
+    assert state_of(app, Workspace).checkpoint.startswith(f"{KINDS[kind]} (")
 
 
 def test_merges_and_curves():

@@ -6,7 +6,8 @@ import pytest
 
 from components.dataset import export, jobs, progress, storage
 from components.dataset.storage import Lease
-from tests.app.support import notices, open_page, run
+from components.shell.state.workspace import Workspace
+from tests.app.support import notices, open_page, run, state_of
 from tests.support import BERT, loaded
 from tokenloupe.auditing import SAMPLE, Columns, DataFile
 from tokenloupe.auditing.worker import Request
@@ -50,7 +51,7 @@ def test_moving_the_max_length_does_not_tokenize_again(monkeypatch):
     monkeypatch.setattr(progress, "Job", None)
     app.slider[0].set_value(64)
     assert figures(run(app))["Rows truncated"] == "2"
-    assert app.session_state["workspace"].settings.max_length == 64
+    assert state_of(app, Workspace).settings.max_length == 64
 
 
 def test_every_tab_shows_its_figures():

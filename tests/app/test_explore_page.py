@@ -9,9 +9,10 @@ import pytest
 from components.explore.examples import EXAMPLES
 from components.shell import tokenizer_store
 from components.shell.bounded_cache import BoundedCache
-from components.shell.workspace import Workspace
+from components.shell.state.explore import ExploreState
+from components.shell.state.workspace import Workspace
 from components.widgets.token_view import MOST_DRAWN
-from tests.app.support import drawn_ids, notices, open_page, run, sent_to, type_text
+from tests.app.support import drawn_ids, notices, open_page, run, sent_to, state_of, type_text, visit_of
 from tests.support import BERT, GPT2, SMOLLM, cases, loaded
 from tokenloupe import TokenloupeError
 from tokenloupe.core.errors import Fix
@@ -22,7 +23,7 @@ TABS = ["Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code"]
 
 
 def on_tab(app, name):
-    app.session_state["explore_tab"] = name
+    state_of(app, ExploreState).tab = name
     return run(app)
 
 
@@ -76,7 +77,7 @@ def test_a_pad_token_does_not_follow_to_another_checkpoint():
 
 @pytest.mark.parametrize(("checkpoint", "kept"), [(SMOLLM, (None, None)), (GPT2, ("!", True))])
 def test_a_fix_leaves_the_old_vocabularys_settings_behind_only_if_it_changes_the_checkpoint(checkpoint, kept):
-    state = Workspace(GPT2, add_prefix_space=True, settings=Settings(pad_token="!", max_length=4))
+    state = Workspace(checkpoint=GPT2, add_prefix_space=True, settings=Settings(pad_token="!", max_length=4))
     state.apply(Fix("Switch", {"checkpoint": checkpoint}))
     assert (state.settings.pad_token, state.add_prefix_space) == kept
     assert (state.checkpoint, state.settings.max_length) == (checkpoint, 4)
@@ -125,7 +126,7 @@ def test_a_share_link_restores_everything():
     first.session_state["share"] = True
     address = run(first).code[0].value
     second = open_page(**dict(parse_qsl(urlsplit(address).query)))
-    assert second.session_state["workspace"] == first.session_state["workspace"]
+    assert state_of(second, Workspace).settings == state_of(first, Workspace).settings
     assert (box_texts(second), drawn_ids(second)) == (box_texts(first), drawn_ids(first))
     assert box_texts(first)[0] == "a\\r\nb &#=%+ \\\\n 🦉"
 
@@ -142,7 +143,7 @@ def test_a_malformed_link_keeps_what_is_sound():
 )
 def test_bad_text_gets_a_message_and_stays(text, words):
     app = type_text(open_page(), text)
-    assert words in notices(app)[0] and box_texts(app)[0] == text
+    assert words in notices(app)[0] and visit_of(app).boxes.get("text").text == text
 
 
 def test_a_long_text_sends_only_a_stretch():
@@ -175,7 +176,7 @@ def test_with_no_network_and_nothing_cached_it_opens_on_the_labelled_demo(hub, m
     monkeypatch.setattr(tokenizer_store, "_loaded", BoundedCache(1))
     monkeypatch.setattr(tokenizer_store, "_failures", BoundedCache(1))
     app = open_page()
-    assert app.session_state["workspace"].checkpoint == DEMO_NAME
+    assert state_of(app, Workspace).checkpoint == DEMO_NAME
     assert "offline demo" in notices(app)[0] and len(drawn_ids(app)) > 10
 
 

@@ -7,7 +7,8 @@ import pytest
 from components.learn.exhibits import KINDS
 from components.shell import tokenizer_store
 from components.shell.bounded_cache import BoundedCache
-from tests.app.support import drawn_ids, notices, open_page, run, type_text
+from components.shell.state.workspace import Workspace
+from tests.app.support import drawn_ids, notices, open_page, run, state_of, type_text, visit_of
 from tests.support import GPT2, ROOT
 from tokenloupe.learning.course import FOLDER_VARIABLE, read_course
 from tokenloupe.learning.figures import UNAVAILABLE
@@ -35,7 +36,7 @@ def test_next_walks_through_the_course_and_leaves_the_workspace_alone():
         assert not any("{{" in block.value or UNAVAILABLE in block.value for block in app.markdown)
         if number < len(LESSONS):
             press(app, "Next")
-    assert app.session_state["workspace"].settings.changed() == {}
+    assert state_of(app, Workspace).settings.changed() == {}
 
 
 def test_the_answer_is_hidden_until_a_prediction_is_made():
@@ -45,7 +46,7 @@ def test_the_answer_is_hidden_until_a_prediction_is_made():
     assert "RoBERTa's layout" in press(app, "Check").warning[0].value
     app.number_input(key="exercise_special-tokens_0_guess").set_value(7)
     assert press(app, "Check").success[0].value.startswith("**Right: 7.**")
-    assert app.sidebar.caption[0].value.startswith("1 of")
+    assert app.sidebar.caption[1].value.startswith("1 of")
 
 
 def test_the_learners_text_goes_along_to_the_full_page():
@@ -71,9 +72,9 @@ def test_no_exhibit_breaks_on_odd_text(text):
     app = open_page("learn")
     for name in LESSONS:
         app.query_params["lesson"] = name
-        for key, box in run(app).session_state["boxes"].items():
+        for key in visit_of(run(app)).boxes.all():
             if key.startswith(f"exhibit_{name}"):
-                box.text = text
+                visit_of(app).boxes.write(key, text)
         assert run(app).subheader[-1].value == "Go further"
 
 

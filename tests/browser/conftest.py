@@ -53,5 +53,6 @@ def visit(browser, server):
     yield open_page
     for page in pages:
         faults += page.get_by_test_id("stException").all_inner_texts()
+        faults += page.get_by_text("The fault is ours").all_inner_texts()
         page.context.close()
     assert not faults

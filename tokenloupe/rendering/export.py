@@ -14,6 +14,7 @@ def to_dict(result: Encoded, findings: Sequence[Finding]) -> dict[str, Any]:
         "settings": result.settings.changed(),
         "rows": [row.to_dict() for row in result.rows],
         "findings": [finding.to_dict() for finding in findings],
+        "remarks": list(result.remarks),
         "lacks": list(result.tokenizer.lacks),
         "snippet": write_snippet(result),
     }

@@ -1,3 +1,5 @@
+import { make, mountOnce, sentence } from "../../shell/dom.js";
+
 const TAGS = { removed: "del", added: "ins" };
 
 function drawChip({ text, look, under }) {

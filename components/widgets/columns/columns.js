@@ -1,3 +1,5 @@
+import { make, mountOnce } from "../../shell/dom.js";
+
 function drawToken({ id, marker, label, unknown }, showIds) {
   const token = make(
     "span",

@@ -1,3 +1,5 @@
+import { make, mountOnce } from "../../shell/dom.js";
+
 function drawCell(tag, value) {
   if (Array.isArray(value)) return make(tag, "", ...value.flatMap((piece) => [make("code", "", piece), " "]));
   if (typeof value === "number") return make(tag, "tl-number", value.toLocaleString("en"));

@@ -1,26 +1,18 @@
-"""A multi-line box that reaches Python on every keystroke.
+"""A multi-line box that reaches Python on every keystroke, and whose text outlives it. See shell/boxes.py."""
 
-The browser owns the text while it is being typed: Python only writes to the box through `set_text`, which is what
-keeps the cursor, undo and IME input intact. The text outlives the box, so it is still there after a change of page.
-"""
-
-from dataclasses import dataclass
 from typing import Literal
 
-import streamlit as st
+from components.shell import visit
+from components.shell.browser import declare, ignore
+from components.shell.visit import get_text, set_text
 
-from components.shell.browser import declare, session_token
+__all__ = ["Reading", "get_text", "live_text", "set_text"]
 
-_mount = declare(__file__, "text_offsets.js")
-_LONGEST_ECHO = 20_000
+Reading = tuple[Literal["escapes", "words"], ...]
 
-
-@dataclass
-class _Box:
-    text: str
-    revision: int = 0
-    """Counts Python's writes. An edit made before the browser saw the latest one is out of date."""
-    last_edit: int | None = None
+_mount = declare(__file__)
+# A longer text comes over the live channel only, and only once.
+_LONGEST_SENT_WITH_A_RUN = 20_000
 
 
 def live_text(
@@ -30,53 +22,31 @@ def live_text(
     initial: str = "",
     placeholder: str = "",
     rows: int = 3,
-    reading: tuple[Literal["escapes", "words"], ...] = (),
+    reading: Reading = (),
+    reruns: bool = True,
+    shows_label: bool = True,
+    is_code: bool = False,
 ) -> str:
-    """Draw the box and return its text. Inside an `st.fragment`, typing reruns only that fragment.
+    """Draw the box and return its text. Typing reruns the fragment that it is in, or else the page.
 
     Give `key` to `token_view(boxes=...)` to link the two by pointing; `reading` says what happens to the text on
-    its way to the tokenizer.
+    its way to the tokenizer. A page that draws its results live needs no `reruns`.
     """
-    box = _box(key, initial)
-    sent = _mount.reader(f"box_{key}")
-
-    def take_edit() -> None:
-        match sent().get("edit"):
-            case {"text": str(text), "number": int(number), "revision": box.revision, "session": session}:
-                if session == session_token():
-                    box.text, box.last_edit = text, number
-
-    browser_has_it = box.last_edit is not None and len(box.text) > _LONGEST_ECHO
+    own = visit.current()
+    box = own.boxes.get(key, initial)
     data = {
-        "name": key,
+        "key": key,
         "label": label,
+        "showsLabel": shows_label,
+        "isCode": is_code,
         "placeholder": placeholder,
         "rows": rows,
         "reading": reading,
-        "session": session_token(),
+        "visit": own.token,
         "revision": box.revision,
-        "received": box.last_edit,
-        "text": None if browser_has_it else box.text,
+        "text": box.text if box.is_initial or len(box.text) <= _LONGEST_SENT_WITH_A_RUN else None,
+        "reruns": reruns,
+        "lastRun": _mount.sent(f"box_{key}").get("run"),
     }
-    _mount(key=f"box_{key}", data=data, on_edit_change=take_edit)
+    _mount(key=f"box_{key}", data=data, on_run_change=ignore)
     return box.text
-
-
-def slot(key: str) -> None:
-    _mount.slot(f"box_{key}")
-
-
-def get_text(key: str, initial: str = "") -> str:
-    return _box(key, initial).text
-
-
-def set_text(key: str, text: str) -> None:
-    """Replace a box's text. Call it in a callback, or before the box is drawn."""
-    box = _box(key, text)
-    if box.text != text:
-        box.text, box.revision, box.last_edit = text, box.revision + 1, None
-
-
-def _box(key: str, initial: str) -> _Box:
-    boxes: dict[str, _Box] = st.session_state.setdefault("boxes", {})
-    return boxes.setdefault(key, _Box(initial))

@@ -1,7 +1,9 @@
-const RESEND_MS = 1500;
+import { channel } from "../../shell/channel.js";
+import { announce, listen, make, mountOnce } from "../../shell/dom.js";
+import { MAX_SENT_CHARACTERS } from "../../shell/drafts.js";
+import { boxOffsets, codePointAtOffset } from "./text_offsets.js";
 
-// What each box holds, kept outside the component so that it survives a change of page or a server restart.
-const drafts = (window.tokenloupeDrafts ??= new Map());
+const RERUN_PATIENCE_MS = 1500;
 
 class LiveText {
   constructor(parent, name) {
@@ -19,13 +21,18 @@ class LiveText {
     this.mirror.ariaHidden = "true";
     this.marks = make("div", "tl-marks");
     const field = make("div", "tl-field", this.mirror, this.marks, this.input);
-    parent.append(make("div", "tl-live-text", this.label, field));
+    this.warning = Object.assign(make("div", "tl-box-warning"), { role: "status" });
+    this.root = parent.appendChild(make("div", "tl-live-text", this.label, field, this.warning));
 
     this.input.oninput = () => this.edited();
     this.input.onscroll = () => this.mark(this.marked);
     this.input.onmousemove = (event) => this.point(this.offsetUnder(event));
     this.input.onmouseleave = this.input.onblur = () => this.point(null);
     this.input.onkeyup = (event) => /^(Arrow|Home|End|Page)/.test(event.key) && this.point(this.input.selectionStart);
+    listen("reply", this.closer.signal, () => {
+      this.showDraft();
+      this.askForRun();
+    });
     listen("mark-source", this.closer.signal, ({ places, reveal }) => {
       this.mark(
         places.filter((place) => place.box === name),
@@ -42,48 +49,51 @@ class LiveText {
     if (this.input.rows !== data.rows) this.input.rows = data.rows;
     if (this.input.placeholder !== data.placeholder) this.input.placeholder = data.placeholder;
 
-    let draft = drafts.get(this.name);
-    if (draft && draft.session !== data.session) {
-      // The server restarted and forgot the text, so ours stands.
-      Object.assign(draft, { session: data.session, revision: data.revision, number: draft.number + 1, sent: null });
-    } else if (!draft || draft.revision < data.revision) {
-      draft = { session: data.session, revision: data.revision, text: data.text ?? "", number: 0, sent: null };
-      drafts.set(this.name, draft);
-    }
-    if (this.draft !== draft) {
-      this.draft = draft;
-      this.input.value = draft.text;
-      this.forgetLayout();
-    }
-    this.received = data.received ?? 0;
-    if (draft.sent === this.received) draft.sent = null;
-    this.send();
+    this.root.classList.toggle("tl-unlabelled", !data.showsLabel);
+    this.root.classList.toggle("tl-code", data.isCode);
+    this.reruns = data.reruns;
+    channel.belongTo(data.visit);
+    channel.drafts.offer(this.name, data.revision, data.text);
+    this.showDraft();
+    if (data.lastRun === this.askedRun) this.finishRun();
+  }
+
+  showDraft() {
+    const text = channel.drafts.text(this.name);
+    this.input.readOnly = text === undefined; // A long text is still on its way.
+    if (text === undefined || text === this.text) return;
+    this.input.value = text;
+    this.changed(text);
   }
 
   edited() {
-    this.draft.text = this.input.value;
-    this.draft.number += 1;
-    this.forgetLayout();
-    this.send();
+    const text = this.input.value;
+    this.isAhead = true;
+    channel.type(this.name, text);
+    this.changed(text);
   }
 
-  // One edit travels at a time, and the next carries all that was typed meanwhile.
-  send() {
-    const { draft } = this;
-    if (draft.number === this.received) return clearTimeout(this.timer);
-    if (draft.sent !== null && this.timer) return;
-    const { text, number, revision, session } = draft;
-    draft.sent = number;
-    this.setStateValue("edit", { text, number, revision, session });
+  changed(text) {
+    this.text = text;
+    const excess = text.length > MAX_SENT_CHARACTERS;
+    const warning = excess ? `Only the first ${MAX_SENT_CHARACTERS.toLocaleString("en")} characters are read.` : "";
+    if (this.warning.textContent !== warning) this.warning.textContent = warning;
+    this.forgetLayout();
+  }
+
+  // Once the server has an edit, Streamlit draws its effect. One run is asked for at a time.
+  askForRun() {
+    if (!this.reruns || !this.isAhead || this.askedRun || !channel.isOpen) return;
+    this.isAhead = channel.isWaiting;
+    this.askedRun = Math.round(performance.now());
+    this.setStateValue("run", this.askedRun);
+    this.timer = setTimeout(() => this.finishRun(), RERUN_PATIENCE_MS);
+  }
+
+  finishRun() {
     clearTimeout(this.timer);
-    this.timer = setTimeout(
-      () => {
-        draft.sent = null;
-        draft.number += 1;
-        this.send();
-      },
-      RESEND_MS + text.length / 100,
-    );
+    this.askedRun = undefined;
+    if (!channel.isWaiting) this.askForRun();
   }
 
   forgetLayout() {
@@ -145,10 +155,8 @@ class LiveText {
   }
 }
 
-function draw({ parentElement, data, setStateValue }) {
-  const box = mountOnce(parentElement, () => new LiveText(parentElement, data.name));
+export default function draw({ parentElement, data, setStateValue }) {
+  const box = mountOnce(parentElement, () => new LiveText(parentElement, data.key));
   box.update(data, setStateValue);
   return () => box.close();
 }
-
-export default relayable(draw);

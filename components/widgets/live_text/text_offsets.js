@@ -6,12 +6,12 @@ const ESCAPE =
 const WORD_GAP = /[ \t\r\n]|\\[nrt]|\\(?:x|u00|U000000)(?:20|0[9aAdD])/y;
 
 // For each code point that the tokenizer sees, where it starts in the box; then where the last one ends.
-function boxOffsets(text, reading) {
+export function boxOffsets(text, reading) {
   const escapes = reading.includes("escapes");
   const words = reading.includes("words");
   const offsets = [];
   let inGap = true;
-  for (let at = 0; at < text.length;) {
+  for (let at = 0; at < text.length; ) {
     ESCAPE.lastIndex = WORD_GAP.lastIndex = at;
     const escape = escapes && text[at] === "\\" ? ESCAPE.exec(text) : null;
     const isGap = words && (text[at] !== "\\" || escape !== null) && WORD_GAP.test(text);
@@ -23,7 +23,7 @@ function boxOffsets(text, reading) {
   return offsets;
 }
 
-function codePointAtOffset(offsets, offset) {
+export function codePointAtOffset(offsets, offset) {
   let [low, high] = [0, offsets.length - 1];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);

@@ -1,14 +1,17 @@
 """Errors, findings and notes, as literal text. Streamlit's own alerts would read users' text as Markdown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
 import streamlit as st
 
-from components.shell import workspace
+from components.shell import live
 from components.shell.browser import declare, ignore
+from components.shell.state import workspace
 from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.failures import report_failure
 from tokenloupe.findings.finding import Badge, Finding, Place
 
 _mount = declare(__file__)
@@ -28,8 +31,13 @@ class Notice:
     code: str = ""
 
 
-def show(items: Sequence[Notice], *, key: str, boxes: Sequence[str] = ()) -> Fix | None:
-    """Draw notices, and return the fix that was just clicked. Pointing at one marks its places in `boxes`."""
+def show(
+    items: Sequence[Notice], *, key: str, boxes: Sequence[str] = (), on_fix: Callable[[Fix], None] | None = None
+) -> Fix | None:
+    """Draw notices, and return the fix that was just clicked. Pointing at one marks its places in `boxes`.
+
+    With `on_fix`, the fix goes there instead, and the whole page runs again.
+    """
     data = [
         {
             "headline": item.headline,
@@ -46,8 +54,20 @@ def show(items: Sequence[Notice], *, key: str, boxes: Sequence[str] = ()) -> Fix
         }
         for item in items
     ]
-    clicked = _mount(key=key, data={"notices": data}, on_fix_change=ignore).get("fix")
-    return next((fix for item in items for fix in item.fixes if fix.label == clicked), None)
+    fixes, sent = {fix.label: fix for item in items for fix in item.fixes}, _mount.reader(key)
+
+    def apply() -> None:
+        if on_fix and (fix := fixes.get(str(sent().get("fix")))):
+            on_fix(fix)
+
+    if live.drawing.get():
+        _mount(key=key, data={"notices": data}, on_fix_change=apply)
+        return None
+    clicked = fixes.get(str(_mount(key=key, data={"notices": data}, on_fix_change=ignore).get("fix")))
+    if clicked and on_fix:
+        on_fix(clicked)
+        st.rerun()
+    return clicked
 
 
 def note(headline: str, detail: str = "", *, key: str) -> None:
@@ -57,7 +77,7 @@ def note(headline: str, detail: str = "", *, key: str) -> None:
 def error(failure: TokenloupeError, *, key: str, on_fix: Callable[[Fix], None] | None = None) -> None:
     """A clicked fix goes to `on_fix`, or else to the workspace."""
     cause, stop, rest = str(failure).partition(". ")
-    _apply(show([Notice(cause + stop.strip(), rest, "error", failure.fixes)], key=key), on_fix)
+    show([Notice(cause + stop.strip(), rest, "error", failure.fixes)], key=key, on_fix=on_fix or _apply_to_workspace)
 
 
 def findings(
@@ -65,10 +85,19 @@ def findings(
 ) -> None:
     """A clicked fix goes to `on_fix`, or else to the workspace."""
     items = [Notice(one.headline, one.detail, "warning", one.fixes, one.badges, one.places, one.code) for one in found]
-    _apply(show(items, key=key, boxes=boxes), on_fix)
+    show(items, key=key, boxes=boxes, on_fix=on_fix or _apply_to_workspace)
 
 
-def _apply(fix: Fix | None, on_fix: Callable[[Fix], None] | None) -> None:
-    if fix:
-        (on_fix or workspace.current().apply)(fix)
-        st.rerun()
+@contextmanager
+def catching(key: str, on_fix: Callable[[Fix], None] | None = None) -> Iterator[None]:
+    """Show a failure in place of the rest of the block. An unexpected one is logged, and owned as ours."""
+    try:
+        yield
+    except TokenloupeError as failure:
+        error(failure, key=key, on_fix=on_fix)
+    except Exception as failure:
+        error(report_failure(failure), key=key)
+
+
+def _apply_to_workspace(fix: Fix) -> None:
+    workspace.current().apply(fix)

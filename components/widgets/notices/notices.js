@@ -1,3 +1,5 @@
+import { announce, make, mountOnce, sentence } from "../../shell/dom.js";
+
 function drawNotice(notice, choose) {
   const body = make(
     "div",
@@ -27,7 +29,7 @@ function drawNotice(notice, choose) {
   return element;
 }
 
-function draw({ parentElement, data, setTriggerValue }) {
+export default function draw({ parentElement, data, setTriggerValue }) {
   const list = mountOnce(parentElement, () => parentElement.appendChild(make("div", "tl-notices")));
   list.choose = (label) => setTriggerValue("fix", label);
   const drawn = JSON.stringify(data.notices);
@@ -36,5 +38,3 @@ function draw({ parentElement, data, setTriggerValue }) {
   list.classList.toggle("tl-empty", data.notices.length === 0);
   list.replaceChildren(...data.notices.map((notice) => drawNotice(notice, (label) => list.choose(label))));
 }
-
-export default relayable(draw);

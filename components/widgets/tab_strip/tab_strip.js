@@ -1,3 +1,6 @@
+import { listen, make, mountOnce } from "../../shell/dom.js";
+
+const PAUSE_MS = 150;
 const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
 
 function createStrip(parent, { names, label }) {
@@ -11,12 +14,19 @@ function createStrip(parent, { names, label }) {
     tabs.at(next).focus();
     tabs.at(next).click();
   };
+  strip.closer = new AbortController();
+  listen("reply", strip.closer.signal, ({ hasAnswered }) => {
+    if (!hasAnswered) return;
+    clearTimeout(strip.pause);
+    strip.pause = setTimeout(() => strip.follow(), PAUSE_MS);
+  });
   return parent.appendChild(strip);
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
   const strip = mountOnce(parentElement, () => createStrip(parentElement, data));
   strip.open = (name) => setTriggerValue("open", name);
+  strip.follow = () => data.followsTyping && setStateValue("run", performance.now());
   for (const tab of strip.children) {
     const isOpen = tab.textContent === data.current;
     Object.assign(tab, { ariaSelected: `${isOpen}`, tabIndex: isOpen ? 0 : -1 });
@@ -29,5 +39,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
   };
   clearTimeout(strip.waiting);
   namePanel();
-  return () => clearTimeout(strip.waiting);
+  return () => {
+    strip.closer.abort();
+    clearTimeout(strip.waiting);
+    clearTimeout(strip.pause);
+  };
 }

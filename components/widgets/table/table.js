@@ -1,3 +1,5 @@
+import { make, mountOnce } from "../../shell/dom.js";
+
 const LINE_PIXELS = 28;
 const TALLEST_PIXELS = 8e6;
 
@@ -58,12 +60,10 @@ function fill(row, tag, texts) {
   });
 }
 
-function draw(component) {
+export default function draw(component) {
   const table = mountOnce(component.parentElement, () => new Table(component.parentElement));
   // Laying out a table is slow, so the tokens above it get their frame first.
   table.next = component;
   if (table.data) requestAnimationFrame(() => setTimeout(() => table.update(table.next)));
   else table.update(component);
 }
-
-export default relayable(draw);

@@ -10,7 +10,7 @@ from tokenloupe.core.wording import count
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.rendering.strip import Stretch, line_length, overlap, read_strip, tally
 
-_mount = declare(__file__, *(f"token_{part}.js" for part in ("cells", "patch", "rows", "scroller", "words")))
+_mount = declare(__file__)
 slot = _mount.slot
 
 MOST_DRAWN = 1_200

@@ -1,5 +1,7 @@
 // From the server's columns to one element per token.
 
+import { make } from "../../shell/dom.js";
+
 const KIND_NAMES = {
   special: "special token, inserted",
   typed: "special token, typed in the text",
@@ -11,7 +13,7 @@ const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10ff
 const UNSEEN = /[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const LONGEST_GROUP = 6;
 
-function readTokens(row, entries) {
+export function readTokens(row, entries) {
   const repeated = new Set(row.repeated);
   const sources = row.sources.map(([start, text]) => ({ start, text }));
   const tokens = row.ids.map((id, index) => {
@@ -45,14 +47,14 @@ function readTokens(row, entries) {
   return tokens;
 }
 
-function sourceText(first, last = first) {
+export function sourceText(first, last = first) {
   const { source } = first;
   source.characters ??= Array.from(source.text);
   return source.characters.slice(first.span[0] - source.start, last.span[1] - source.start).join("");
 }
 
 // A cell is one token, or all the tokens that share the bytes of a character.
-function toCells(tokens) {
+export function toCells(tokens) {
   const cells = [];
   tokens.forEach((token, index) => {
     const [cell, before] = [cells.at(-1), tokens[index - 1]];
@@ -89,11 +91,11 @@ function directionOf(text) {
   return /[\p{L}\p{Nd}]/u.test(text) ? "ltr" : undefined;
 }
 
-function signature(token) {
+export function signature(token) {
   return `${token.id} ${token.entry} ${token.kind} ${token.type} ${token.isDropped} ${token.continues} ${token.isRepeated}`;
 }
 
-function notesOn(token) {
+export function notesOn(token) {
   return [
     KIND_NAMES[token.kind],
     token.isFragment && "bytes of a character",
@@ -127,7 +129,7 @@ function drawToken(token, { compact, hasTypes }, direction) {
   return element;
 }
 
-function drawCell(cell, options) {
+export function drawCell(cell, options) {
   cell.elements = cell.tokens.map((token) => drawToken(token, options, cell.direction));
   // Where the direction changes, two words meet end to end, and a gap at their starts would not part them.
   if (cell.endsWord) cell.elements.at(-1).classList.add("tl-ends-word");

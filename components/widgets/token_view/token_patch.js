@@ -1,5 +1,8 @@
 // Redraw as little as possible: a keystroke changes a few tokens, and restyling hundreds costs more than the rest.
 
+import { make } from "../../shell/dom.js";
+import { drawCell } from "./token_cells.js";
+
 const COLOURS = 6;
 const SHORTEST_BLOCK = 90;
 const SENTENCE_END = /[.?!。↵]$/;
@@ -7,7 +10,7 @@ const WIDEST_EDIT = 24;
 const MATCHES_TO_REJOIN = 4;
 
 // An edit moves every later token of its block, so a long row is broken into blocks, at sentence ends if it has any.
-function patchBlocks(flow, cells, options) {
+export function patchBlocks(flow, cells, options) {
   const blocks = [[]];
   for (const cell of cells) {
     const block = blocks.at(-1);
@@ -25,7 +28,7 @@ function patchBlocks(flow, cells, options) {
 }
 
 function patchCells(block, old, cells, options) {
-  for (let [from, to] = [0, 0]; from < old.length || to < cells.length;) {
+  for (let [from, to] = [0, 0]; from < old.length || to < cells.length; ) {
     if (old[from]?.signature === cells[to]?.signature) {
       const { element, elements } = old[from++];
       Object.assign(cells[to++], { element, elements });
@@ -61,7 +64,7 @@ function findEdit(old, from, cells, to) {
   return [old.length - from, cells.length - to];
 }
 
-function colourTokens(tokens, colourBy, isRepaint) {
+export function colourTokens(tokens, colourBy, isRepaint) {
   const paint = ({ element }, colour) => {
     if (element.colour !== colour) element.dataset.colour = element.colour = colour;
   };

@@ -1,6 +1,10 @@
 // The rows of the token view: each has a title, the names of its lanes, and its tokens.
 
-class TokenRows {
+import { make } from "../../shell/dom.js";
+import { readTokens, toCells } from "./token_cells.js";
+import { colourTokens, patchBlocks } from "./token_patch.js";
+
+export class TokenRows {
   constructor(list) {
     this.list = list;
     this.rows = [];

@@ -1,10 +1,12 @@
 // Scrolls through any number of tokens while only one stretch of them is drawn. Spacers stand in for the rest.
 
+import { make } from "../../shell/dom.js";
+
 const TALLEST_PIXELS = 8e6;
 const MARGIN_PIXELS = 300;
 const CLIP_MARGIN_PIXELS = 60;
 
-class Scroller {
+export class Scroller {
   constructor(request) {
     this.request = request;
     this.above = make("div");

@@ -1,3 +1,9 @@
+import { announce, listen, make, mountOnce } from "../../shell/dom.js";
+import { signature } from "./token_cells.js";
+import { TokenRows } from "./token_rows.js";
+import { Scroller } from "./token_scroller.js";
+import { describeBudget, describeToken } from "./token_words.js";
+
 const HINT = "Point at a token, or use the arrow keys, to see where it came from.";
 
 class TokenView {
@@ -107,7 +113,7 @@ class TokenView {
   placeOnNextLine(token, step) {
     const from = token.element.getBoundingClientRect();
     let [best, line] = [{ place: token.place, distance: Infinity }, null];
-    for (let other = token; (other = this.tokenAt(other.place + step));) {
+    for (let other = token; (other = this.tokenAt(other.place + step)); ) {
       const box = other.element.getBoundingClientRect();
       if (Math.abs(box.top - from.top) < 4) continue;
       if (Math.abs(box.top - (line ??= box.top)) >= 4) break;
@@ -171,10 +177,8 @@ class TokenView {
   }
 }
 
-function draw(component) {
+export default function draw(component) {
   const view = mountOnce(component.parentElement, () => new TokenView(component.parentElement));
   view.update(component);
   return () => view.close();
 }
-
-export default relayable(draw);

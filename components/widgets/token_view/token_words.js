@@ -1,5 +1,8 @@
 // What the token view says above and below its tokens.
 
+import { make } from "../../shell/dom.js";
+import { notesOn, sourceText } from "./token_cells.js";
+
 const BUDGET_PARTS = [
   ["special", "special"],
   ["first", "from the text"],
@@ -8,7 +11,7 @@ const BUDGET_PARTS = [
   ["dropped", "dropped"],
 ];
 
-function describeBudget({ tally, summary }) {
+export function describeBudget({ tally, summary }) {
   const parts = BUDGET_PARTS.filter(([name]) => tally[name]).map(([name, words]) => {
     const part = make("span", `tl-budget-${name}`, `${tally[name].toLocaleString("en")} ${words}`);
     part.style.flexGrow = tally[name];
@@ -17,7 +20,7 @@ function describeBudget({ tally, summary }) {
   return [make("strong", "", summary), make("div", "tl-bar", ...parts)];
 }
 
-function describeToken(token) {
+export function describeToken(token) {
   const quote = (text) =>
     make("span", "", "“", make("bdi", "", text.length > 40 ? `${text.slice(0, 40)}…` : text), "”");
   const parts = [make("strong", "", make("bdi", "", token.entry)), `ID ${token.id}`, ...notesOn(token)];

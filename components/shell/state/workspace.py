@@ -1,10 +1,9 @@
 """The checkpoint, text and settings that follow a visitor from page to page."""
 
-from dataclasses import dataclass, field
-
 import streamlit as st
 
-from components.widgets.live_text import get_text, set_text
+from components.shell.state import SavedSettings, State, unsaved
+from components.shell.visit import get_text, set_text
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.escapes import escape, needs_escapes, reveal, unescape
 from tokenloupe.core.inputs import Texts, split_words
@@ -17,15 +16,20 @@ COLOURINGS = ("word", "segment", "id")
 VIEWS = ("auto", "lanes", "compact")
 
 
-@dataclass
-class Workspace:
+class Workspace(State):
     checkpoint: str | None = None
     """None until the picker has settled on the server's default."""
     add_prefix_space: bool | None = None
-    settings: Settings = field(default_factory=Settings)
+    src_lang: str | None = None
+    tgt_lang: str | None = None
+    settings: SavedSettings = Settings()
     escapes: bool = False
     colour_by: str = "word"
     view: str = "auto"
+    present: bool = False
+    followed_address: str = ""
+    """A digest of the last link taken from the address bar, where it stays while the visitor edits."""
+    link_problems: list[str] = unsaved(list)
 
     @property
     def text(self) -> str:
@@ -61,7 +65,8 @@ class Workspace:
 
     def switch_to(self, checkpoint: str) -> None:
         """The settings follow, except those that were chosen for the old vocabulary."""
-        self.checkpoint, self.add_prefix_space = checkpoint, None
+        self.checkpoint = checkpoint
+        self.add_prefix_space = self.src_lang = self.tgt_lang = None
         self.settings = self.settings.updated({"pad_token": None})
 
     def apply(self, fix: Fix) -> None:
@@ -73,15 +78,13 @@ class Workspace:
         self.settings = self.settings.updated(changes)
 
     def _read(self, key: str) -> str:
-        return unescape(get_text(key)) if self.escapes else get_text(key)
+        typed = get_text(key, OPENING_TEXT if key == "text" else "")
+        return unescape(typed) if self.escapes else typed
 
 
 def current() -> Workspace:
-    if "workspace" not in st.session_state:
-        st.session_state["workspace"] = Workspace()
-        get_text("text", OPENING_TEXT)
-    workspace: Workspace = st.session_state["workspace"]
-    return workspace
+    get_text("text", OPENING_TEXT)
+    return Workspace.current()
 
 
 def open_in_explore(

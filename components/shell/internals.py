@@ -1,7 +1,13 @@
-"""What every page that takes an upload needs."""
+"""All that the server takes from Streamlit's private modules. internals.js and internals.css do so for the browser.
+
+requirements.txt holds Streamlit to the versions with which these were tested.
+"""
 
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
+
+__all__ = ["UploadedFile", "is_host_allowed", "release"]
 
 
 def release(upload: UploadedFile) -> None:

@@ -1,0 +1,83 @@
+// Ties the live channel to the page: runs, links after a #, downloads, and word of anything that is wrong.
+
+import { channel } from "./channel.js";
+import { listen, make, mountOnce } from "./dom.js";
+import { isConnected, onReconnection } from "./internals.js";
+
+const LONGEST_HOLD_MS = 2000;
+const FAILURES_TO_REPORT = 4;
+const UNREACHABLE =
+  "Typing cannot reach the server, so what is shown is out of date. Your text is safe, and goes out when the " +
+  "connection is back. If this lasts, a proxy may be blocking WebSockets or sending you to another replica.";
+const TOO_LARGE = "Your texts are too long to send, so what is shown is out of date. Shorten them, or use Start over.";
+const NOT_KEPT = "This browser cannot keep all of your text, so a reload would lose the longest.";
+
+const banner = Object.assign(make("div", "tl-banner"), { role: "alert" });
+const problems = {};
+let runPage = () => {};
+let heldClick = null;
+
+function report(source, problem) {
+  if ((problems[source] ?? null) === problem) return;
+  problems[source] = problem;
+  banner.textContent = Object.values(problems).find(Boolean) ?? "";
+}
+
+function followHash(address) {
+  const { hash } = new URL(address);
+  if (!hash.includes("=")) return;
+  channel.follow(Object.fromEntries(new URLSearchParams(hash.slice(1))));
+  // Or a reload would put the link's text back over the visitor's edits.
+  history.replaceState(history.state, "", location.pathname + location.search);
+}
+
+// A click goes to Streamlit by another connection, and must not overtake the edit before it.
+function holdClick(event) {
+  const control = event.target.closest?.("button, a");
+  if (!event.isTrusted || !control || !channel.isWaiting || control.closest("[class^='tl-']")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  heldClick = control;
+  setTimeout(() => heldClick === control && releaseClick(), LONGEST_HOLD_MS);
+}
+
+function releaseClick() {
+  const control = heldClick;
+  heldClick = null;
+  control?.click();
+}
+
+function start() {
+  listen("reply", undefined, (reply) => {
+    report("connection", reply.problem);
+    if (reply.needs_run) runPage();
+    if (reply.download) Object.assign(make("a"), { href: reply.download, download: "" }).click();
+    if (!channel.isWaiting) releaseClick();
+  });
+  listen("connection", undefined, ({ failures, isTooLarge }) => {
+    if (isTooLarge) report("connection", TOO_LARGE);
+    else if (failures >= FAILURES_TO_REPORT && isConnected()) report("connection", UNREACHABLE);
+  });
+  listen("saved", undefined, (hasFitted) => report("storage", hasFitted ? null : NOT_KEPT));
+  addEventListener("click", holdClick, { capture: true });
+  // A control that got no click in time makes one of its own, which then stands for the held one.
+  addEventListener("click", (event) => event.isTrusted || (heldClick = null), { capture: true });
+  addEventListener("hashchange", (event) => followHash(event.newURL));
+  // After a reconnection Streamlit waits for a run, and only a run tells a new server's token.
+  onReconnection(() => runPage());
+  // Streamlit has taken the # out of the address by now.
+  followHash(performance.getEntriesByType("navigation")[0].name);
+}
+
+export default function ({ parentElement, data, setStateValue }) {
+  // A server that came back with other scripts needs a fresh page, which gets this one's state from storage.
+  if ((window.tokenloupeScripts ?? import.meta.url) !== import.meta.url) return location.reload();
+  mountOnce(parentElement, () => parentElement.appendChild(banner));
+  runPage = () => setStateValue("run", performance.now());
+  if (data.startsOver) return channel.startOver();
+  document.documentElement.classList.toggle("tl-presenting", data.presents);
+  channel.belongTo(data.visit);
+  channel.connect();
+  if (!window.tokenloupeScripts) start();
+  window.tokenloupeScripts = import.meta.url;
+}

@@ -1,0 +1,146 @@
+// The browser's end of the live channel. channel.py is the other, and messages.py has the format.
+
+import { announce } from "./dom.js";
+import { Drafts } from "./drafts.js";
+import * as storage from "./storage.js";
+
+const ROOT = new URL("../../../", import.meta.url);
+const MAX_UNANSWERED = 8;
+const SAVE_DELAY_MS = 400;
+const LONGEST_RETRY_MS = 3000;
+const TOO_LARGE = 1009;
+
+class Channel {
+  constructor() {
+    const kept = storage.load();
+    this.states = kept.states;
+    this.drafts = new Drafts(kept.boxes);
+    this.slots = {};
+    this.watchers = new Map();
+    this.values = new Map();
+    this.number = this.received = this.failures = 0;
+    this.isNewAddress = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+    addEventListener("pagehide", () => this.save());
+  }
+
+  // Each visit has its own token, so another one means that the server has forgotten this tab.
+  belongTo(visit) {
+    if (visit === this.visit) return;
+    if (this.visit) this.drafts.startVisit();
+    this.visit = visit;
+    this.isWelcomed = false;
+    this.hangUp();
+  }
+
+  connect() {
+    if (this.socket) return;
+    const socket = (this.socket = new WebSocket(new URL("live", ROOT).href.replace(/^http/, "ws")));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => this.greet();
+    socket.onmessage = ({ data }) => this.receive(JSON.parse(new TextDecoder().decode(data)));
+    socket.onclose = ({ code }) => {
+      this.hangUp();
+      this.failures += 1;
+      announce("connection", { failures: this.failures, isTooLarge: code === TOO_LARGE });
+      this.retry = setTimeout(() => this.connect(), Math.min(100 * 2 ** this.failures, LONGEST_RETRY_MS));
+    };
+  }
+
+  hangUp() {
+    clearTimeout(this.retry);
+    if (this.socket) Object.assign(this.socket, { onopen: null, onmessage: null, onclose: null }).close();
+    this.socket = null;
+    this.isOpen = false;
+  }
+
+  greet() {
+    const { boxes, revisions } = this.drafts.greet();
+    const isKept = (states) => Object.values(states).some((state) => Object.keys(state).length);
+    const handsBack = !this.isWelcomed && (isKept(this.states) || Object.keys(boxes).length > 0);
+    const saved = handsBack ? { version: storage.FORMAT_VERSION, states: this.states, boxes } : null;
+    this.socket.send(JSON.stringify({ visit: this.visit, revisions, saved, is_new_address: this.isNewAddress }));
+    this.number = this.received = 0;
+  }
+
+  receive(reply) {
+    if (!this.isOpen) {
+      // A new connection sends every slot again, so one that it does not name is empty.
+      reply.slots = { ...Object.fromEntries(Object.keys(this.slots).map((slot) => [slot, null])), ...reply.slots };
+      Object.assign(this, { isOpen: true, isWelcomed: true, isNewAddress: false, failures: 0 });
+    }
+    const hasAnswered = reply.received !== this.received;
+    this.received = reply.received;
+    for (const [key, write] of Object.entries(reply.boxes)) this.drafts.receive(key, write);
+    for (const key of reply.refused) this.drafts.refuse(key);
+    if (reply.saved) this.keepStates(reply.saved);
+    if (reply.saved || Object.keys(reply.boxes).length) this.saveSoon();
+    for (const [slot, data] of Object.entries(reply.slots)) {
+      this.slots[slot] = data;
+      this.watchers.get(slot)?.(data);
+    }
+    this.send();
+    const download = reply.download && new URL(`download/${this.visit}/${reply.download}`, ROOT).href;
+    announce("reply", { ...reply, hasAnswered, download });
+  }
+
+  get isWaiting() {
+    return !this.isOpen || this.received < this.number;
+  }
+
+  type(key, text) {
+    this.drafts.type(key, text);
+    this.send();
+    this.saveSoon();
+  }
+
+  setValue(value) {
+    this.values.set(`${value.slot}/${value.name}`, value);
+    this.send();
+  }
+
+  follow(link) {
+    this.link = link;
+    this.send();
+  }
+
+  // Whatever cannot go now goes with the next update, so nothing queues and nothing is lost.
+  send() {
+    if (!this.isOpen || this.number - this.received >= MAX_UNANSWERED) return;
+    const update = { edits: this.drafts.takeEdits(), values: [...this.values.values()], link: this.link };
+    if (!update.edits.length && !update.values.length && !update.link) return;
+    this.socket.send(JSON.stringify({ number: (this.number += 1), ...update }));
+    this.values.clear();
+    this.link = undefined;
+  }
+
+  watchSlot(slot, watcher) {
+    this.watchers.set(slot, watcher);
+    watcher(this.slots[slot]);
+    return () => this.watchers.get(slot) === watcher && this.watchers.delete(slot);
+  }
+
+  keepStates({ states, lasting }) {
+    for (const name of lasting) {
+      const isChanged = JSON.stringify(states[name]) !== JSON.stringify(this.states[name] ?? {});
+      if (isChanged) storage.saveForGood(name, states[name]);
+    }
+    this.states = states;
+  }
+
+  saveSoon() {
+    clearTimeout(this.saving);
+    this.saving = setTimeout(() => this.save(), SAVE_DELAY_MS);
+  }
+
+  save() {
+    if (!this.isOver) announce("saved", storage.saveForTab(this.states, this.drafts.changed()));
+  }
+
+  startOver() {
+    this.isOver = true;
+    storage.clearTab();
+    location.replace(location.pathname);
+  }
+}
+
+export const channel = new Channel();

@@ -1,0 +1,103 @@
+"""The live channel: one WebSocket for each visit, which takes edits and sends back what they change.
+
+Edits are applied as they arrive, so Streamlit's next run sees them. Drawing is slower, so it happens in a thread, for
+the latest state only: a visitor never has more than one drawing under way and one waiting.
+"""
+
+import asyncio
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import streamlit as st
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from components.shell import internals, visit
+from components.shell.conversation import Conversation
+from components.shell.messages import MAX_MESSAGE_CHARACTERS, Hello, Update
+
+MAX_UNANSWERED = 32
+"""channel.js waits for an answer after 8."""
+NOT_ALLOWED, TOO_LARGE, UNKNOWN_VISIT = 1008, 1009, 4404
+_HELLO_SECONDS = 30
+
+_drawing_threads = ThreadPoolExecutor(32, "draw")
+
+
+class _RefusedError(Exception):
+    def __init__(self, code: int) -> None:
+        self.code = code
+
+
+async def serve(socket: WebSocket) -> None:
+    if not _is_from_our_page(socket):
+        await socket.close(NOT_ALLOWED)
+        return
+    await socket.accept()
+    try:
+        hello = Hello.model_validate(await asyncio.wait_for(_receive(socket), _HELLO_SECONDS))
+        if (own := visit.find(hello.visit)) is None:
+            raise _RefusedError(UNKNOWN_VISIT)
+        await _converse(socket, own, hello)
+    except* WebSocketDisconnect:
+        pass
+    except* (_RefusedError, ValueError, KeyError, RecursionError, TimeoutError) as refusals:
+        with suppress(WebSocketDisconnect, RuntimeError):
+            await socket.close(getattr(refusals.exceptions[0], "code", NOT_ALLOWED))
+
+
+def _is_from_our_page(socket: WebSocket) -> bool:
+    """Browsers let any site open a WebSocket, so the server has to look at who asks."""
+    host, origin = socket.headers.get("host"), socket.headers.get("origin")
+    if not internals.is_host_allowed(host):
+        return False
+    if origin is None or urlsplit(origin).netloc == host:
+        return True
+    return not st.get_option("server.enableCORS") or origin in st.get_option("server.corsAllowedOrigins")
+
+
+async def _converse(socket: WebSocket, own: visit.Visit, hello: Hello) -> None:
+    loop, has_news, is_replaced = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
+
+    def notify() -> None:
+        loop.call_soon_threadsafe(has_news.set)
+
+    own.hang_up()
+    own.notify, own.hang_up = notify, is_replaced.set
+    conversation = Conversation(own, hello)
+    has_news.set()
+    unanswered = 0
+
+    async def listen() -> None:
+        nonlocal unanswered
+        while True:
+            update = Update.model_validate(await _receive(socket))
+            unanswered += 1
+            if unanswered > MAX_UNANSWERED:
+                raise _RefusedError(NOT_ALLOWED)
+            conversation.take(update)
+            has_news.set()
+
+    async def answer() -> None:
+        nonlocal unanswered
+        while await has_news.wait():
+            has_news.clear()
+            answered = unanswered
+            reply = await loop.run_in_executor(_drawing_threads, conversation.reply, conversation.take_news())
+            unanswered -= answered
+            await socket.send_bytes(reply)
+
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(listen())
+        tasks.create_task(answer())
+        await is_replaced.wait()
+        raise _RefusedError(UNKNOWN_VISIT)
+
+
+async def _receive(socket: WebSocket) -> Any:
+    message = await socket.receive_text()
+    if len(message) > MAX_MESSAGE_CHARACTERS:
+        raise _RefusedError(TOO_LARGE)
+    return json.loads(message)

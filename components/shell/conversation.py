@@ -1,0 +1,124 @@
+"""One connection's side of the live channel: what its messages do to the visit, and what the browser lacks."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from components.shell import links, live, state, visit
+from components.shell.messages import Edit, Hello, Saved, Update, Value
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.failures import report_failure
+
+
+@dataclass
+class News:
+    received: int = 0
+    """The number of the last update that the reply answers."""
+    needs_run: bool = False
+
+
+class Conversation:
+    def __init__(self, own: visit.Visit, hello: Hello) -> None:
+        self._visit = own
+        self._news = News()
+        self._drawing = live.Drawing()
+        self._refusals: dict[str, str] = {}
+        """Why a box's text was not taken."""
+        self._revisions = dict(hello.revisions)
+        self._restored: dict[str, int] = {}
+        self._last_sent: dict[str, bytes] = {}
+        self._last_saved: object = None
+        self._last_download = ""
+        if hello.saved and hello.saved.version == state.FORMAT_VERSION:
+            self._restore(hello.saved, hello.is_new_address)
+
+    def take(self, update: Update) -> None:
+        with visit.serving(self._visit):
+            for edit in update.edits:
+                self._edit(edit)
+            for value in update.values:
+                self._set(value)
+            if update.link is not None:
+                links.follow(update.link)
+                self._wait_for_run()
+        self._news.received = update.number
+
+    def take_news(self) -> News:
+        news, self._news = self._news, News(self._news.received)
+        return news
+
+    def reply(self, news: News) -> bytes:
+        """Only what has changed since the last reply."""
+        reply: dict[str, Any] = {**vars(news), "boxes": self._changed_boxes(), "refused": list(self._refusals.copy())}
+        problems = list(self._refusals.copy().values())
+        try:
+            self._drawing = live.draw(self._visit)
+        except Exception as error:
+            self._drawing = live.Drawing()
+            problems.append(str(report_failure(error)))
+        reply |= {"slots": self._changed_slots(), "problem": problems[0] if problems else None}
+        if (saved := state.to_saved(self._visit)) != self._last_saved:
+            reply["saved"] = self._last_saved = saved
+        if (download := self._visit.download) and download.token != self._last_download:
+            reply["download"] = self._last_download = download.token
+        return _serialize(reply)
+
+    def _restore(self, saved: Saved, is_new_address: bool) -> None:
+        own = self._visit
+        own.saved_states, own.states = saved.states, {}
+        for key, text in saved.boxes.items():
+            try:
+                self._restored[key] = own.boxes.restore(key, text)
+            except TokenloupeError as error:
+                self._refusals[key] = str(error)
+        with visit.serving(own):
+            links.follow_address(again=is_new_address)
+        self._wait_for_run()
+
+    def _wait_for_run(self) -> None:
+        """The checkpoint may have changed, so what the last run would draw is out of date."""
+        self._visit.draw_live = None
+        self._news.needs_run = True
+
+    def _edit(self, edit: Edit) -> None:
+        if edit.box in self._refusals and edit.end is not None:
+            return  # It counts from a text that was not taken. The browser sends the whole text next.
+        try:
+            self._visit.boxes.edit(edit.box, edit.revision, edit.start, edit.end, edit.text)
+        except TokenloupeError as error:
+            if edit.box in self._visit.boxes.all():
+                self._refusals[edit.box] = str(error)
+        else:
+            self._refusals.pop(edit.box, None)
+
+    def _set(self, value: Value) -> None:
+        if callback := self._drawing.callbacks.get(value.slot, {}).get(f"on_{value.name}_change"):
+            self._visit.sent.setdefault(value.slot, {})[value.name] = value.value
+            callback()
+            if value.is_trigger:
+                del self._visit.sent[value.slot][value.name]
+                self._news.needs_run = True
+
+    def _changed_boxes(self) -> dict[str, dict[str, object]]:
+        changed: dict[str, dict[str, object]] = {}
+        for key, box in self._visit.boxes.all().items():
+            if box.revision != self._revisions.get(key, 0):
+                self._revisions[key] = box.revision
+                came_from_browser = self._restored.get(key) == box.revision
+                changed[key] = {"revision": box.revision, "text": None if came_from_browser else box.text}
+        return changed
+
+    def _changed_slots(self) -> dict[str, orjson.Fragment | None]:
+        last = self._last_sent
+        self._last_sent = {key: _serialize(data) for key, data in self._drawing.slots.items()}
+        changed = {key: orjson.Fragment(data) for key, data in self._last_sent.items() if data != last.get(key)}
+        return dict.fromkeys(last.keys() - self._last_sent.keys()) | changed
+
+
+def _serialize(data: object) -> bytes:
+    try:
+        return orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError:  # Only json can write a lone surrogate, and a box must get its text back.
+        return json.dumps(data, default=lambda fragment: json.loads(orjson.dumps(fragment))).encode()

@@ -1,0 +1,27 @@
+// Helpers for every widget. Text only ever enters the page as text nodes.
+
+export function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children);
+  return element;
+}
+
+// A widget is called again on every change of data; `create` runs the first time only.
+export function mountOnce(parent, create) {
+  return (parent.tokenloupeView ??= create());
+}
+
+// Widgets on one page talk through window events, so that pointing needs no trip to the server.
+export function announce(topic, detail) {
+  window.dispatchEvent(new CustomEvent(`tokenloupe:${topic}`, { detail }));
+}
+
+export function listen(topic, signal, handler) {
+  window.addEventListener(`tokenloupe:${topic}`, (event) => handler(event.detail), { signal });
+}
+
+// A message's “quoted” parts are users' text, which must not reorder the sentence if it runs right to left.
+export function sentence(text) {
+  return text.split(/(?<=“)([^“”]*)(?=”)/).map((part, index) => (index % 2 ? make("bdi", "", part) : part));
+}

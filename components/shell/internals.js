@@ -1,0 +1,25 @@
+// All that scripts take from Streamlit's own markup. requirements.txt holds it to the versions that were tested.
+
+const app = () => document.querySelector(".stApp");
+
+export function isConnected() {
+  return app().dataset.testConnectionState === "CONNECTED";
+}
+
+export function onReconnection(handler) {
+  const observer = new MutationObserver(() => isConnected() && handler());
+  observer.observe(app(), { attributeFilter: ["data-test-connection-state"] });
+}
+
+// The element that scrolls the page.
+export function mainArea() {
+  return document.querySelector('[data-testid="stMain"]');
+}
+
+// Where the sidebar lies over the page, as on a phone, put it away.
+export function closeCoveringSidebar() {
+  if (mainArea().getBoundingClientRect().left > 0) return;
+  document
+    .querySelector('[data-testid="stSidebar"][aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button')
+    ?.click();
+}

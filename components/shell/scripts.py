@@ -1,0 +1,38 @@
+"""Serve the .js files under components/ as they are, so that they can import each other with no build step."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+PREFIX = "_tokenloupe"
+_ROOT = Path(__file__).parent.parent
+
+
+def loader(script: Path) -> str:
+    """The module that Streamlit gets. It has no address of its own, so it starts from the one that was opened."""
+    return f"""
+const root = new URL("{PREFIX}/scripts/{_version()}/", performance.getEntriesByType("navigation")[0].name);
+const paths = ["shell/component.js", "{script.relative_to(_ROOT).as_posix()}"];
+const [shell, widget] = await Promise.all(paths.map((path) => import(new URL(path, root))));
+export default shell.component(widget.default);
+"""
+
+
+async def serve(request: Request) -> Response:
+    content = _scripts().get(request.path_params["path"])
+    if content is None:
+        return Response(status_code=404)
+    return Response(content, media_type="text/javascript", headers={"Cache-Control": "max-age=31536000, immutable"})
+
+
+@cache
+def _scripts() -> dict[str, bytes]:
+    return {path.relative_to(_ROOT).as_posix(): path.read_bytes() for path in sorted(_ROOT.rglob("*.js"))}
+
+
+@cache
+def _version() -> str:
+    return hashlib.sha256(b"".join(_scripts().values())).hexdigest()[:12]

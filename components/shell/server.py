@@ -1,0 +1,50 @@
+"""What the app adds to Streamlit's server: three routes, and a start with the opening checkpoint loaded."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import quote
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+
+from components.shell import channel, scripts, tokenizer_store, visit
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.encoding import encode
+from tokenloupe.findings import find
+
+
+def routes() -> list[BaseRoute]:
+    root = "/".join(["", *filter(None, [st.get_option("server.baseUrlPath").strip("/")]), scripts.PREFIX])
+    return [
+        WebSocketRoute(f"{root}/live", channel.serve),
+        Route(f"{root}/scripts/{{version}}/{{path:path}}", scripts.serve),
+        Route(f"{root}/download/{{visit}}/{{token}}", _download),
+    ]
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    threading.Thread(target=_warm_up, daemon=True).start()
+    yield
+
+
+def _warm_up() -> None:
+    with suppress(TokenloupeError):  # The first visitor meets the same failure, and is told about it.
+        find(encode(tokenizer_store.load(tokenizer_store.offered()[0]), "Warm up"))
+
+
+async def _download(request: Request) -> Response:
+    """A file is served once, and then released."""
+    own = visit.find(request.path_params["visit"])
+    if own is None or (file := own.download) is None or file.token != request.path_params["token"]:
+        return Response("This download has been used. Click its button again.", 404, media_type="text/plain")
+    own.download = None
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='', errors='replace')}",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }
+    return Response(file.content, media_type=file.mime, headers=headers)

@@ -1,0 +1,71 @@
+"""A visitor's choices: one typed object for each page, and the workspace that all pages share.
+
+The browser tab keeps a copy of each, and hands it back after a reload or a restart of the server.
+
+    class BatchState(State):
+        has_pairs: bool = False
+
+    st.toggle("Pairs", **BatchState.current().bind("has_pairs"))
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, ClassVar, Self, cast
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
+
+from components.shell import visit
+from components.shell.synced import synced
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.settings import Settings
+
+FORMAT_VERSION = 1
+"""A class's name and its fields' names are the stored format."""
+
+SavedSettings = Annotated[
+    Settings,
+    PlainValidator(lambda value: value if isinstance(value, Settings) else Settings.from_mapping(dict(value))),
+    PlainSerializer(Settings.changed),
+]
+
+
+def unsaved(default_factory: Callable[[], Any] = lambda: None) -> Any:
+    """A field that stays on the server and ends with the visit, such as a tokenizer or a running job."""
+    return Field(default_factory=default_factory, exclude=True)
+
+
+class State(BaseModel):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    outlives_tab: ClassVar[bool] = False
+    """Whether the browser keeps it for good, and Start over leaves it alone."""
+
+    @classmethod
+    def current(cls) -> Self:
+        own, name = visit.current(), cls.__name__
+        if name not in own.states:
+            own.states.setdefault(name, cls._from_saved(own.saved_states.get(name, {})))
+        return cast(Self, own.states[name])
+
+    def bind(self, field: str) -> dict[str, Any]:
+        """Keyword arguments for a widget that shows a field and changes it."""
+        kind = type(self)
+        return synced(field, getattr(self, field), lambda value: setattr(kind.current(), field, value), kind.__name__)
+
+    @classmethod
+    def _from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        """Take each field that is still sound, so that one bad value does not cost the rest."""
+        state = cls()
+        for name, field in cls.model_fields.items():
+            if name in saved and not field.exclude:
+                with suppress(ValueError, TypeError, TokenloupeError):
+                    setattr(state, name, getattr(cls.model_validate({name: saved[name]}), name))
+        return state
+
+
+def to_saved(own: visit.Visit) -> dict[str, Any]:
+    """For the browser to keep: what differs from the defaults, and the names of the states that outlive the tab."""
+    states = own.states.copy()
+    dumps = {name: state.model_dump(mode="json", exclude_defaults=True) for name, state in states.items()}
+    lasting = [name for name, state in states.items() if cast(State, state).outlives_tab]
+    return {"version": FORMAT_VERSION, "states": own.saved_states | dumps, "lasting": lasting}

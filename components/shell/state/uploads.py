@@ -1,0 +1,22 @@
+from components.shell.state import State, unsaved
+
+
+class UploadsState(State):
+    """Uploads are too large for the browser to keep, but their names tell a visitor what has to be given again."""
+
+    names: dict[str, str] = {}
+    """By the uploader's key."""
+    present: set[str] = unsaved(set)
+    rounds: dict[str, int] = unsaved(dict)
+    failures: dict[str, str] = unsaved(dict)
+
+    def lost(self) -> list[str]:
+        return [name for key, name in self.names.items() if key not in self.present]
+
+    def remember(self, key: str, name: str) -> None:
+        self.names[key] = name
+        self.present.add(key)
+
+    def forget(self, key: str) -> None:
+        """Call when the visitor no longer uses an upload."""
+        self.names.pop(key, None)

@@ -1,0 +1,55 @@
+"""The one uploader: it hands its files over once, releases them, and is then empty again."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from components.shell.internals import UploadedFile, release
+from components.shell.state.uploads import UploadsState
+from components.shell.synced import action
+from components.widgets import notices
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import listing
+
+__all__ = ["UploadedFile", "uploader"]
+
+
+def uploader(
+    label: str,
+    *,
+    key: str,
+    on_upload: Callable[[Sequence[UploadedFile]], None],
+    megabytes: int,
+    several: bool = False,
+    fills_a_box: bool = False,
+    help: str | None = None,
+) -> None:
+    """`on_upload` must copy what it needs. A TokenloupeError from it is shown under the uploader.
+
+    After a reload the visitor is told that the upload was lost, unless it `fills_a_box`, whose text is kept.
+    """
+    state = UploadsState.current()
+
+    def take(given: UploadedFile | list[UploadedFile] | None) -> None:
+        files = given if isinstance(given, list) else [given] if given else []
+        if not files:
+            return
+        state.rounds[key] = state.rounds.get(key, 0) + 1
+        state.failures.pop(key, None)
+        try:
+            on_upload(files)
+        except TokenloupeError as error:
+            state.failures[key] = str(error)
+        else:
+            if not fills_a_box:
+                state.remember(key, listing([file.name for file in files]))
+        finally:
+            for file in files:
+                release(file)
+
+    # A new key empties the uploader, so that the same file can be chosen again.
+    binding = action(f"{key}_{state.rounds.get(key, 0)}", take, "on_change")
+    st.file_uploader(label, accept_multiple_files=several, max_upload_size=megabytes, help=help, **binding)
+    if failure := state.failures.get(key):
+        error = TokenloupeError(failure, [notices.DISMISS])
+        notices.error(error, key=f"{key}_error", on_fix=lambda _: state.failures.__delitem__(key))
