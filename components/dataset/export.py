@@ -13,7 +13,7 @@ from tokenloupe.auditing import SAMPLE, Audit
 from tokenloupe.auditing.export import write_rows
 from tokenloupe.auditing.ready_code import datasets_code, pytorch_code
 from tokenloupe.auditing.report import to_dict
-from tokenloupe.auditing.worker import MOST_MINUTES
+from tokenloupe.auditing.worker import MAX_MINUTES
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.workers import run_isolated
 
@@ -51,5 +51,5 @@ def rows_csv(audit: Audit, texts: Path, max_length: int, name: str) -> bytes:
             write_rows(*arguments)
         else:
             with big_work:
-                run_isolated(write_rows, *arguments, seconds=MOST_MINUTES * 60, overrun_message="It took too long.")
+                run_isolated(write_rows, *arguments, seconds=MAX_MINUTES * 60, overrun_message="It took too long.")
         return Path(folder, name).read_bytes()

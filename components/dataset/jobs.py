@@ -4,7 +4,7 @@ import threading
 import weakref
 from concurrent.futures import Future, wait
 
-from components.dataset.storage import Lease
+from components.dataset.storage import Stored
 from tokenloupe.auditing import SAMPLE, Audit
 from tokenloupe.auditing.worker import Exchange, Request, audit_here, audit_in_worker
 from tokenloupe.core.errors import TokenloupeError
@@ -20,12 +20,12 @@ class Job:
         self.request = request
         self.was_stopped = False
         self._tokenizer = weakref.ref(tokenizer)
-        self.lease: Lease[Audit] = Lease()
-        self.exchange = Exchange(self.lease.folder)
+        self.stored: Stored[Audit] = Stored()
+        self.exchange = Exchange(self.stored.folder)
         self._done: Future[TokenloupeError | None] = Future()
         # The thread does not refer to the job, so a visitor who leaves stops it and frees its room.
-        self.discard = weakref.finalize(self, self.lease.release)
-        threading.Thread(target=_run, args=(tokenizer, request, self.lease, self._done), daemon=True).start()
+        self.discard = weakref.finalize(self, self.stored.release)
+        threading.Thread(target=_run, args=(tokenizer, request, self.stored, self._done), daemon=True).start()
 
     def stop(self) -> None:
         self.was_stopped = True
@@ -43,9 +43,9 @@ class Job:
 
 
 def _run(
-    tokenizer: LoadedTokenizer, request: Request, lease: Lease[Audit], done: Future[TokenloupeError | None]
+    tokenizer: LoadedTokenizer, request: Request, stored: Stored[Audit], done: Future[TokenloupeError | None]
 ) -> None:
-    exchange = Exchange(lease.folder)
+    exchange = Exchange(stored.folder)
     try:
         if request.file == SAMPLE and request.test_file is None:
             result = audit_here(tokenizer, request, exchange)
@@ -56,10 +56,10 @@ def _run(
                 result = audit_in_worker(tokenizer, request, exchange)
             finally:
                 big_work.release()
-        lease.fill(result, result.memory_bytes)
+        stored.fill(result, result.memory_bytes)
         done.set_result(None)
     except Exception as error:
-        lease.release()
+        stored.release()
         # A new error, because the old one's traceback would keep the tokenizer alive.
         unexpected = f"The audit failed ({first_line(error)}). Check the file and the server's free disk space."
         done.set_result(TokenloupeError(str(error) if isinstance(error, TokenloupeError) else unexpected))

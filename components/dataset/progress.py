@@ -28,7 +28,7 @@ def finished_audit(state: DatasetState, tokenizer: LoadedTokenizer, request: Req
         _progress(state)
     elif job.error:
         notices.error(TokenloupeError(str(job.error), [_AGAIN]), key="dataset_error", on_fix=lambda _: state.drop_job())
-    elif audit := job.lease.get():
+    elif audit := job.stored.get():
         return audit
     else:
         _offer_again(state, "The results were cleared to make room for other visitors' audits.")

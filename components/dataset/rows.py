@@ -20,7 +20,7 @@ from tokenloupe.core.wording import count, visible
 
 PAGE_ROWS = 200
 _SHOWN_CHARACTERS = 300
-_MOST_FILTERS = 1000
+_MAX_FILTERS = 1000
 _NONE_FOUND = {
     "Truncated": ("No row is truncated.", "Lower the max length to see which would go first."),
     "With unknowns": ("No row has an unknown token.", "Show the longest rows instead."),
@@ -31,7 +31,7 @@ def rows_view(audit: Audit, texts: Path, max_length: int) -> None:
     filters = {
         f"{grouping.column} = {value}": (grouping, code)
         for grouping in audit.groupings
-        for code, value in enumerate(grouping.values[:_MOST_FILTERS])
+        for code, value in enumerate(grouping.values[:_MAX_FILTERS])
     }
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     view = controls.selectbox("Show", width=180, **remembered("view", list(VIEWS)))

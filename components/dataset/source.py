@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from components.dataset.state import DatasetState
-from components.dataset.storage import Lease
+from components.dataset.storage import Stored
 from components.shell import internals
 from components.shell.synced import synced
 from components.widgets import notices
@@ -75,7 +75,7 @@ def choose_request(state: DatasetState) -> Request | None:
     return Request(state.file, Columns(text, chosen["pair"], groups, chosen.get("split")), state.test_file)
 
 
-def _receive(state: DatasetState, label: str, role: str) -> Lease[DataFile] | None:
+def _receive(state: DatasetState, label: str, role: str) -> Stored[DataFile] | None:
     """Move an upload from the server's memory to its disk. The next run has a new, empty uploader."""
     upload = st.file_uploader(label, key=f"dataset_{role}_{state.uploads_taken}")
     if upload is None:
@@ -86,13 +86,13 @@ def _receive(state: DatasetState, label: str, role: str) -> Lease[DataFile] | No
         raise TokenloupeError(
             f"{quoted(upload.name)} is over the limit of {MAX_DATASET_BYTES >> 20} MB. {USE_THE_COMMAND}"
         )
-    lease: Lease[DataFile] = Lease()
+    stored: Stored[DataFile] = Stored()
     try:
-        (lease.folder / "upload").write_bytes(upload.getvalue())
+        (stored.folder / "upload").write_bytes(upload.getvalue())
     except OSError as error:
         raise TokenloupeError(f"The server could not store the file: {error.strerror}. Try a smaller one.") from error
-    lease.fill(DataFile(lease.folder / "upload", upload.name))
-    return lease
+    stored.fill(DataFile(stored.folder / "upload", upload.name))
+    return stored
 
 
 def _preview(state: DatasetState) -> Preview | str:

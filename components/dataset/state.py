@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from components.dataset.jobs import Job
-from components.dataset.storage import Lease
+from components.dataset.storage import Stored
 from components.shell.synced import synced
 from tokenloupe.auditing import SAMPLE, DataFile
 from tokenloupe.auditing.columns import Preview
@@ -17,8 +17,8 @@ from tokenloupe.data.data_file import ReadOptions
 
 @dataclass
 class DatasetState:
-    upload: Lease[DataFile] | None = None
-    test_upload: Lease[DataFile] | None = None
+    upload: Stored[DataFile] | None = None
+    test_upload: Stored[DataFile] | None = None
     uploads_taken: int = 0
     options: ReadOptions = field(default_factory=ReadOptions)
     previewed: DataFile | None = None
@@ -56,7 +56,7 @@ class DatasetState:
             self.upload.release()
         self.upload, self.options, self.parts, self.previewed = None, ReadOptions(), {}, None
 
-    def _stored(self, upload: Lease[DataFile]) -> DataFile:
+    def _stored(self, upload: Stored[DataFile]) -> DataFile:
         if file := upload.get():
             return replace(file, options=self.options)
         raise TokenloupeError("Your file was removed to make room on the server, after going unused. Upload it again.")

@@ -11,14 +11,14 @@ from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
-MOST_DISK_BYTES = 4 * 1024**3
-MOST_MEMORY_BYTES = 200 * 1024**2
+MAX_DISK_BYTES = 4 * 1024**3
+MAX_MEMORY_BYTES = 200 * 1024**2
 
-# Re-entrant, because the collector may release a lease while this thread fills another.
+# Re-entrant, because the collector may release a stored while this thread fills another.
 _lock = threading.RLock()
 
 
-class Lease(Generic[T]):
+class Stored(Generic[T]):
     """A temporary folder and a value. Both go with the last pretrained, or sooner if others need the room."""
 
     def __init__(self) -> None:
@@ -33,19 +33,19 @@ class Lease(Generic[T]):
         return self._value
 
     def fill(self, value: T, memory_bytes: int = 0) -> None:
-        """Call once the folder's files are written. The leases unused for longest make room."""
+        """Call once the folder's files are written. The entries unused for longest make room."""
         with _lock:
             if not self._remove_folder.alive:
                 return
             self._value, self.memory_bytes, self.last_used = value, memory_bytes, time.monotonic()
             self.disk_bytes = sum(path.stat().st_size for path in self.folder.iterdir())
             _filled.add(self)
-            leases = sorted(_filled, key=lambda lease: lease.last_used)
-            for lease in leases:
-                lacks_disk = sum(one.disk_bytes for one in leases) > MOST_DISK_BYTES
-                lacks_memory = sum(one.memory_bytes for one in leases) > MOST_MEMORY_BYTES
-                if lease is not self and (lacks_disk or (lacks_memory and lease.memory_bytes)):
-                    lease.release()
+            entries = sorted(_filled, key=lambda stored: stored.last_used)
+            for stored in entries:
+                lacks_disk = sum(one.disk_bytes for one in entries) > MAX_DISK_BYTES
+                lacks_memory = sum(one.memory_bytes for one in entries) > MAX_MEMORY_BYTES
+                if stored is not self and (lacks_disk or (lacks_memory and stored.memory_bytes)):
+                    stored.release()
 
     def release(self) -> None:
         with _lock:
@@ -60,4 +60,4 @@ def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-_filled: weakref.WeakSet[Lease[Any]] = weakref.WeakSet()
+_filled: weakref.WeakSet[Stored[Any]] = weakref.WeakSet()

@@ -11,14 +11,14 @@ from components.shell.state import workspace
 from components.shell.synced import synced
 from components.widgets import notices
 from tokenloupe.auditing import Audit
-from tokenloupe.auditing.chunks import MOST_LISTED
+from tokenloupe.auditing.chunks import MAX_LISTED
 from tokenloupe.auditing.summary import group_rates, padding_costs
 from tokenloupe.auditing.text_report import PADDING_NAMES
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.wording import visible
 
-_MOST_GROUPS = 1000
+_MAX_GROUPS = 1000
 _COUNT = st.column_config.NumberColumn(format="localized")
 
 
@@ -55,11 +55,11 @@ def groups_view(audit: Audit, max_length: int) -> None:
             "Unknown tokens": one.unknown_tokens,
             "Unknown rate": one.unknown_rate,
         }
-        for one in rates[:_MOST_GROUPS]
+        for one in rates[:_MAX_GROUPS]
     ]
     table(records, shares=("Truncation rate", "Unknown rate"))
-    if len(rates) > _MOST_GROUPS:
-        st.caption(f"The worst {_MOST_GROUPS:,} of {len(rates):,}. The summary under Export has them all.")
+    if len(rates) > _MAX_GROUPS:
+        st.caption(f"The worst {_MAX_GROUPS:,} of {len(rates):,}. The summary under Export has them all.")
 
 
 def words_view(audit: Audit, max_length: int) -> None:
@@ -128,4 +128,4 @@ def problems_view(audit: Audit) -> None:
     ]
     table(records)
     if len(audit.problems) < sum(audit.problem_counts.values()):
-        st.caption(f"The first {MOST_LISTED:,} of each kind.")
+        st.caption(f"The first {MAX_LISTED:,} of each kind.")

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from components.dataset import export, jobs, progress, storage
-from components.dataset.storage import Lease
+from components.dataset.storage import Stored
 from components.shell.state.workspace import Workspace
 from tests.app.support import notices, open_page, run, state_of
 from tests.support import BERT, loaded
@@ -27,10 +27,10 @@ def open_tab(app, name):
 
 
 def stored(name, content):
-    lease = Lease()
-    (lease.folder / "upload").write_bytes(content)
-    lease.fill(DataFile(lease.folder / "upload", name))
-    return lease
+    entry = Stored()
+    (entry.folder / "upload").write_bytes(content)
+    entry.fill(DataFile(entry.folder / "upload", name))
+    return entry
 
 
 def settle(app):
@@ -86,7 +86,7 @@ def test_an_ambiguous_upload_is_settled_in_the_sidebar_and_released():
     widget(app.number_input, "Header line").set_value(0)
     assert figures(settle(app))["Rows"] == "2"
     assert open_tab(app, "Problems").dataframe[0].value["Place"].tolist() == ["line 2"]
-    folders = [upload.folder, app.session_state["dataset"].job.lease.folder]
+    folders = [upload.folder, app.session_state["dataset"].job.stored.folder]
     widget(app.button, "Back to the sample").click()
     assert figures(run(app))["Rows"] == "90"
     assert not any(folder.exists() for folder in folders)
@@ -105,22 +105,22 @@ def test_audits_take_turns_and_a_waiting_one_can_be_stopped():
 def test_a_visitor_who_leaves_gives_back_the_room():
     job = jobs.Job(loaded(BERT), Request(SAMPLE, Columns()))
     assert job.is_done(wait_seconds=60)
-    folder = job.lease.folder
-    assert json.loads(export.summary_json(job.lease.get(), 32, 8))["truncated_rows"] == 19
-    assert export.rows_csv(job.lease.get(), job.exchange.texts, 32, "rows.csv").count(b"\r\n") == 91
+    folder = job.stored.folder
+    assert json.loads(export.summary_json(job.stored.get(), 32, 8))["truncated_rows"] == 19
+    assert export.rows_csv(job.stored.get(), job.exchange.texts, 32, "rows.csv").count(b"\r\n") == 91
     del job
     gc.collect()
     assert not folder.exists()
 
 
-@pytest.mark.parametrize("bound", ["MOST_DISK_BYTES", "MOST_MEMORY_BYTES"])
-def test_the_longest_unused_lease_makes_room(monkeypatch, bound):
+@pytest.mark.parametrize("bound", ["MAX_DISK_BYTES", "MAX_MEMORY_BYTES"])
+def test_the_longest_unused_entry_makes_room(monkeypatch, bound):
     monkeypatch.setattr(storage, bound, 250)
-    leases = [Lease() for _ in range(3)]
-    for lease in leases:
-        (lease.folder / "file").write_bytes(bytes(100))
+    entries = [Stored() for _ in range(3)]
+    for entry in entries:
+        (entry.folder / "file").write_bytes(bytes(100))
         time.sleep(0.02)  # Some clocks tick only every 16 ms.
-        leases[0].get()
-        lease.fill("held", 100)
-    assert [lease.get() for lease in leases] == ["held", None, "held"]
-    assert [lease.folder.exists() for lease in leases] == [True, False, True]
+        entries[0].get()
+        entry.fill("held", 100)
+    assert [entry.get() for entry in entries] == ["held", None, "held"]
+    assert [entry.folder.exists() for entry in entries] == [True, False, True]

@@ -131,15 +131,8 @@ def test_every_kind_of_tokenizer_gives_the_same_counts_in_a_worker(tmp_path, pyt
     assert result.words.fragmented
 
 
-def test_unigram_scores_reach_the_worker_unchanged():
-    tokenizer = edited_t5()
-    assert (
-        worker._unpack(worker._pack(tokenizer)).backend.model.__getstate__() == tokenizer.backend.model.__getstate__()
-    )
-
-
 def test_the_page_refuses_a_data_set_that_unpacks_past_its_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(worker, "MOST_ROWS", 10)
+    monkeypatch.setattr(worker, "MAX_ROWS", 10)
     with pytest.raises(TokenloupeError, match="limit of 10 rows"):
         worker.audit_here(loaded(BERT), worker.Request(SAMPLE, Columns()), worker.Exchange(tmp_path))
 

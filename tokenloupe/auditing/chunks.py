@@ -9,8 +9,8 @@ from tokenloupe.data.data_file import Position
 from tokenloupe.data.decoding import BAD_BYTES
 from tokenloupe.data.table import Nested, Problem, ProblemKind, Table
 
-MOST_LISTED = 1000
-_MOST_ROWS = 20_000
+MAX_LISTED = 1000
+_MAX_ROWS = 20_000
 _EMPTY = Problem("empty", "has no text")
 _HALF_EMPTY = Problem("incomplete", "has only one text of the pair")
 _NESTED = Problem("malformed", "holds a list or an object where text is expected")
@@ -47,12 +47,12 @@ class ProblemLog:
     def add(self, table: Table, line: int, problem: Problem) -> None:
         # A short row that then turns out to lack its text is one problem, not two.
         if self._last == (table, line, "incomplete"):
-            if self.counts["incomplete"] <= MOST_LISTED:
+            if self.counts["incomplete"] <= MAX_LISTED:
                 problem = Problem("malformed" if problem is _EMPTY else problem.kind, self.listed.pop().reason)
             self.counts["incomplete"] -= 1
         self._last = (table, line, problem.kind)
         self.counts[problem.kind] += 1
-        if self.counts[problem.kind] <= MOST_LISTED:
+        if self.counts[problem.kind] <= MAX_LISTED:
             self.listed.append(RowProblem(table.file.name, table.unit, line, problem.kind, problem.reason))
 
 
@@ -73,7 +73,7 @@ def read_chunks(table: Table, columns: Columns, characters: int, log: ProblemLog
         lines.append(line)
         rows.append(cells)
         size += len(cells[0]) if sides == 1 else len(cells[0]) + len(cells[1])
-        if size >= characters or len(rows) == _MOST_ROWS:
+        if size >= characters or len(rows) == _MAX_ROWS:
             yield _chunk(lines, rows, sides)
             lines, rows, size = [], [], 0
     if rows:

@@ -13,7 +13,7 @@ from tokenloupe.data.data_file import DataFile, Position
 from tokenloupe.data.table import Nested, Problem, Table, column_key
 
 _SAMPLE_RECORDS = 200
-_MOST_COLUMNS_SAMPLED = 200
+_MAX_COLUMNS_SAMPLED = 200
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def find_column(table: Table, name: str) -> str:
 
 def guess_text_column(table: Table, taken: Sequence[str | None] = ()) -> str:
     """The column with a usual name for text, or else the one with the most words."""
-    names = [name for name in table.columns if name not in taken][:_MOST_COLUMNS_SAMPLED]
+    names = [name for name in table.columns if name not in taken][:_MAX_COLUMNS_SAMPLED]
     if len(names) == 1:
         return names[0]
     if not names:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
@@ -14,8 +14,8 @@ from tokenloupe.auditing.arrays import Numbers, contents, join, slices
 from tokenloupe.auditing.shortcut import Pieces, cut_at_spaces, keep_whole
 from tokenloupe.core.cutting import cutting_is_exact
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.core.wording import first_line
 
 Method = Literal["words", "texts", "transformers"]
 """Encode each distinct word once; encode each distinct text once; or call transformers on every row."""
@@ -29,7 +29,7 @@ _BYTES_PER_CALL = 12
 _CHECKED_CHARACTERS = 1000
 
 
-class MismatchError(Exception):
+class MismatchError(TokenloupeError):
     """A method gave other tokens than transformers."""
 
 
@@ -50,17 +50,9 @@ def methods_for(tokenizer: LoadedTokenizer) -> list[Method]:
     return ["words", "texts", "transformers"] if cutting_is_exact(tokenizer) else ["texts", "transformers"]
 
 
-@contextmanager
-def explained_failure(tokenizer: LoadedTokenizer) -> Iterator[None]:
-    try:
-        yield
-    except (KeyboardInterrupt, SystemExit, MemoryError, MismatchError):
-        raise
-    except BaseException as error:  # A Rust panic is no Exception.
-        raise TokenloupeError(
-            f"{tokenizer.name} failed on a text in this data set: {first_line(error)}. "
-            "Check the tokenizer's files, above all its unknown token and its patterns."
-        ) from error
+def explained_failure(tokenizer: LoadedTokenizer) -> AbstractContextManager[None]:
+    advice = "Check the tokenizer's files, above all its unknown token and its patterns."
+    return explain_failure(lambda cause: f"{tokenizer.name} failed on a text in this data set: {cause}. {advice}")
 
 
 class TokenCounter:
@@ -103,10 +95,10 @@ class TokenCounter:
             ids, ends = self._ids(texts, cut_at_spaces(texts), always_cut=True)
             right_ids, right_ends = join(list(map(_packed, self._ask_transformers([column], add_special_tokens=False))))
             if ids != right_ids or not np.array_equal(ends, right_ends):
-                raise MismatchError
+                raise MismatchError(self.method)
             lengths += np.diff(ends) // _ID_BYTES
         if lengths.tolist() != list(map(len, self._ask_transformers(sample))):
-            raise MismatchError
+            raise MismatchError(self.method)
 
     def _ids(self, texts: Sequence[bytes], words: Pieces, *, always_cut: bool = False) -> tuple[memoryview, Numbers]:
         """The texts' IDs end to end as bytes, without special tokens, and the offsets between texts."""

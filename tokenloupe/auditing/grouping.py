@@ -10,8 +10,8 @@ from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted
 
-MOST_VALUES = 50_000
-MOST_SPLITS = 20
+MAX_VALUES = 50_000
+MAX_SPLITS = 20
 NO_VALUE = "(empty)"
 _LONGEST_VALUE = 500
 _SPLIT_ORDER = ("train", "dev", "val", "test")
@@ -26,17 +26,17 @@ class Grouping:
 
 
 class GroupingBuilder:
-    def __init__(self, column: str, most_values: int) -> None:
-        self.column, self.most_values = column, most_values
+    def __init__(self, column: str, max_values: int) -> None:
+        self.column, self.max_values = column, max_values
         self._places: dict[str, int] = {}
         self._codes: list[Numbers] = []
 
     def add(self, cells: Sequence[str]) -> None:
         places = {cell: self._places.setdefault(_value(cell), len(self._places)) for cell in dict.fromkeys(cells)}
-        if len(self._places) > self.most_values:
+        if len(self._places) > self.max_values:
             raise TokenloupeError(
-                f"The column {quoted(self.column)} has over {self.most_values:,} different values, too many to "
-                f"{'be splits' if self.most_values == MOST_SPLITS else 'group by'}. Choose a column with fewer."
+                f"The column {quoted(self.column)} has over {self.max_values:,} different values, too many to "
+                f"{'be splits' if self.max_values == MAX_SPLITS else 'group by'}. Choose a column with fewer."
             )
         self._codes.append(np.fromiter(map(places.__getitem__, cells), np.uint16, len(cells)))
 

@@ -59,9 +59,9 @@ class Lengths:
         length = max(self.percentile(RECOMMENDED_PERCENTILE), smallest)
         return max(min(round_up(length), model_limit or round_up(length)), smallest)
 
-    def histogram(self, most_bins: int = 60, edge: int = 0) -> list[Bin]:
+    def histogram(self, max_bins: int = 60, edge: int = 0) -> list[Bin]:
         """Bins of equal width, placed so that one ends at `edge`. Empty ones are left out."""
-        width = -(-(self.longest - int(self.values[0]) + 1) // most_bins)
+        width = -(-(self.longest - int(self.values[0]) + 1) // max_bins)
         places, first = np.unique((self.values - edge - 1) // width, return_index=True)
         totals = np.add.reduceat(self.counts, first).tolist()
         starts = (places * width + edge + 1).tolist()

@@ -12,7 +12,7 @@ from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.chunks import Chunk, ProblemLog, read_chunks
 from tokenloupe.auditing.counting import Method, TokenCounter, explained_failure
 from tokenloupe.auditing.duplicates import find_overlaps, first_alike
-from tokenloupe.auditing.grouping import MOST_SPLITS, MOST_VALUES, GroupingBuilder, split_rows
+from tokenloupe.auditing.grouping import MAX_SPLITS, MAX_VALUES, GroupingBuilder, split_rows
 from tokenloupe.auditing.result import Audit, AuditedFile, Rows
 from tokenloupe.auditing.texts import TextWriter
 from tokenloupe.auditing.words import WordTally, all_pieces, rank_words, suspect_pieces
@@ -23,7 +23,7 @@ from tokenloupe.data.data_file import Position
 
 CHUNK_CHARACTERS: dict[Method, int] = {"words": 2_000_000, "texts": 1_000_000, "transformers": 100_000}
 # Beyond this the reading thread cannot keep them fed. The Rust tokenizer has its own pool, of one thread a core.
-_MOST_THREADS = 4
+_MAX_THREADS = 4
 _FIRST_CHECK_ROWS, _LATER_CHECK_ROWS = 64, 8
 
 
@@ -49,14 +49,14 @@ class Scan:
         self.tokenizer, self.method, self.files = tokenizer, method, list(files)
         self.counter = TokenCounter(tokenizer, method)
         columns = files[0].columns
-        self.groups = [GroupingBuilder(name, MOST_VALUES) for name in columns.groups]
+        self.groups = [GroupingBuilder(name, MAX_VALUES) for name in columns.groups]
         split = columns.split or ("split" if len(files) > 1 else None)
-        self.splits = GroupingBuilder(split, MOST_SPLITS) if split else None
+        self.splits = GroupingBuilder(split, MAX_SPLITS) if split else None
         self.log, self.pieces, self.suspects = ProblemLog(), WordTally(), WordTally()
         self.arrays: dict[str, list[Numbers]] = {}
 
     def run(self, report: Callable[[Progress], None], texts: TextWriter | None) -> Audit:
-        threads = min(_cores(), _MOST_THREADS) if self.tokenizer.has_backend else 1
+        threads = min(_cores(), _MAX_THREADS) if self.tokenizer.has_backend else 1
         pending: deque[Future[_Summary]] = deque()
         pool = ThreadPoolExecutor(threads)
         try:

@@ -7,7 +7,7 @@ from typing import Any
 from tokenloupe.core.wording import count, quoted, visible
 
 PADDING_NAMES = {"fixed": "To max length", "per_batch": "To each batch's longest", "length_sorted": "Sorted by length"}
-_MOST_LINES = 10
+_MAX_LINES = 10
 _BAR_WIDTH = 30
 Report = Mapping[str, Any]
 
@@ -98,12 +98,12 @@ def _group(column: str, values: Report) -> list[str]:
 
 
 def _words(report: Report) -> list[list[str]]:
-    unknown = [[one["text"], f"{one['count']:,}"] for one in report["unknown_words"][:_MOST_LINES]]
+    unknown = [[one["text"], f"{one['count']:,}"] for one in report["unknown_words"][:_MAX_LINES]]
     split = [[one["text"], f"{one['count']:,}", " ".join(one["tokens"])] for one in report["fragmented_words"]]
     note = [] if report["words_complete"] else ["There were too many distinct words to rank them all."]
     return [
         _table(["Unknown text", "Count"], unknown),
-        _table(["Most fragmented", "Count", "Tokens"], split[:_MOST_LINES], left=(0, 2)) + note,
+        _table(["Most fragmented", "Count", "Tokens"], split[:_MAX_LINES], left=(0, 2)) + note,
     ]
 
 
@@ -133,7 +133,7 @@ def _with_share(part: int, whole: int) -> list[str]:
     return [f"{part:,}", percent(part, whole)]
 
 
-def _shortened(lines: list[str], most: int = _MOST_LINES) -> list[str]:
+def _shortened(lines: list[str], most: int = _MAX_LINES) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"  ... and {len(lines) - most:,} more; --json lists them"]
 
 

@@ -31,8 +31,8 @@ def read_batches(path: Path) -> Iterator[pa.RecordBatch]:
         yield from map(reader.get_batch, range(reader.num_record_batches))
 
 
-def read_texts(path: Path, rows: Sequence[int], most_characters: int | None = None) -> list[tuple[str, ...]]:
+def read_texts(path: Path, rows: Sequence[int], max_characters: int | None = None) -> list[tuple[str, ...]]:
     """Each row's text, or its two texts."""
     with pa.memory_map(str(path)) as source:
         columns = pa.ipc.open_file(source).read_all().columns
-        return [tuple(column[row].as_py()[:most_characters] for column in columns) for row in rows]
+        return [tuple(column[row].as_py()[:max_characters] for column in columns) for row in rows]

@@ -12,15 +12,15 @@ from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.counting import Counts
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
-MOST_LISTED = 50
+MAX_LISTED = 50
 _TALLY_BYTES = 48 * 1024 * 1024
 _ENTRY_BYTES = 120
 _LONGEST_WORD = 60
 _LONGEST_PIECE_BYTES = 400
 # The work left for the end is bounded, and small beside the audit of any data set that reaches the bounds.
-_MOST_UNKNOWN_BYTES = 300_000
-_MOST_PIECES_SEARCHED = 50_000
-_MOST_WORDS_ENCODED = 10_000
+_MAX_UNKNOWN_BYTES = 300_000
+_MAX_PIECES_SEARCHED = 50_000
+_MAX_WORDS_ENCODED = 10_000
 # Scripts written without spaces have no words to rank.
 _WORD = regex.compile(
     r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]+", regex.V1
@@ -98,14 +98,14 @@ def _unknown_words(tokenizer: LoadedTokenizer, suspects: Counter[bytes]) -> tupl
     size = 0
     # Among equally rare pieces, those beyond ASCII are far likelier to be the unknown ones.
     for piece in sorted(suspects, key=lambda piece: (-suspects[piece], piece.isascii())):
-        if size > _MOST_UNKNOWN_BYTES:
+        if size > _MAX_UNKNOWN_BYTES:
             break
         chosen[piece.decode()] = suspects[piece]
         size += len(piece)
     found: Counter[str] = Counter()
     for piece_text, source in _unknown_sources(tokenizer, list(chosen)):
         found[source.strip()[:200]] += chosen[piece_text]
-    ranked = sorted(found.items(), key=lambda entry: (-entry[1], entry[0]))[:MOST_LISTED]
+    ranked = sorted(found.items(), key=lambda entry: (-entry[1], entry[0]))[:MAX_LISTED]
     return tuple(UnknownWord(*entry) for entry in ranked), len(chosen) == len(suspects)
 
 
@@ -124,21 +124,21 @@ def _unknown_sources(tokenizer: LoadedTokenizer, texts: Sequence[str]) -> Iterat
 
 def _fragmented_words(tokenizer: LoadedTokenizer, pieces: Counter[bytes]) -> tuple[tuple[FragmentedWord, ...], bool]:
     words: Counter[str] = Counter()
-    for piece, number in pieces.most_common()[:_MOST_PIECES_SEARCHED]:
+    for piece, number in pieces.most_common()[:_MAX_PIECES_SEARCHED]:
         for word in _WORD.findall(piece.decode()):
             if len(word) <= _LONGEST_WORD:
                 words[word] += number
-    longest = heapq.nlargest(_MOST_WORDS_ENCODED, words, key=lambda word: len(word.encode()))
+    longest = heapq.nlargest(_MAX_WORDS_ENCODED, words, key=lambda word: len(word.encode()))
     # Inside a sentence a word follows a space, which a byte-level tokenizer makes part of its first token.
     space = " " if tokenizer.is_byte_level else ""
     split = zip(longest, _encode(tokenizer, [space + word for word in longest]), strict=True)
-    ranked = sorted(split, key=lambda entry: (-len(entry[1]), -words[entry[0]], entry[0]))[:MOST_LISTED]
+    ranked = sorted(split, key=lambda entry: (-len(entry[1]), -words[entry[0]], entry[0]))[:MAX_LISTED]
     fragmented = tuple(
         FragmentedWord(word, words[word], tuple(map(tokenizer.id_to_token, ids)))
         for word, ids in ranked
         if len(ids) > 1
     )
-    return fragmented, len(pieces) <= _MOST_PIECES_SEARCHED and len(longest) == len(words)
+    return fragmented, len(pieces) <= _MAX_PIECES_SEARCHED and len(longest) == len(words)
 
 
 def _encode(tokenizer: LoadedTokenizer, texts: Sequence[str]) -> list[list[int]]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.wording import first_line, listing, quoted
+from tokenloupe.core.panics import explain_failure
+from tokenloupe.core.wording import listing, quoted
 from tokenloupe.data.column_names import is_familiar
 from tokenloupe.data.data_file import DataFile, Position
 from tokenloupe.data.grid import SAMPLE_ROWS, Grid, Row
@@ -22,14 +23,16 @@ class Excel(Grid):
         super().__init__(file)
         depth = SAMPLE_ROWS + (file.options.header_line or 0)
         with self._open() as workbook:
-            samples = {name: list(islice(_rows(workbook, name, Position()), depth)) for name in self._names(workbook)}
+            sheets = map(workbook.get_sheet_by_name, self._names(workbook))
+            samples = {sheet.name: list(islice(_rows(sheet, Position()), depth)) for sheet in sheets}
         samples = {name: rows for name, rows in samples.items() if any(any(cells) for _, cells in rows)} or samples
         self.sheet = self._choose(samples, expected)
         self.take_header(samples[self.sheet], expected)
 
     def rows(self, position: Position) -> Iterator[Record]:
         with self._open() as workbook:
-            yield from (row for row in _rows(workbook, self.sheet, position) if row[0] > self.header_line)
+            sheet = workbook.get_sheet_by_name(self.sheet)
+        return (row for row in _rows(sheet, position) if row[0] > self.header_line)
 
     def _names(self, workbook: CalamineWorkbook) -> list[str]:
         wanted = self.file.options.sheet
@@ -59,20 +62,13 @@ class Excel(Grid):
 
     @contextmanager
     def _open(self) -> Iterator[CalamineWorkbook]:
-        with self.file.open() as stream:
-            try:
-                yield CalamineWorkbook.from_filelike(stream)
-            except (TokenloupeError, KeyboardInterrupt, GeneratorExit, MemoryError):
-                raise
-            except BaseException as error:  # A Rust panic is no Exception.
-                raise TokenloupeError(
-                    f"{self.file.title} is not a workbook that can be read ({first_line(error)}). If it is a zip "
-                    "archive, unpack it; if it has a password, save it without one."
-                ) from error
+        advice = "If it is a zip archive, unpack it; if it has a password, save it without one."
+        unreadable = f"{self.file.title} is not a workbook that can be read"
+        with self.file.open() as stream, explain_failure(lambda cause: f"{unreadable} ({cause}). {advice}"):
+            yield CalamineWorkbook.from_filelike(stream)
 
 
-def _rows(workbook: CalamineWorkbook, name: str, position: Position) -> Iterator[Row]:
-    sheet = workbook.get_sheet_by_name(name)
+def _rows(sheet: CalamineSheet, position: Position) -> Iterator[Row]:
     if sheet.start is None or sheet.end is None:
         return
     # The library starts at row 1, but at the first column in use.

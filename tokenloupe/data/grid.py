@@ -14,7 +14,7 @@ from tokenloupe.data.table import BLANK, Problem, Record, Table, column_key
 
 Row = tuple[int, list[str]]
 SAMPLE_ROWS = 200
-_MOST_PREAMBLE_ROWS = 10
+_MAX_PREAMBLE_ROWS = 10
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
@@ -82,7 +82,7 @@ class Grid(Table):
 
         if is_header(first):
             return first[0]
-        for row in later[:_MOST_PREAMBLE_ROWS]:
+        for row in later[:_MAX_PREAMBLE_ROWS]:
             if is_header(row) and not _reads_like_data(row) and (known_names(row) > 1 or _is_preamble(first, row)):
                 return row[0]
         line, cells = first
