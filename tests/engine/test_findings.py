@@ -71,8 +71,8 @@ def findings(tokenizer, *inputs, **chosen):
 def test_finding_names_its_cause_and_its_fix_removes_it(code, name, inputs, chosen, words):
     finding = findings(loaded(name), *inputs, **chosen)[code]
     assert words in finding.message
-    for fix in finding.fixes[-1:]:
-        assert code not in findings(loaded(name), *inputs, **chosen | dict(fix.changes))
+    for fix in finding.to_dict()["fixes"]:
+        assert code not in findings(loaded(name), *inputs, **chosen | fix["changes"])
 
 
 @pytest.mark.parametrize(

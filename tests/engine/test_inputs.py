@@ -29,3 +29,15 @@ def test_snippet_gives_the_same_rows(case):
     for column in ("input_ids", "labels"):
         rows = case.get(column, [None])
         assert scope["encoding"].get(column) in (rows, rows[0])
+
+
+@each_case
+def test_findings(case):
+    findings = inspect(case).to_dict()["findings"]
+    codes = {finding["code"] for finding in findings}
+    assert codes >= set(case.get("findings", [])) and codes.isdisjoint(case.get("absent", []))
+    serious = {finding["code"] for finding in findings if finding["severity"] != "note"}
+    assert serious <= set(case.get("findings", [])), "one cause gives one finding"
+    for finding in findings:
+        for fix in finding["fixes"]:
+            assert finding["code"] not in {one.code for one in inspect(case, **fix["changes"]).findings}

@@ -11,7 +11,7 @@ INVISIBLE = regex.compile(r"[[\p{Cc}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\
 _SPELLING = regex.compile(
     r"\p{Extended_Pictographic}(?:[\ufe0e\ufe0f\p{Emoji_Modifier}]|\u200d\p{Extended_Pictographic})+"
     r"|\U0001f3f4[\U000e0020-\U000e007e]{4,6}\U000e007f|[0-9#*]\ufe0f\u20e3"
-    r"|(?<=[\u0600-\u06ff\u0900-\u0dff])[\u200c\u200d]"
+    r"|(?<=[\u0621-\u06ff\u0900-\u0dff])[\u200c\u200d]"
 )
 _SPELLS = re.compile("[\u200c\u200d\ufe0e\ufe0f\U000e0020-\U000e007f]")
 _LONG_TEXT = 1_000

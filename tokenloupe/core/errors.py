@@ -10,7 +10,8 @@ class Edit:
     """A change to the input's text. It names no position, so it still fits after more typing."""
 
     action: Literal["replace", "compose", "append", "prepend", "trim"]
-    """Replace `old` with `new` everywhere; apply NFC; add `new` at one end; or remove the final spaces."""
+    """Replace `old` with `new` everywhere; apply NFC; add `new` at one end; or remove `old` from the end,
+    or without it the final spaces."""
     old: str = ""
     new: str = ""
     box: str | None = None

@@ -25,6 +25,10 @@ def encode_completion(
 
     [segment] = joined.segments
     before, after = tokenizer.derived(special_ids_around) if settings.add_special_tokens else ([], [])
+    if len(joined.rows) == 1:  # ByT5 adds no EOS after one that was typed.
+        [row] = joined.rows
+        whole_length = len(row) - row.padding + sum(len(dropped.input_ids) for dropped in row.dropped)
+        after = after[: whole_length - len(before) - len(segment.input_ids)]
     labels = completion_labels(len(prompt.rows[0]), [*before, *segment.input_ids, *after])
     if segment.spans is None:
         in_prompt = min(len(prompt.segments[0].input_ids), len(segment.input_ids))

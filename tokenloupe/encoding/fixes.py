@@ -55,7 +55,7 @@ def edit_text(text: str, edit: Edit) -> str:
         case "prepend":
             return edit.new + text
         case "trim":
-            return text.rstrip(" ")
+            return text.removesuffix(edit.old) if edit.old else text.rstrip(" ")
     raise ValueError(edit)
 
 

@@ -92,5 +92,10 @@ class Encoded:
         return {(segment.sample, segment.sequence_id): segment for segment in self.texts}
 
     @cached_property
+    def rewritten_regions(self) -> Sequence[Region]:
+        """Those that a template changed or added to, such as a tool call."""
+        return [region for region in self.regions if region.offset is None]
+
+    @cached_property
     def _typed_regions(self) -> Sequence[Region]:
         return [region for region in self.regions if region.offset is not None]

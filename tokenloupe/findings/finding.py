@@ -8,6 +8,8 @@ from tokenloupe.core.errors import Fix
 Severity = Literal["error", "warning", "note"]
 """An error makes a model's input or training wrong. A warning is probably unintended. A note is worth knowing."""
 
+Column = Literal["input_ids", "labels", "attention_mask"]
+
 MAX_PLACES = 50
 
 
@@ -27,7 +29,7 @@ class Cell:
 
     row: int
     position: int
-    column: Literal["input_ids", "labels", "attention_mask"] = "input_ids"
+    column: Column = "input_ids"
 
 
 @dataclass(frozen=True)

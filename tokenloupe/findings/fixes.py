@@ -8,38 +8,51 @@ from dataclasses import replace
 
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.settings import DEFAULTS
-from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.budget import make_budgets
 from tokenloupe.encoding.plan import make_plan
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.findings.finding import Finding
+from tokenloupe.findings.finding import Finding, Place
 
 
-def with_working_fixes(tokenizer: LoadedTokenizer, encoded: Encoded, finding: Finding) -> Finding:
-    tried = (_complete(tokenizer, encoded, fix) for fix in finding.fixes)
+def with_working_fixes(encoded: Encoded, finding: Finding) -> Finding:
+    if not finding.fixes:
+        return finding
+    # An edit of the boxes cannot reach what a template wrote, or what lies across two of them.
+    edits_all_text = [fix for fix in finding.fixes if any(edit.box is None for edit in fix.edits)]
+    unreachable = edits_all_text if edits_all_text and not all(_is_typed(encoded, at) for at in finding.places) else []
+    tried = (_complete(encoded, fix) for fix in finding.fixes if fix not in unreachable)
     return replace(finding, fixes=tuple(fix for fix in tried if fix))
 
 
-def _complete(tokenizer: LoadedTokenizer, encoded: Encoded, fix: Fix) -> Fix | None:
+def _is_typed(encoded: Encoded, at: Place) -> bool:
+    if encoded.kind not in ("chat", "completion"):
+        return True
+    span = encoded.box_span(at.sequence_id, at.start, at.end)
+    return span is not None and span.end - span.start == at.end - at.start
+
+
+def _complete(encoded: Encoded, fix: Fix) -> Fix | None:
     """The fix, joined by whatever else it needs: "Truncate to 8 and set stride to 5". None if it cannot work."""
     try:
-        _try(tokenizer, encoded, fix.changes)
+        _try(encoded, fix.changes)
     except TokenloupeError as error:
         further = next((one for one in error.fixes if one.changes.keys().isdisjoint(fix.changes)), None)
         if further is None:
             return None
         label = f"{fix.label} and {further.label[0].lower()}{further.label[1:]}"
-        return _complete(tokenizer, encoded, Fix(label, {**fix.changes, **further.changes}))
+        return _complete(encoded, Fix(label, {**fix.changes, **further.changes}, fix.edits))
     return fix
 
 
-def _try(tokenizer: LoadedTokenizer, encoded: Encoded, changes: Mapping[str, object]) -> None:
-    settings = encoded.settings.updated({name: value for name, value in changes.items() if name in DEFAULTS})
-    if not encoded.segments:
+def _try(encoded: Encoded, changes: Mapping[str, object]) -> None:
+    changes = {name: value for name, value in changes.items() if name in DEFAULTS}
+    if not changes or not encoded.segments:
         return
-    plan = make_plan(tokenizer, settings, encoded.inputs)
-    if tokenizer.has_backend:
-        lengths: list[list[int]] = [[] for _ in encoded.inputs.samples]
-        for segment in encoded.segments:
-            lengths[segment.sample].append(len(segment.input_ids))
-        make_budgets(tokenizer, lengths, settings, plan, encoded.inputs.is_batch)
+    settings = encoded.settings.updated(changes)
+    for part in filter(None, (encoded, encoded.target)):
+        plan = make_plan(part.tokenizer, settings, part.inputs)
+        if part.tokenizer.has_backend:
+            lengths: list[list[int]] = [[] for _ in part.inputs.samples]
+            for segment in part.segments:
+                lengths[segment.sample].append(len(segment.input_ids))
+            make_budgets(part.tokenizer, lengths, settings, plan, part.inputs.is_batch)

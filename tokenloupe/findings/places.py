@@ -1,19 +1,43 @@
 """Point at places in the input, as data and in words."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from heapq import merge
 from itertools import islice
 
 from tokenloupe.core.rows import Row, Segment
+from tokenloupe.core.wording import listing
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.findings.finding import MAX_PLACES, Place
 
+# Past this many IDs, one pass over the tokens is quicker than a search for each.
+_MAX_SEARCHES = 3
 
-def tokens_among(segments: Iterable[Segment], ids: Collection[int | None]) -> Iterator[tuple[Segment, int]]:
+
+def positions_of(values: Sequence[int], value: int) -> Iterator[int]:
+    position = -1
+    with suppress(ValueError):
+        while True:
+            position = values.index(value, position + 1)
+            yield position
+
+
+def tokens_among(segments: Iterable[Segment], ids: Iterable[int | None]) -> Iterator[tuple[Segment, int]]:
     """Each token of the texts that has one of these IDs, as its segment and its index there."""
     wanted = frozenset(ids)
     for segment in segments:
-        if not wanted.isdisjoint(segment.input_ids):
-            yield from ((segment, index) for index, one in enumerate(segment.input_ids) if one in wanted)
+        present = segment.inventory.ids & wanted
+        if len(present) > _MAX_SEARCHES:
+            yield from ((segment, index) for index, one in enumerate(segment.input_ids) if one in present)
+        else:
+            yield from ((segment, index) for index in merge(*(positions_of(segment.input_ids, one) for one in present)))
+
+
+def characters_among(segment: Segment, characters: Iterable[str]) -> Iterator[int]:
+    """Where these characters stand in a text."""
+    wanted = re.escape("".join(sorted(characters)))
+    return (match.start() for match in (re.finditer(f"[{wanted}]", segment.text) if wanted else ()))
 
 
 def place(segment: Segment, start: int, end: int) -> Place:
@@ -46,12 +70,21 @@ def where(encoded: Encoded, places: Sequence[Place]) -> str:
     if not places:
         return "in the input"
     first = places[0]
-    name = encoded.inputs.name(first.sample, first.sequence_id)
-    return f"{'first ' * (len(places) > 1)}at character {first.start:,} of {name}"
+    start, name = first.start, encoded.text_name(first.sample, first.sequence_id)
+    if encoded.kind in ("chat", "completion") and (typed := encoded.box_span(0, first.start, first.end)):
+        start, name = typed.start, f"message {typed.index + 1:,}" if encoded.chat else f"the {typed.box}"
+    return f"{'first at' if places[1:] else 'at'} character {start:,} of {name}"
 
 
-def row_name(encoded: Encoded, index: int) -> str:
-    """A row as the subject of a sentence."""
+def rows_named(encoded: Encoded, numbers: Sequence[int]) -> str:
+    """For example "the row", "window 2" or "rows 1 and 3"."""
     if len(encoded.rows) == 1:
-        return "The row"
-    return f"Row {encoded.rows[index].sample + 1:,}" if encoded.inputs.is_batch else f"Window {index + 1:,}"
+        return "the row"
+    noun = "row" if encoded.inputs.is_batch else "window"
+    shown = dict.fromkeys(encoded.rows[number].sample if encoded.inputs.is_batch else number for number in numbers)
+    return f"{noun if len(shown) == 1 else noun + 's'} {listing([f'{number + 1:,}' for number in shown])}"
+
+
+def row_name(encoded: Encoded, number: int) -> str:
+    """A row as the subject of a sentence."""
+    return rows_named(encoded, [number]).capitalize()

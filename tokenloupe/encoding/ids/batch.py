@@ -52,7 +52,8 @@ def read_batch(value: Any) -> Batch:
             columns.setdefault(column_of[name], []).append(row)
     for rows in columns.values():
         _check_size(len(rows), sum(map(len, rows)))
-    given_names = {column: [name for name in column_of if column_of[name] == column] for column in columns}
+    shown = {name: name if name.lower() in _COLUMN_OF or _MAY_BE_IDS.search(name) else "IDs" for name in column_of}
+    given_names = {column: [shown[name] for name in column_of if column_of[name] == column] for column in columns}
     unread = [name for name in (*fields.keys, *(name for name, _ in fields.rows)) if name not in column_of]
     return Batch(
         columns, given_names, [quoted(name) if name else "a list with no name" for name in dict.fromkeys(unread)]

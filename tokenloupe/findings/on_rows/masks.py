@@ -10,10 +10,10 @@ from tokenloupe.findings.places import row_name, token_places, tokens_among, whe
 
 def id_outside_embedding(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
     rows = tokenizer.facts.embedding_rows
-    if rows is None or all(max(row.input_ids, default=0) < rows for row in encoded.rows):
+    if rows is None or tokenizer.highest_id < rows or all(max(row.input_ids, default=0) < rows for row in encoded.rows):
         return None
     outside = sorted({one for row in encoded.rows for one in row.input_ids if one >= rows})
-    places = token_places(tokens_among(encoded.segments, outside))
+    places = token_places(tokens_among(encoded.texts, outside))
     named = listing([f"{quoted(tokenizer.id_to_token(one))} (ID {one})" for one in outside], 3)
     is_padding = encoded.plan.padding is not None and outside == [encoded.plan.padding.token_id]
     fails_at = "on the padding" if is_padding and not places else where(encoded, places)
@@ -54,7 +54,7 @@ def right_padding_decoder(tokenizer: LoadedTokenizer, encoded: Encoded) -> Findi
     padding = encoded.plan.padding
     if not padding or padding.side != "right" or not tokenizer.facts.is_decoder_only:
         return None
-    if (index := _first_padded(encoded)) is None:
+    if encoded.rows[0].labels is not None or (index := _first_padded(encoded)) is None:  # Training pads on the right.
         return None
     return Finding(
         "right-padding-decoder",

@@ -1,6 +1,6 @@
 """Spaces, pre-split words and empty texts."""
 
-from tokenloupe.core.errors import Fix
+from tokenloupe.core.errors import Edit, Fix
 from tokenloupe.core.pieces import piece_reader
 from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -12,27 +12,20 @@ from tokenloupe.findings.places import place, some, source_of, where
 
 
 def trailing_space(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
-    def ends_in_space_token(segment: Segment) -> bool:
-        if not segment.text.endswith(" ") or not segment.input_ids:
-            return False
-        last = segment.input_ids[-1]
-        is_space = not tokenizer.derived(piece_reader)(last).label.strip("␣▁")
-        # Where every space is a token, as in ByT5, a final one is nothing unusual.
-        return is_space and tokenizer.derived(_ids_with_three_spaces).count(last) < 3
-
-    places = some(
-        place(segment, len(segment.text) - 1, len(segment.text))
-        for segment in encoded.segments
-        if ends_in_space_token(segment)
-    )
-    if not places:
+    if encoded.kind not in ("text", "pair"):
         return None
+    found = [segment for segment in encoded.texts if _ends_in_space_token(tokenizer, segment)]
+    if not found:
+        return None
+    is_continued = tokenizer.facts.is_causal is not False and tokenizer.special_id("cls") is None
+    effect = "has rarely seen one alone and continues badly from it" if is_continued else "gets one more token for it"
     return Finding(
         "trailing-space",
-        f"The space at the end of {encoded.inputs.name(places[0].sample, places[0].sequence_id)} became a token.",
-        "This tokenizer joins a space to the word after it, so a model has rarely seen one alone and continues badly "
-        "from it. Remove the space.",
-        places,
+        f"The space at the end of {encoded.text_name(found[0].sample, found[0].sequence_id)} became a token.",
+        f"This tokenizer joins a space to the word after it, so the model {effect}. Remove the space.",
+        some(place(segment, len(segment.text) - 1, len(segment.text)) for segment in found),
+        (Fix("Remove the space", {}, (Edit("trim"),)),),
+        severity="warning" if is_continued else "note",
     )
 
 
@@ -41,19 +34,19 @@ def missing_prefix_space(tokenizer: LoadedTokenizer, encoded: Encoded) -> Findin
         return None
     places = some(
         _word_place(segment, index)
-        for segment in encoded.segments
+        for segment in encoded.texts
         for index, word in enumerate(segment.source)
         if index and word and not word[0].isspace()
     )
     if not places:
         return None
     can_reload = tokenizer.takes_prefix_space
+    advice = "Load the tokenizer with add_prefix_space=True." if can_reload else "Start each word with a space."
     return Finding(
         "missing-prefix-space",
         "The pre-split words lost their leading spaces.",
         f"So {quoted(source_of(encoded, places[0]))}, {where(encoded, places[:1])}, is split as if it were glued to "
-        "the word before. "
-        + ("Load the tokenizer with add_prefix_space=True." if can_reload else "Start each word with a space."),
+        f"the word before. {advice}",
         places,
         (Fix("Add prefix space", {"add_prefix_space": True}),) if can_reload else (),
     )
@@ -62,7 +55,7 @@ def missing_prefix_space(tokenizer: LoadedTokenizer, encoded: Encoded) -> Findin
 def vanished_word(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
     if not encoded.settings.is_split_into_words:
         return None
-    found = [(segment, index) for segment in encoded.segments for index in _tokenless_words(tokenizer, segment)]
+    found = [(segment, index) for segment in encoded.texts for index in _tokenless_words(tokenizer, segment)]
     if not found:
         return None
     first = found[0][0]
@@ -70,7 +63,7 @@ def vanished_word(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | Non
     return Finding(
         "vanished-word",
         f"{count(len(found), 'word yields', 'words yield')} no token.",
-        f"Nothing is left of {named} in {encoded.inputs.name(first.sample, first.sequence_id)}, so "
+        f"Nothing is left of {named} in {encoded.text_name(first.sample, first.sequence_id)}, so "
         "word_ids skips it and labels matched by counting will shift. Remove the word together with its label.",
         some(_word_place(segment, index) for segment, index in found),
     )
@@ -91,6 +84,15 @@ def empty_pair(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
         "text's special tokens, so the two can give different IDs. Pass None when there is no second text.",
         some(Place(index, 1, 0, 0) for index in empty),
     )
+
+
+def _ends_in_space_token(tokenizer: LoadedTokenizer, segment: Segment) -> bool:
+    if not segment.text.endswith(" ") or not segment.input_ids:
+        return False
+    last = segment.input_ids[-1]
+    is_space = not tokenizer.derived(piece_reader)(last).label.strip("␣▁")
+    # Where every space is a token, as in ByT5, a final one is nothing unusual.
+    return is_space and tokenizer.derived(_ids_with_three_spaces).count(last) < 3
 
 
 def _ids_with_three_spaces(tokenizer: LoadedTokenizer) -> list[int]:

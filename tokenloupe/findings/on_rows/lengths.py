@@ -1,10 +1,12 @@
 """Truncation, and the limits on a row's length."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.limits import MAX_LENGTH
-from tokenloupe.core.rows import Dropped, Row
+from tokenloupe.core.rows import IGNORED_LABEL, TARGET, Dropped, Row
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, listing, quoted
 from tokenloupe.encoding.plan import set_max_length
@@ -16,29 +18,42 @@ _COMMON_LIMIT = 512
 
 
 def truncated(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
-    cuts = [(row, dropped) for row in encoded.rows for dropped in row.dropped]
-    if not cuts:
-        return None
+    cuts = list(_cuts(encoded))
+    if not cuts or (encoded.kind in ("chat", "completion") and lost_labels(encoded.rows[0])):
+        return None  # A reply that is cut has a finding of its own.
     total = sum(len(dropped.input_ids) for _, dropped in cuts)
-    names = listing([encoded.inputs.name(row.sample, dropped.sequence_id) for row, dropped in cuts], 3)
-    places = some(at for row, dropped in cuts if (at := _dropped_place(encoded, row, dropped)))
-    lost = f": {quoted(source_of(encoded, places[0]).strip())}" if len(places) == 1 else ""
-    needed = max(len(row) - row.padding + sum(len(one.input_ids) for one in row.dropped) for row in encoded.rows)
-    needed += -needed % (encoded.plan.padding.multiple if encoded.plan.padding else 1)
-    if needed <= (tokenizer.facts.model_limit or MAX_LENGTH):
-        advice, fixes = f"A max_length of {needed:,} keeps everything.", [set_max_length(needed)]
-    else:
-        advice = f"All {needed:,} would not fit the model, but windows (return_overflowing_tokens) keep everything."
-        fixes = [Fix("Keep windows", {"return_overflowing_tokens": True})]
-        if not tokenizer.has_backend:
-            advice, fixes = f"All {needed:,} would not fit the model. To keep everything, split the text first.", []
+    names = listing([encoded.text_name(row.sample, dropped.sequence_id) for row, dropped in cuts], 3)
+    places = lost_places(encoded)
+    lost = f": {quoted(_opening(encoded, places[0]))}" if len(places) == 1 else ""
+    advice, fixes = keeping_everything(encoded)
     return Finding(
         "truncated",
         f"{count(total, 'token was', 'tokens were')} dropped",
         f"from the {'end' if cuts[0][1].side == 'right' else 'start'} of {names}{lost}. {advice}",
         places,
-        tuple(fixes),
+        fixes,
     )
+
+
+def lost_labels(row: Row) -> int:
+    """How many trained tokens truncation dropped."""
+    return sum(len(one.labels) - one.labels.count(IGNORED_LABEL) for one in row.dropped if one.labels)
+
+
+def lost_places(encoded: Encoded) -> tuple[Place, ...]:
+    return some(at for row, dropped in _cuts(encoded) if (at := _dropped_place(encoded, row, dropped)))
+
+
+def keeping_everything(encoded: Encoded) -> tuple[str, tuple[Fix, ...]]:
+    """Advice and a fix that undo the truncation."""
+    needed = max(len(row) - row.padding + sum(len(one.input_ids) for one in row.dropped) for row, _ in _cuts(encoded))
+    needed += -needed % (encoded.plan.padding.multiple if encoded.plan.padding else 1)
+    if needed <= (encoded.tokenizer.facts.model_limit or MAX_LENGTH):
+        return f"A max_length of {needed:,} keeps everything.", (set_max_length(needed),)
+    if "windows" in encoded.tokenizer.lacks or encoded.rows[0].labels is not None or encoded.chat:
+        return f"All {needed:,} would not fit the model. To keep everything, split the input first.", ()
+    advice = f"All {needed:,} would not fit the model, but windows (return_overflowing_tokens) keep everything."
+    return advice, (Fix("Keep windows", {"return_overflowing_tokens": True}),)
 
 
 def over_model_limit(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
@@ -51,7 +66,7 @@ def over_model_limit(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | 
         f"From position {limit:,} on, it will fail or go beyond what it was trained on. "
         f"Truncate to {limit:,}, special tokens included.",
         _beyond(encoded, encoded.rows[index], limit),
-        (_truncate_to(encoded, limit),),
+        (_truncate_to(encoded, limit),) if encoded.segments else (),
     )
 
 
@@ -75,6 +90,8 @@ def max_length_not_applied(tokenizer: LoadedTokenizer, encoded: Encoded) -> Find
     elif encoded.plan.truncation:
         cause = f"{encoded.plan.truncation.strategy} cannot cut enough from this input. Use longest_first."
         fix = Fix("Use longest_first", {"truncation": "longest_first"})
+    elif encoded.chat:
+        cause = "apply_chat_template does not truncate for max_length alone. Set truncation=True."
     elif settings.truncation is None:
         cause = "Once padding is set, max_length alone no longer truncates. Set truncation=True."
     else:
@@ -101,7 +118,8 @@ def no_length_limit(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | N
 
 def limits_disagree(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
     limits = tokenizer.facts.limits
-    if len({limit.tokens for limit in limits}) < 2:
+    lengths = {limit.tokens for limit in limits}
+    if len(lengths) < 2 or (encoded.plan.truncation and encoded.settings.max_length in lengths):  # One was chosen.
         return None
     row = max(encoded.rows, key=lambda row: len(row) - row.padding)
     length = len(row) - row.padding
@@ -114,8 +132,19 @@ def limits_disagree(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | N
         f"This checkpoint has several length limits, and {length:,} tokens is over {len(passed)} of them.",
         f"The limit is {sources}. So where the text is cut depends on the library: set max_length yourself.",
         _beyond(encoded, row, passed[-1]),
-        tuple(_truncate_to(encoded, limit) for limit in passed),
+        tuple(_truncate_to(encoded, limit) for limit in passed if encoded.segments),
     )
+
+
+def _cuts(encoded: Encoded) -> Iterator[tuple[Row, Dropped]]:
+    yield from ((row, dropped) for row in encoded.rows for dropped in row.dropped)
+    for row in encoded.target.rows if encoded.target else ():
+        yield from ((row, replace(dropped, sequence_id=TARGET)) for dropped in row.dropped)
+
+
+def _opening(encoded: Encoded, at: Place) -> str:
+    """Enough of a place's text to quote."""
+    return source_of(encoded, replace(at, end=min(at.end, at.start + 200))).strip()
 
 
 def _first_longer(encoded: Encoded, limit: int) -> int | None:
@@ -141,5 +170,7 @@ def _dropped_place(encoded: Encoded, row: Row, dropped: Dropped) -> Place | None
 
 def _beyond(encoded: Encoded, row: Row, limit: int) -> tuple[Place, ...]:
     """The first token of text past a limit."""
+    if not encoded.segments or row.offset_mapping is None:
+        return ()
     places = (row_token_place(encoded, row, position) for position in range(limit, len(row)))
     return tuple(islice(filter(None, places), 1))

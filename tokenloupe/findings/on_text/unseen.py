@@ -1,30 +1,29 @@
 """Characters that the reader cannot see, and characters that the model never sees."""
 
-import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import regex
 
+from tokenloupe.core.characters import INVISIBLE, can_spell, spelling_positions
+from tokenloupe.core.errors import Edit, Fix
 from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.core.wording import character_name, count
+from tokenloupe.core.wording import character_name, count, quoted
 from tokenloupe.encoding.result import Encoded
+from tokenloupe.encoding.texts import plain_ids
 from tokenloupe.explaining.losses import Losses
 from tokenloupe.explaining.stages import normalize_characters
-from tokenloupe.findings.finding import Badge, Finding, Place
-from tokenloupe.findings.places import place, some, tokens_among, where
+from tokenloupe.findings.finding import MAX_PLACES, Badge, Finding, Place
+from tokenloupe.findings.places import characters_among, place, some, source_of, tokens_among, where
 
-_INVISIBLE = regex.compile(r"[[\p{Cc}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufff9-\ufffb]--[ \t\n\r]]", regex.V1)
-# Joiners, selectors and tags are how an emoji is spelt, and can be seen in its shape.
-_EMOJI = regex.compile(
-    r"\p{Extended_Pictographic}(?:[\ufe0e\ufe0f\p{Emoji_Modifier}]|\u200d\p{Extended_Pictographic})+"
-    r"|\U0001f3f4[\U000e0020-\U000e007e]{4,6}\U000e007f|[0-9#*]\ufe0f\u20e3"
-)
 # Vowel signs, as in Thai or Hindi, are marks too, but a word without them is another word.
 _SPACE_OR_ACCENT = regex.compile(r"[\p{Zs}\t\n\r]|(?=\p{Mn})[\u0300-\u06ff\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]")
-_MOST_BADGES = 8
+_MAX_BADGES = 8
+_CONTEXT = 10
 
 
 def invisible_characters(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
@@ -32,12 +31,49 @@ def invisible_characters(tokenizer: LoadedTokenizer, encoded: Encoded) -> Findin
     if not counts:
         return None
     losses = tokenizer.derived(Losses)
+    edits = tuple(Edit("replace", character, _stand_in(character)) for character in counts)
+    is_harmless = not _changes_ids(tokenizer, encoded, places, counts)
+    if is_harmless:
+        subject = "That changes" if counts.total() <= MAX_PLACES else f"The first {MAX_PLACES} change"
+        detail = f"{subject} no ID under this tokenizer, though it would under others. Look {where(encoded, places)}."
+    else:
+        detail = (
+            f"Text that looks the same gets other IDs. Look {where(encoded, places)}, and remove what is not meant."
+        )
+    label = (
+        "Use plain spaces" if all(edit.new for edit in edits) else "Remove it" if counts.total() == 1 else "Remove them"
+    )
     return Finding(
         "invisible-characters",
         f"The input has {count(counts.total(), 'invisible character')}.",
-        f"Text that looks the same can get other IDs. Look {where(encoded, places)}, and remove what is not meant.",
+        detail,
         places,
-        badges=_badges(counts, lambda character: "deleted" if losses.lost_in(character) else ""),
+        (Fix(label, {}, edits),),
+        _badges(counts, lambda character: "deleted" if losses.lost_in(character) else ""),
+        severity="note" if is_harmless else "warning",
+    )
+
+
+def accents_stripped(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    losses = tokenizer.derived(Losses)
+    places = some(
+        place(segment, at, at + 1)
+        for segment in encoded.texts
+        for at in characters_among(segment, filter(losses.loses_accent, segment.inventory.unusual_characters))
+    )
+    if not places:
+        return None
+    first = places[0]
+    text = encoded.segment(first.sample, first.sequence_id).text
+    letter = (
+        text[max(first.start - 1, 0) : first.end] if unicodedata.combining(text[first.start]) else text[first.start]
+    )
+    return Finding(
+        "accents-stripped",
+        f"The normalizer strips accents: {quoted(letter)} becomes {quoted(losses.normalize(letter))}.",
+        f"The model was trained that way, {where(encoded, places)} as anywhere. Words that differ only by an accent "
+        "look the same to it, and decoding does not bring the accent back.",
+        places,
     )
 
 
@@ -68,7 +104,7 @@ def _collect(encoded: Encoded, positions_in: Callable[[Segment], list[int]]) -> 
     """How often each character stands at these positions, and the first few as places."""
     counts: Counter[str] = Counter()
     places: list[Place] = []
-    for segment in encoded.segments:
+    for segment in encoded.texts:
         if positions := positions_in(segment):
             counts.update(segment.text[at] for at in positions)
             places += some(place(segment, at, at + 1) for at in positions)
@@ -76,11 +112,24 @@ def _collect(encoded: Encoded, positions_in: Callable[[Segment], list[int]]) -> 
 
 
 def _invisible_positions(segment: Segment) -> list[int]:
-    positions = _positions_of(segment, filter(_INVISIBLE.match, segment.inventory.unusual_characters))
-    if not positions:
-        return []
-    in_emoji = {at for emoji in _EMOJI.finditer(segment.text) for at in range(*emoji.span())}
-    return [at for at in positions if at not in in_emoji]
+    invisible = INVISIBLE.findall("".join(segment.inventory.unusual_characters))
+    spelling = spelling_positions(segment.text) if any(map(can_spell, invisible)) else ()
+    return [at for at in characters_among(segment, invisible) if at not in spelling]
+
+
+def _stand_in(character: str) -> str:
+    """What an invisible character looks like: a space, a line break, or nothing."""
+    if unicodedata.category(character) == "Zs":
+        return " "
+    return "\n" if character in "\x0b\x0c\x85\u2028\u2029" else ""
+
+
+def _changes_ids(tokenizer: LoadedTokenizer, encoded: Encoded, places: Sequence[Place], found: Iterable[str]) -> bool:
+    """Try the text around each place with and without its invisible characters."""
+    around = (replace(at, start=max(at.start - _CONTEXT, 0), end=at.end + _CONTEXT) for at in places)
+    text = " ".join(dict.fromkeys(source_of(encoded, at) for at in around))
+    cleaned = text.translate({ord(character): _stand_in(character) for character in found})
+    return plain_ids(tokenizer, text) != plain_ids(tokenizer, cleaned)
 
 
 def _deleted_positions(tokenizer: LoadedTokenizer, encoded: Encoded, segment: Segment) -> list[int]:
@@ -94,7 +143,7 @@ def _deleted_positions(tokenizer: LoadedTokenizer, encoded: Encoded, segment: Se
         ]
     else:
         lost = [*losses.printable_ascii, *filter(losses.lost_in, segment.inventory.unusual_characters)]
-        positions = _positions_of(segment, (character for character in lost if not _SPACE_OR_ACCENT.match(character)))
+        positions = list(characters_among(segment, (one for one in lost if not _SPACE_OR_ACCENT.match(one))))
     if not positions:
         return []
     spared = _spared_by_added_tokens(tokenizer, segment)
@@ -110,16 +159,11 @@ def _spared_by_added_tokens(tokenizer: LoadedTokenizer, segment: Segment) -> set
     return spared
 
 
-def _positions_of(segment: Segment, characters: Iterable[str]) -> list[int]:
-    wanted = re.escape("".join(characters))
-    return [match.start() for match in re.finditer(f"[{wanted}]", segment.text)] if wanted else []
-
-
 def _badges(counts: Counter[str], note: Callable[[str], str]) -> tuple[Badge, ...]:
     badges = [
         Badge(character_name(character) + (f" ×{times:,}" if times > 1 else ""), note(character))
-        for character, times in islice(counts.items(), _MOST_BADGES)
+        for character, times in islice(counts.items(), _MAX_BADGES)
     ]
-    if len(counts) > _MOST_BADGES:
-        badges.append(Badge(f"and {len(counts) - _MOST_BADGES:,} more"))
+    if len(counts) > _MAX_BADGES:
+        badges.append(Badge(f"and {len(counts) - _MAX_BADGES:,} more"))
     return tuple(badges)

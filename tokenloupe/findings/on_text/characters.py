@@ -3,45 +3,51 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 
+import numpy as np
 import regex
-import tokenizers
 
+from tokenloupe.core.characters import to_nfc
+from tokenloupe.core.columns import span_array
+from tokenloupe.core.errors import Edit, Fix
 from tokenloupe.core.pieces import piece_reader
-from tokenloupe.core.rows import Segment
+from tokenloupe.core.rows import Segment, Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import differing_parts, listing, quoted
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.texts import plain_ids
 from tokenloupe.findings.finding import Finding, Place
-from tokenloupe.findings.places import place, some, source_of, where
+from tokenloupe.findings.places import characters_among, place, some, source_of, where
 
 _LONE_MARKS = ("▁", "Ġ")
-_LONGEST_RETRIED = 20_000
+_MAY_CHANGE_IN_NFC = regex.compile(r"[\P{NFC_QC=Y}\P{ccc=0}]")
+_WORD_END = re.compile("[ \n]")
+_LONGEST_RETRIED = 1_000
 _LONG_WORD = 1_000
-_MOST_TRIED = 200
+_MAX_TRIED = 200
 
 
 def not_nfc(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
-    for segment in encoded.segments:
-        if unicodedata.is_normalized("NFC", segment.text):
+    for segment in encoded.texts:
+        words = list(islice(_words_outside_nfc(segment), _MAX_TRIED))
+        if not words:
             continue
-        words = [word for word in re.finditer("[^ \n]+", segment.text) if not unicodedata.is_normalized("NFC", word[0])]
-        ids, composed = _ids_around_nfc(tokenizer, encoded, segment, [word[0] for word in words])
+        texts = [segment.text[start:end] for start, end in words]
+        ids, composed = _ids_around_nfc(tokenizer, encoded, segment, texts)
         if ids == composed:
             continue
-        places = some(place(segment, *word.span()) for word in words)
-        word = words[0][0]
-        letter = next((one for one in regex.findall(r"\X", word[:_LONG_WORD]) if _nfc(one) != one), word)
+        places = some(place(segment, *word) for word in words)
+        letter = next((one for one in regex.findall(r"\X", texts[0][:_LONG_WORD]) if to_nfc(one) != one), texts[0])
         before, after = differing_parts(ids, composed)
         return Finding(
             "not-nfc",
             "The same text in NFC form gets other IDs.",
-            f"In {quoted(word)}, {where(encoded, places)}, {quoted(letter)} is written {_points(letter)}; NFC "
-            f"writes it {_points(_nfc(letter))}. The IDs are {before} now and {after} after NFC. "
+            f"In {quoted(texts[0])}, {where(encoded, places)}, {quoted(letter)} is written {_points(letter)}; NFC "
+            f"writes it {_points(to_nfc(letter))}. The IDs are {before} now and {after} after NFC. "
             "Apply unicodedata.normalize('NFC', text) first.",
             places,
+            (Fix("Apply NFC", {}, (Edit("compose"),)),),
         )
     return None
 
@@ -64,6 +70,20 @@ def split_character(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | N
     )
 
 
+def _words_outside_nfc(segment: Segment) -> Iterator[Span]:
+    text, end = segment.text, 0
+    suspects = _MAY_CHANGE_IN_NFC.findall("".join(segment.inventory.unusual_characters))
+    if not suspects or unicodedata.is_normalized("NFC", text):
+        return
+    for at in characters_among(segment, suspects):
+        if at >= end:
+            start = max(end, text.rfind(" ", end, at) + 1, text.rfind("\n", end, at) + 1)
+            following = _WORD_END.search(text, at)
+            end = following.start() if following else len(text)
+            if not unicodedata.is_normalized("NFC", text[start:end]):
+                yield start, end
+
+
 def _ids_around_nfc(
     tokenizer: LoadedTokenizer, encoded: Encoded, segment: Segment, affected: Sequence[str]
 ) -> tuple[list[int], list[int]]:
@@ -73,17 +93,18 @@ def _ids_around_nfc(
         # NFC can make a text three times as long, and it has to stay within the limit.
         source = " " + " ".join(dict.fromkeys(affected))[: len(segment.text) // 3]
         ids = plain_ids(tokenizer, source, split)
-    return ids, plain_ids(tokenizer, _nfc(source) if isinstance(source, str) else tuple(map(_nfc, source)), split)
+    return ids, plain_ids(tokenizer, to_nfc(source) if isinstance(source, str) else tuple(map(to_nfc, source)), split)
 
 
 def _split_places(encoded: Encoded) -> Iterator[Place]:
     """Where a token starts before the one before it has ended."""
-    for segment in encoded.segments:
+    for segment in encoded.texts:
         if not segment.spans or segment.text.isascii():
             continue
+        starts, ends = span_array(segment.spans).T
         reported = None
-        for index, ((_, end), (next_start, next_end)) in enumerate(pairwise(segment.spans)):
-            if next_start < end != reported and next_start < next_end and segment.tokens[index] not in _LONE_MARKS:
+        for index in np.flatnonzero((starts[1:] < ends[:-1]) & (starts[1:] < ends[1:])).tolist():
+            if segment.tokens[index] not in _LONE_MARKS and (end := int(ends[index])) != reported:
                 reported = end
                 yield place(segment, end - 1, end)
 
@@ -93,21 +114,14 @@ def _search_split(tokenizer: LoadedTokenizer, encoded: Encoded) -> Iterator[Plac
     read_piece = tokenizer.derived(piece_reader)
     candidates = (
         (segment, character)
-        for segment in encoded.segments
+        for segment in encoded.texts
         for character in dict.fromkeys(segment.text)
         if not character.isascii()
     )
-    for segment, character in islice(candidates, _MOST_TRIED):
+    for segment, character in islice(candidates, _MAX_TRIED):
         if any(read_piece(token_id).is_fragment for token_id in plain_ids(tokenizer, character)):
             start = segment.text.index(character)
             yield place(segment, start, start + 1)
-
-
-def _nfc(text: str) -> str:
-    # Python sorts a run of marks in quadratic time, holding the GIL: minutes for a million.
-    if len(text) > _LONG_WORD:
-        return str(tokenizers.normalizers.NFC().normalize_str(text))
-    return unicodedata.normalize("NFC", text)
 
 
 def _points(text: str) -> str:

@@ -1,0 +1,49 @@
+"""What a chat template does not do."""
+
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import listing, quoted
+from tokenloupe.encoding.chat.rendering import Omission, Rendering
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.findings.finding import Finding
+
+_ADVICE = {
+    "tools": "It never reads tools: describe them in the system message, or use a template for tool calling.",
+    "tool call": "It does not write tool_calls: put the call in the content, or use a template for tool calling.",
+    "message": "Give that content a role and a form that the template writes, or change the template.",
+    "part": "It writes only text. Use a model that takes such parts.",
+    "reasoning": "Templates commonly keep the reasoning of the last reply only, or none.",
+}
+
+
+def template_drops_input(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    chat = encoded.chat
+    if not chat or not chat.dropped:
+        return None
+    omissions = [one for one in chat.dropped if one.what != "reasoning"]
+    shown = omissions or list(chat.dropped)
+    return Finding(
+        "template-drops-input",
+        f"The model does not see {listing([_name(chat, one) for one in shown], 4)}.",
+        f"The template leaves that out without an error. {' '.join(dict.fromkeys(_ADVICE[one.what] for one in shown))}",
+        severity="error" if omissions else "note",
+    )
+
+
+def no_generation_block(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    if not encoded.chat or encoded.chat.has_generation_blocks or not encoded.chat.conversation.has_reply:
+        return None
+    return Finding(
+        "no-generation-block",
+        "This template marks no replies, so transformers' own assistant mask is all zeros.",
+        "The labels shown here are derived: each reply, through the special token that closes it. To train on replies "
+        "only, put {% generation %} and {% endgeneration %} around them in the template.",
+    )
+
+
+def _name(chat: Rendering, omission: Omission) -> str:
+    if omission.message is None:
+        return "the tools"
+    message, role = f"message {omission.message + 1:,}", chat.conversation.messages[omission.message]["role"]
+    if omission.what == "message":
+        return f"{message} (role {quoted(role)})"
+    return f"the {'part that is not text' if omission.what == 'part' else omission.what} in {message}"

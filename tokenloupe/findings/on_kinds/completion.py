@@ -1,0 +1,74 @@
+"""The place where a prompt meets its completion."""
+
+from tokenloupe.core.affixes import common_prefix
+from tokenloupe.core.errors import Edit, Fix
+from tokenloupe.core.rows import Segment
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, listing, quoted
+from tokenloupe.encoding.completion import special_ids_around
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.encoding.texts import plain_ids
+from tokenloupe.findings.finding import Finding, Place
+
+_NO_SPECIAL_TOKENS = {"add_special_tokens": False}
+
+
+def boundary_merge(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    if not encoded.prompt:
+        return None
+    [prompt], [joined] = encoded.prompt.segments, encoded.segments
+    appended = tokenizer.derived(special_ids_around)[1] if encoded.settings.add_special_tokens else []
+    shared = common_prefix(prompt.input_ids, joined.input_ids)
+    if shared < len(prompt.input_ids):
+        return _merged(encoded, prompt, joined, shared, len(appended))
+    if not appended or len(joined.input_ids) == shared:
+        return None
+    names = listing([tokenizer.id_to_token(one) for one in appended])
+    return Finding(
+        "boundary-merge",
+        f"The prompt alone ends in {names}, which the joined text does not have there.",
+        f"Masking by the prompt's length therefore hides {_hidden(encoded, joined, shared, shared + len(appended))} of "
+        "the completion. Count the prompt without the tokens that the tokenizer appends.",
+        fixes=(Fix("Do not add special tokens", _NO_SPECIAL_TOKENS),),
+    )
+
+
+def _merged(encoded: Encoded, prompt: Segment, joined: Segment, shared: int, appended: int) -> Finding:
+    alone = listing([quoted(token) for token in prompt.tokens[shared:]], 3)
+    together = quoted(joined.tokens[shared]) if shared < len(joined.tokens) else "nothing"
+    hidden = _hidden(encoded, joined, shared, len(prompt.input_ids) + appended)
+    detail = (
+        f"Alone, the prompt ends in {alone}; joined, {together} stands there. Masking by the prompt's length hides "
+        f"{hidden}, and at inference the model gets an ending that it was not trained on."
+    )
+    if not joined.spans or shared == len(joined.tokens):
+        return Finding("boundary-merge", "The prompt's tokens change when the completion follows.", detail)
+    start, end = joined.spans[shared - 1][1] if shared else 0, max(joined.spans[shared][1], len(prompt.text))
+    kept, moved = prompt.text[:start], prompt.text[start:]
+    name = "the space" if moved == " " else quoted(moved, 12)
+    fixes: tuple[Fix, ...] = ()
+    if moved and _ends_cleanly(encoded, kept, joined, shared):
+        edits = (Edit("trim", old=moved, box="prompt"), Edit("prepend", new=moved, box="completion"))
+        fixes = (Fix(f"Move {name} to the completion", _NO_SPECIAL_TOKENS if appended else {}, edits),)
+    is_merge = end > len(prompt.text)
+    return Finding(
+        "boundary-merge",
+        f"{name[0].upper()}{name[1:]} and {quoted(joined.text[len(prompt.text) : end])} merge across the prompt's end."
+        if is_merge
+        else f"The prompt's final {quoted(moved)} is split differently when the completion follows.",
+        f"{detail} {f'Move {name} to the completion.' if fixes else 'End the prompt where a token ends.'}",
+        (Place(0, 0, min(start, end), end),),
+        fixes,
+    )
+
+
+def _hidden(encoded: Encoded, joined: Segment, start: int, stop: int) -> str:
+    ids = joined.input_ids[start:stop]
+    return f"{count(len(ids), 'token')}, {quoted(encoded.tokenizer.decode(ids))}"
+
+
+def _ends_cleanly(encoded: Encoded, prompt: str, joined: Segment, tokens: int) -> bool:
+    """Whether a shorter prompt has the joined text's first tokens. Of a long one, the last words tell."""
+    start = max(prompt.rfind(" ", 0, max(len(prompt) - 1_000, 0)), 0)
+    ids = plain_ids(encoded.tokenizer, prompt[start:], encoded.settings.split_special_tokens)
+    return ids[-20:] == list(joined.input_ids[max(tokens - 20, 0) : tokens])

@@ -1,0 +1,65 @@
+"""Settings that do nothing, or more than one would think."""
+
+from collections.abc import Iterator
+
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.settings import DEFAULTS
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import listing
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.findings.finding import Finding
+
+# People set these once for all their calls, so it is no mistake when one call does not need them.
+_STANDING = ("padding_side", "pad_token", "truncation_side")
+
+
+def setting_ignored(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    reasons = dict(_reasons(tokenizer, encoded))
+    if not reasons:
+        return None
+    names = list(reasons)
+    return Finding(
+        "setting-ignored",
+        f"{listing(names)} {'has' if len(names) == 1 else 'have'} no effect in this call.",
+        " ".join(dict.fromkeys(reasons.values())),
+        fixes=(Fix(f"Leave out {listing(names, 2)}", {name: DEFAULTS[name] for name in names}),),
+        severity="note" if set(names) <= set(_STANDING) or not encoded.segments else "warning",
+    )
+
+
+def window_combinations(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    rule = encoded.plan.truncation
+    if not rule or not rule.windows or rule.strategy != "longest_first":
+        return None
+    for row in encoded.rows:
+        if len(encoded.inputs.samples[row.sample]) == 2 and all(
+            (row.sequence_ids or []).count(number) < len(encoded.segment(row.sample, number).input_ids)
+            for number in (0, 1)
+        ):
+            return Finding(
+                "window-combinations",
+                "Both texts were cut, so there is a window for every combination of their parts.",
+                "No window holds all of the first text. For a question and its context, use only_second.",
+                fixes=(Fix("Cut only the second text", {"truncation": "only_second"}),),
+            )
+    return None
+
+
+def _reasons(tokenizer: LoadedTokenizer, encoded: Encoded) -> Iterator[tuple[str, str]]:
+    settings, changed = encoded.settings, encoded.settings.changed()
+    unused: list[str]
+    if not encoded.segments:
+        if not encoded.expected:
+            yield from ((name, "Given IDs are shown as they are. Settings apply only to a text.") for name in changed)
+        return
+    if settings.padding in (False, "do_not_pad"):
+        unused = [name for name in ("pad_to_multiple_of", "padding_side", "pad_token") if name in changed]
+        yield from ((name, "Nothing is padded unless padding is set too.") for name in unused)
+    if not encoded.plan.truncation and settings.truncation in (None, False, "do_not_truncate"):
+        unused = [name for name in ("return_overflowing_tokens", "stride", "truncation_side") if name in changed]
+        yield from ((name, "Nothing is cut unless truncation is set too.") for name in unused)
+    elif settings.return_overflowing_tokens and "windows" in tokenizer.lacks:
+        unused = [name for name in ("return_overflowing_tokens", "stride") if name in changed]
+        yield from ((name, "A tokenizer with no Rust backend makes no windows.") for name in unused)
+    elif settings.stride and not settings.return_overflowing_tokens:
+        yield "stride", "A stride is the overlap of windows, which need return_overflowing_tokens."

@@ -1,0 +1,1 @@
+"""Rules that read the text behind the tokens."""
