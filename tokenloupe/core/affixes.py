@@ -1,21 +1,30 @@
 """How much two texts, or two lists of IDs, have in common at their start and at their end."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _BLOCK = 4_096
 
 
 def common_prefix(first: Sequence[object], second: Sequence[object]) -> int:
     """`common_prefix("token", "tokyo")` is 3."""
-    shorter, start = min(len(first), len(second)), 0
-    while start + _BLOCK < shorter and first[start : start + _BLOCK] == second[start : start + _BLOCK]:
-        start += _BLOCK
-    ends = range(start + 1, min(start + _BLOCK, shorter) + 1)
-    return start + bisect_left(ends, True, key=lambda end: first[start:end] != second[start:end])
+    return _longest(lambda start, stop: first[start:stop] == second[start:stop], min(len(first), len(second)))
 
 
 def common_affixes(first: Sequence[object], second: Sequence[object]) -> tuple[int, int]:
     """The lengths of the common start and of the common end, which do not overlap."""
     prefix = common_prefix(first, second)
-    return prefix, common_prefix(first[prefix:][::-1], second[prefix:][::-1])
+
+    def ends_match(start: int, stop: int) -> bool:
+        return first[len(first) - stop : len(first) - start] == second[len(second) - stop : len(second) - start]
+
+    return prefix, _longest(ends_match, min(len(first), len(second)) - prefix)
+
+
+def _longest(matches: Callable[[int, int], bool], limit: int) -> int:
+    """How far `matches(start, stop)` holds: by whole blocks, and then by bisection."""
+    start = 0
+    while start + _BLOCK < limit and matches(start, start + _BLOCK):
+        start += _BLOCK
+    stops = range(start + 1, min(start + _BLOCK, limit) + 1)
+    return start + bisect_left(stops, True, key=lambda stop: not matches(start, stop))

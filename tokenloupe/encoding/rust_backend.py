@@ -1,4 +1,4 @@
-"""Encode with a private Rust tokenizer.
+"""Encode with a Rust tokenizer.
 
 Each text goes through the model once, whole, which yields the dropped tokens and the size of the result. The
 library's own post-processor and padding then finish the part that is kept. Asking the library to truncate would
@@ -14,10 +14,10 @@ from tokenizers import Encoding
 
 from tokenloupe.core.inputs import Inputs, Sample, Source
 from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
-from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.rows import Dropped, Row, Segment
 from tokenloupe.core.settings import Settings, Side
 from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding.backends import run_backend, shared_backend
 from tokenloupe.encoding.budget import Budget, make_budgets, padded_length
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
 
@@ -60,19 +60,18 @@ class _Call:
 
     def __init__(self, tokenizer: LoadedTokenizer, settings: Settings, plan: Plan) -> None:
         self.tokenizer, self.settings, self.plan = tokenizer, settings, plan
-        self.backend = tokenizer.private_backend(split_special_tokens=settings.split_special_tokens)
+        self.backend = shared_backend(tokenizer, settings.split_special_tokens)
 
     def tokenize(self, samples: Sequence[Sample]) -> list[list[Encoding]]:
         """Every text's tokens before the post-processor, which must see them once only: it trims offsets."""
-        processor, self.backend.post_processor = self.backend.post_processor, None
+        bare = shared_backend(self.tokenizer, self.settings.split_special_tokens, post_processes=False)
         encodings: list[Encoding] = []
         positions = 0
         for batch in _batches([source for sample in samples for source in sample]):
-            encoded = self._encode(batch)
+            encoded = self._encode(bare, batch)
             positions += sum(map(len, encoded))
             check_size(len(samples), positions)
             encodings += encoded
-        self.backend.post_processor = processor
         remaining = iter(encodings)
         return [[next(remaining) for _ in sample] for sample in samples]
 
@@ -86,9 +85,9 @@ class _Call:
 
     def windows(self, sample: Sample, rule: Truncation) -> list[Encoding]:
         """Left wholly to the library, since its overflow rows have oddities of their own in type IDs and offsets."""
-        self.backend.enable_truncation(rule.max_length, stride=rule.stride, strategy=rule.strategy, direction=rule.side)
-        [first] = self._encode([sample if len(sample) == 2 else sample[0]])
-        self.backend.no_truncation()
+        backend = self.tokenizer.private_backend(split_special_tokens=self.settings.split_special_tokens)
+        backend.enable_truncation(rule.max_length, stride=rule.stride, strategy=rule.strategy, direction=rule.side)
+        [first] = self._encode(backend, [sample if len(sample) == 2 else sample[0]])
         return [first, *first.overflowing]
 
     def pad(self, encoding: Encoding, length: int) -> Encoding:
@@ -116,20 +115,9 @@ class _Call:
             sequence_ids=encoding.sequence_ids,
         )
 
-    def _encode(self, batch: Sequence[Source | Sample]) -> list[Encoding]:
-        with explain_failure(
-            lambda cause: (
-                f"{self.tokenizer.name} failed on this text: {cause}. transformers fails in the same way. "
-                "Check the tokenizer's files, above all its unknown token and its patterns."
-            )
-        ):
-            # Unlike `encode`, `encode_batch` lets other threads run meanwhile.
-            encodings: list[Encoding] = self.backend.encode_batch(
-                batch,
-                is_pretokenized=self.settings.is_split_into_words,
-                add_special_tokens=self.settings.add_special_tokens,
-            )
-        return encodings
+    def _encode(self, backend: tokenizers.Tokenizer, batch: Sequence[Source | Sample]) -> list[Encoding]:
+        is_words, add_special = self.settings.is_split_into_words, self.settings.add_special_tokens
+        return run_backend(self.tokenizer, backend, batch, is_pretokenized=is_words, add_special_tokens=add_special)
 
 
 def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:

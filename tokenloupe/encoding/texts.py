@@ -2,12 +2,16 @@
 
 from dataclasses import replace
 
+from tokenloupe.core.cutting import cutting_is_exact
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import Input, Inputs, Source, TextInput, Texts, read_inputs
-from tokenloupe.core.rows import Region
+from tokenloupe.core.rows import Region, Segment
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.encoding.plan import WINDOWS_OFF, make_plan
+from tokenloupe.encoding.assembly import assemble_rows, can_assemble
+from tokenloupe.encoding.backends import run_backend, shared_backend
+from tokenloupe.encoding.incremental import STRETCH, tokenize_changes
+from tokenloupe.encoding.plan import WINDOWS_OFF, Plan, make_plan
 from tokenloupe.encoding.python_backend import encode_in_python
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.rust_backend import encode_in_rust
@@ -18,6 +22,8 @@ def encode_texts(
 ) -> Encoded:
     """The rows that `tokenizer(inputs.text, inputs.text_pair, **settings)` returns."""
     plan = make_plan(tokenizer, settings, inputs)
+    if kept := _tokenize_changes(tokenizer, inputs, settings, plan, previous):
+        return Encoded(tokenizer, given, inputs, settings, plan, assemble_rows(tokenizer, kept, settings, plan), kept)
     run = encode_in_rust if tokenizer.has_backend else encode_in_python
     rows, segments = run(tokenizer, inputs, settings, plan)
     return Encoded(tokenizer, given, inputs, settings, plan, tuple(rows), tuple(segments))
@@ -41,6 +47,11 @@ def check_string(value: object, name: str) -> None:
 def plain_ids(tokenizer: LoadedTokenizer, source: Source, split_special: bool | None = None) -> list[int]:
     """A text's IDs without special tokens."""
     is_words = not isinstance(source, str)
+    if tokenizer.has_backend:
+        [encoding] = run_backend(
+            tokenizer, shared_backend(tokenizer, split_special), [source], is_pretokenized=is_words
+        )
+        return list(encoding.ids)
     settings = Settings(add_special_tokens=False, is_split_into_words=is_words, split_special_tokens=split_special)
     inputs = read_inputs(source, None, split_into_words=is_words)
     return list(encode_texts(tokenizer, TextInput(source), inputs, settings).rows[0].input_ids)
@@ -81,6 +92,32 @@ def with_target(encoded: Encoded, text_target: Texts, previous: Encoded | None) 
     target = encode_texts(tokenizer, TextInput(text_target), inputs, settings, previous and previous.target)
     rows = (replace(row, labels=own.input_ids) for row, own in zip(encoded.rows, target.rows, strict=True))
     return replace(encoded, rows=tuple(rows), target=target)
+
+
+def _tokenize_changes(
+    tokenizer: LoadedTokenizer, inputs: Inputs, settings: Settings, plan: Plan, previous: Encoded | None
+) -> tuple[Segment, ...] | None:
+    """The segments of an edited or a long text or pair. None where the library has to tokenize all of it at once."""
+    if inputs.is_batch or settings.is_split_into_words:
+        return None
+    earlier: dict[int, Segment] = {}
+    if previous and previous.tokenizer is tokenizer and not previous.inputs.is_batch:
+        is_alike = previous.settings.split_special_tokens == settings.split_special_tokens
+        earlier = {one.sequence_id: one for one in previous.segments if is_alike and isinstance(one.source, str)}
+        if previous.chat and previous.chat.breaks:  # Its tokens are not those of its text.
+            earlier = {}
+    texts = [str(text) for text in inputs.samples[0]]
+    if not earlier and sum(map(len, texts)) <= STRETCH:
+        return None
+    if not tokenizer.derived(cutting_is_exact) or not can_assemble(tokenizer, plan):
+        return None
+    segments = []
+    for number, text in enumerate(texts):
+        segment = tokenize_changes(tokenizer, text, number, settings.split_special_tokens, earlier.get(number))
+        if segment is None:
+            return None
+        segments.append(segment)
+    return tuple(segments)
 
 
 def _target_tokenizer(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
