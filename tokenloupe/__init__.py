@@ -7,8 +7,24 @@
 The names in `__all__` are the public interface. Every submodule is private.
 """
 
-from tokenloupe.api import load
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from tokenloupe.core.errors import TokenloupeError
+
+if TYPE_CHECKING:
+    from tokenloupe.api import load
 
 __all__ = ["TokenloupeError", "load"]
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    """Import the engine on first use, so that a worker starts quickly and the command can catch an early Ctrl+C."""
+    if name == "load":
+        return import_module("tokenloupe.api").load
+    raise AttributeError(f"module 'tokenloupe' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

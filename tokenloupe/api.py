@@ -12,6 +12,7 @@ from tokenloupe.encoding import encode_input
 from tokenloupe.encoding.fixes import apply_edits, read_edits
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.snippet import write_snippet
+from tokenloupe.explaining.search import find_string
 from tokenloupe.findings import Finding, find
 from tokenloupe.rendering.export import to_dict
 
@@ -34,6 +35,10 @@ class Inspection(Encoded):
     def to_dict(self) -> dict[str, Any]:
         """The whole result as plain JSON values."""
         return to_dict(self, self.findings)
+
+    def find(self, string: str) -> dict[str, Any]:
+        """A stop string's or a response marker's IDs, alone and at each place in the input."""
+        return find_string(self, string).to_dict()
 
     def __repr__(self) -> str:
         sizes = f"{count(sum(map(len, self.rows)), 'token')} in {count(len(self.rows), 'row')}"

@@ -2,10 +2,13 @@ import argparse
 import io
 import json
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support import BERT, GPT2, loaded
+from tests.support import BERT, GPT2, ROOT, SMOLLM, T5, loaded
 from tokenloupe.cli import main, serve
 
 
@@ -35,6 +38,13 @@ def test_report_has_the_table_the_dropped_tokens_and_the_findings(capsys):
         ["encode", "a\udcff"],
         ["encode", "a", "-c", "./missing"],
         ["encode", "-", "--pair", "-"],
+        ["encode"],
+        ["encode", "a", "--chat", "-"],
+        ["encode", "--chat", "./missing.json"],
+        ["encode", "a", "--completion", "b", "--pair", "c"],
+        ["encode", "a", "--tools", "tools.json"],
+        ["decode", "[101, 99999]"],
+        ["decode", "-", "--text", "-"],
         ["./missing"],
         ["--restrict"],
         ["--port", "99999"],
@@ -44,6 +54,61 @@ def test_bad_input_exits_with_2_and_one_message(words, capsys):
     assert main(words) == 2
     output = capsys.readouterr()
     assert output.out == "" and output.err.startswith("tokenloupe: ") and output.err.count("\n") == 1
+
+
+def printed(capsys, *words):
+    assert main([*words, "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_each_kind_of_input_equals_its_python_call(capsys, tmp_path):
+    messages = [{"role": "user", "content": "Où?"}, {"role": "assistant", "content": "Ici."}]
+    (tmp_path / "chat.json").write_text(json.dumps({"messages": messages}, ensure_ascii=False) + "\r\n", "utf-8-sig")
+    chat = printed(capsys, "encode", "--chat", str(tmp_path / "chat.json"), "-c", SMOLLM)
+    assert chat == loaded(SMOLLM).inspect_chat(messages).to_dict()
+    completion = printed(capsys, "encode", "Q:", "--completion", " A", "-c", GPT2)
+    assert completion == loaded(GPT2).inspect_completion("Q:", " A").to_dict()
+    assert printed(capsys, "encode", "a", "--target", "b", "-c", T5) == loaded(T5).inspect("a", None, "b").to_dict()
+    ids = printed(capsys, "decode", "101", "1037", "102", "--text", "b")
+    assert ids == loaded(BERT).inspect_ids([101, 1037, 102], text="b").to_dict()
+
+
+def test_word_labels_and_an_answer(capsys):
+    words = printed(capsys, "encode", "['a', 'puppeteer']", "--is-split-into-words", "--labels", "O, B-JOB")
+    assert words["rows"][0]["labels"] == [-100, 0, 1, -100, -100]
+    main(["encode", "who", "--pair", "a b c", "--answer", "b"])
+    assert "start position 4, end position 4" in capsys.readouterr().out
+
+
+def test_decode_reads_standard_input_and_says_what_it_read(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"ids=[4798, 7, 23350, 1776] logprobs=[0, 0]\n")))
+    assert main(["decode", "-", "-c", GPT2, "--find", ";"]) == 0
+    report = capsys.readouterr().out
+    assert all(part in report for part in ("text: print(total);", "1 row of 4", "“logprobs”", "inside 1776"))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no device that is always full")
+def test_a_full_disk_gets_one_message():
+    loaded(BERT)
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "tokenloupe", "encode", "a"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, cwd=ROOT)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "disk is full" in done.stderr
+
+
+def test_an_interrupt_while_the_libraries_load_is_quiet():
+    script = """
+import sys
+class Interrupt:
+    def find_spec(self, name, *others):
+        if name in ("numpy", "tokenizers", "regex"):
+            raise KeyboardInterrupt
+sys.meta_path.insert(0, Interrupt())
+from tokenloupe.cli import main
+sys.exit(main(["encode", "a"]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=ROOT)
+    assert (done.returncode, done.stderr) == (130, b"")
 
 
 def test_a_busy_port_is_named(capsys):

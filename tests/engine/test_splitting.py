@@ -11,7 +11,7 @@ from tokenizers import models
 from tests.support import ALBERT, BERT, GPT2, MODERNBERT, T5, loaded, reference, texts
 from tokenloupe.api import Tokenizer
 from tokenloupe.core.tokenizer import Origin
-from tokenloupe.explaining.splitting import trace_at, trace_word
+from tokenloupe.explaining.splitting import trace_selection, trace_word
 from tokenloupe.explaining.stages import pre_tokenize
 from tokenloupe.loading.pretrained import import_transformers
 
@@ -88,10 +88,42 @@ def test_unigram_candidates_rise_to_the_winner():
     assert len({step.pieces for step in steps}) == 8 and totals == sorted(totals)
 
 
-def test_a_word_is_found_by_its_id():
-    segment = loaded(BERT).inspect("Héllo [MASK] Puppeteer").segments[0]
-    assert [trace_at(loaded(BERT), segment, word).word for word in range(3)] == ["hello", "[MASK]", "puppeteer"]
-    assert trace_at(loaded(BERT), segment, 3) is None
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        (BERT, ["hello", "[MASK]", "puppeteer"]),
+        (GPT2, ["HÃ©llo", "MASK", "ĠPuppeteer"]),
+        (T5, ["▁Héllo", "▁[MASK]", "▁Puppeteer"]),
+    ],
+)
+def test_a_character_selects_the_same_word_under_any_tokenizer(name, words):
+    result = loaded(name).inspect("Héllo [MASK] Puppeteer")
+    assert [trace_selection(result, 0, character).word for character in (1, 8, 99)] == words
+    assert trace_selection(loaded(name).inspect("")) is None
+
+
+def test_the_word_with_most_pieces_is_traced_until_one_is_selected():
+    assert trace_selection(loaded(BERT).inspect("a unhappiness b")).word == "unhappiness"
+    assert (
+        trace_selection(loaded(BERT).inspect(["a", "b-puppeteer"], is_split_into_words=True), 0, 5).word == "puppeteer"
+    )
+
+
+@cache
+def without_pre_tokenizer():
+    """Laid out like Llama 2's: BPE over the whole text, with ▁ for a space and bytes for the rest."""
+    entries = ["<unk>", *(f"<0x{byte:02X}>" for byte in range(256)), *"▁abc", "▁a", "ab", "▁ab", "▁▁"]
+    merges = [("▁", "a"), ("a", "b"), ("▁a", "b"), ("▁", "▁")]
+    vocabulary = {entry: index for index, entry in enumerate(entries)}
+    tokenizer = around(models.BPE(vocabulary, merges, unk_token="<unk>", byte_fallback=True))
+    tokenizer.backend.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(prepend_scheme="first", split=False)
+    return tokenizer
+
+
+def test_one_word_is_traced_where_the_model_gets_the_whole_text():
+    result = without_pre_tokenizer().inspect("ab " * 600 + "cabé\nab ab")
+    assert trace_selection(result, 0, 1802).steps[-1].pieces == ("▁", "c", "ab", "<0xC3>", "<0xA9>")
+    assert [trace_selection(result, 0, character).word for character in (4, 1805, None)] == ["▁ab", "ab", "▁cabé"]
 
 
 def test_what_cannot_be_traced_says_so(python_tokenizer_folder):

@@ -1,20 +1,39 @@
 """The `tokenloupe` command. Only results go to standard output; bad input exits with 2 and one message."""
 
 import argparse
+import errno
 import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.failures import report_failure
 
 # Each is a module here with `add_arguments` and `run`. Anything else starts the app.
-_COMMANDS = ("encode", "audit", "fetch")
+_COMMANDS = ("encode", "decode", "check", "audit", "fetch")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        return _run(list(sys.argv[1:] if argv is None else argv))
+    except TokenloupeError as error:
+        return _refuse(str(error))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        _discard_output()
+        return 0
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _discard_output()
+            return _refuse("The output could not be written, because the disk is full. Free space, or write elsewhere.")
+        return _refuse(str(report_failure(error)))
+
+
+def _run(words: list[str]) -> int:
     name = words.pop(0) if words and words[0] in _COMMANDS else None
     command = import_module(f"{__name__}.{name or 'serve'}")
     parser = argparse.ArgumentParser(
@@ -27,14 +46,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_intermixed_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        command.run(arguments)
-        sys.stdout.flush()
-    except TokenloupeError as error:
-        print(f"tokenloupe: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+    status: int | None = command.run(arguments)
+    sys.stdout.flush()
+    return status or 0
+
+
+def _refuse(message: str) -> int:
+    print(f"tokenloupe: {message}", file=sys.stderr)
+    return 2
+
+
+def _discard_output() -> None:
+    """Python would try to write the rest as it exits, and fail again."""
+    with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0

@@ -18,6 +18,7 @@ _HIDDEN = regex.compile(r"(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]"
 
 
 def escape(text: str) -> str:
+    """Write backslashes and hidden characters as escapes. `unescape` undoes it exactly."""
     return reveal(text.replace("\\", "\\\\"))
 
 

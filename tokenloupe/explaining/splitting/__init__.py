@@ -8,12 +8,14 @@ from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.explaining.splitting.bpe import bpe_steps
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.explaining.splitting.selection import most_telling_character, word_at
 from tokenloupe.explaining.splitting.steps import Step, UntraceableError
 from tokenloupe.explaining.splitting.unigram import unigram_steps
 from tokenloupe.explaining.splitting.wordpiece import wordpiece_steps
 from tokenloupe.explaining.stages import pre_tokenize
 
-__all__ = ["Step", "Trace", "most_telling_word", "trace_at", "trace_word"]
+__all__ = ["Step", "Trace", "most_telling_word", "trace_at", "trace_selection", "trace_word"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Trace:
 
 
 def trace_word(tokenizer: LoadedTokenizer, word: str) -> Trace:
+    """The steps for one word, checked against the real model's pieces."""
     try:
         steps = tuple(_steps(tokenizer, word))
     except UntraceableError as reason:
@@ -34,6 +37,23 @@ def trace_word(tokenizer: LoadedTokenizer, word: str) -> Trace:
     if list(steps[-1].pieces) != [model.id_to_token(token.id) for token in model.tokenize(word)]:
         return Trace(word, refusal="Retracing this word gave other pieces than the tokenizer, so no steps are shown.")
     return Trace(word, steps)
+
+
+def trace_selection(encoded: Encoded, sequence_id: int = 0, character: int | None = None) -> Trace | None:
+    """Trace the word at a character of a text, or without one the word with the most pieces. None if it has none."""
+    tokenizer = encoded.tokenizer
+    segments = [segment for segment in encoded.texts if segment.sample == 0]
+    if not segments or "offsets" in tokenizer.lacks:
+        return trace_word(tokenizer, "") if segments else None
+    segment = next((one for one in segments if one.sequence_id == sequence_id), None)
+    if segment is None or character is None:
+        segment = segment or segments[0]
+        character = most_telling_character(segment)
+    chunk = word_at(tokenizer, segment, character, encoded.settings.split_special_tokens)
+    if chunk and chunk.is_added_token:
+        note = f"{quoted(chunk.text)} is an added token: it is cut out of the text whole, and the model never sees it."
+        return Trace(chunk.text, (Step("hit", (chunk.text,), note, focus=0),))
+    return trace_word(tokenizer, chunk.text) if chunk else None
 
 
 def trace_at(

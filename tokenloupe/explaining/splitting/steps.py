@@ -25,10 +25,11 @@ class UntraceableError(Exception):
     """This model, or this word, cannot be followed step by step. The message says why."""
 
 
-def check_length(word: str, most: int) -> None:
-    if len(word) > most:
-        raise UntraceableError(f"This word has {len(word):,} characters; steps are shown for up to {most:,}.")
+def check_length(word: str, limit: int) -> None:
+    if len(word) > limit:
+        raise UntraceableError(f"This word has {len(word):,} characters; steps are shown for up to {limit:,}.")
 
 
 def fallback_bytes(text: str) -> list[str]:
+    """The entries that spell a text in bytes: "é" is <0xC3>, <0xA9>."""
     return [f"<0x{byte:02X}>" for byte in text.encode()]

@@ -1,77 +1,105 @@
-"""Unigram: of all the ways to spell the word, take the one whose pieces are most probable together."""
+"""Unigram: of all the ways to spell the word, take the one whose pieces are most probable together.
+
+Each piece has a log-probability, and a split scores their sum. If "un" scores -5 and "do" -6, un + do scores -11,
+and beats "undo" as one piece at -12.
+"""
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.explaining.splitting.steps import Step, check_length, fallback_bytes
 
-MOST_CANDIDATES = 8
+MAX_CANDIDATES = 8
+_MAX_CHARACTERS = 1_000
 _UNKNOWN_PENALTY = 10.0
 
-_Scored = tuple[str, float]
-_Path = tuple[float, tuple[_Scored, ...]]
+
+class _Piece(NamedTuple):
+    text: str
+    score: float
+
+
+class _Split(NamedTuple):
+    score: float
+    pieces: tuple[_Piece, ...]
 
 
 @dataclass(frozen=True)
 class _Vocabulary:
     scores: dict[str, float]
-    longest: int
-    unknown: str
+    longest_entry: int
+    unknown_token: str
     unknown_score: float
     has_byte_fallback: bool
 
 
 def unigram_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
-    """The best candidates, from the least probable of them to the winner."""
-    check_length(word, 1_000)
+    """The best splits, from the least probable of them to the winner."""
+    check_length(word, _MAX_CHARACTERS)
     vocabulary = tokenizer.derived(_read_vocabulary)
-    paths = _best_paths(vocabulary, word)
-    for place, (total, path) in reversed(list(enumerate(paths))):
-        pieces, scores = zip(*_spell_unknowns(vocabulary, path), strict=True)
-        if place:
-            note = f"Candidate {place + 1} scores {total:.2f}, which is {paths[0][0] - total:.2f} below the best."
+    splits = _best_splits(vocabulary, word)
+    for rank in reversed(range(len(splits))):
+        score, pieces = splits[rank].score, list(_with_unknowns_spelt(vocabulary, splits[rank].pieces))
+        texts, scores = tuple(piece.text for piece in pieces), tuple(piece.score for piece in pieces)
+        if rank > 0:
+            note = f"Candidate {rank + 1} scores {score:.2f}, which is {splits[0].score - score:.2f} below the best."
+            yield Step("candidate", texts, note, rank=rank, scores=scores)
         else:
-            note = f"The best split scores {total:.2f}, the sum of its pieces' log-probabilities."
-        yield Step("candidate" if place else "chosen", pieces, note, rank=place, scores=scores)
+            note = f"The best split scores {score:.2f}, the sum of its pieces' log-probabilities."
+            yield Step("chosen", texts, note, rank=rank, scores=scores)
 
 
-def _read_vocabulary(tokenizer: LoadedTokenizer) -> _Vocabulary:
-    state = json.loads(tokenizer.backend.model.__getstate__())
-    scores = dict(state["vocab"])
-    unknown = "" if state["unk_id"] is None else state["vocab"][state["unk_id"]][0]
-    lowest = min(score for _, score in state["vocab"])
-    return _Vocabulary(scores, max(map(len, scores)), unknown, lowest - _UNKNOWN_PENALTY, state["byte_fallback"])
-
-
-def _best_paths(vocabulary: _Vocabulary, word: str) -> list[_Path]:
-    best: list[list[_Path]] = [[(0.0, ())]]
+def _best_splits(vocabulary: _Vocabulary, word: str) -> list[_Split]:
+    """The Viterbi algorithm, keeping several splits at each step: `best[end]` holds the best of `word[:end]`."""
+    best = [[_Split(0.0, ())]]
     for end in range(1, len(word) + 1):
-        paths: list[_Path] = []
-        for start in range(max(0, end - vocabulary.longest), end):
-            piece = word[start:end]
-            score = vocabulary.scores.get(piece, vocabulary.unknown_score if len(piece) == 1 else None)
-            if score is not None:
-                paths += [(total + score, (*path, (piece, score))) for total, path in best[start]]
+        splits = []
+        for start in range(max(0, end - vocabulary.longest_entry), end):
+            text = word[start:end]
+            if text in vocabulary.scores:
+                piece = _Piece(text, vocabulary.scores[text])
+            elif len(text) == 1:
+                piece = _Piece(text, vocabulary.unknown_score)
+            else:
+                continue
+            splits += [_Split(before.score + piece.score, (*before.pieces, piece)) for before in best[start]]
         # The sort is stable, so a tie goes to the longer last piece, as it does in the library.
-        best.append(sorted(paths, key=lambda path: -path[0])[:MOST_CANDIDATES])
+        splits.sort(key=lambda split: -split.score)
+        best.append(splits[:MAX_CANDIDATES])
     return best[-1]
 
 
-def _spell_unknowns(vocabulary: _Vocabulary, path: tuple[_Scored, ...]) -> Iterator[_Scored]:
-    def is_known(scored: _Scored) -> bool:
-        return scored[0] in vocabulary.scores and scored[0] != vocabulary.unknown
+def _with_unknowns_spelt(vocabulary: _Vocabulary, pieces: tuple[_Piece, ...]) -> Iterator[_Piece]:
+    """A run of characters that the vocabulary lacks becomes its bytes, or one unknown token."""
 
-    for known, group in groupby(path, is_known):
+    def is_known(piece: _Piece) -> bool:
+        return piece.text in vocabulary.scores and piece.text != vocabulary.unknown_token
+
+    for known, group in groupby(pieces, is_known):
         run = list(group)
-        text, score = "".join(piece for piece, _ in run), sum(score for _, score in run)
+        text, score = "".join(piece.text for piece in run), sum(piece.score for piece in run)
+        in_bytes = fallback_bytes(text)
         if known:
             yield from run
         elif text in vocabulary.scores:
-            yield text, score
-        elif vocabulary.has_byte_fallback and all(byte in vocabulary.scores for byte in fallback_bytes(text)):
-            yield from ((byte, score / len(text.encode())) for byte in fallback_bytes(text))
+            yield _Piece(text, score)
+        elif vocabulary.has_byte_fallback and all(byte in vocabulary.scores for byte in in_bytes):
+            yield from (_Piece(byte, score / len(in_bytes)) for byte in in_bytes)
         else:
-            yield vocabulary.unknown, score
+            yield _Piece(vocabulary.unknown_token, score)
+
+
+def _read_vocabulary(tokenizer: LoadedTokenizer) -> _Vocabulary:
+    model = json.loads(tokenizer.backend.model.__getstate__())
+    scores = dict(model["vocab"])
+    return _Vocabulary(
+        scores,
+        longest_entry=max(map(len, scores)),
+        unknown_token="" if model["unk_id"] is None else model["vocab"][model["unk_id"]][0],
+        unknown_score=min(score for _, score in model["vocab"]) - _UNKNOWN_PENALTY,
+        has_byte_fallback=model["byte_fallback"],
+    )
