@@ -11,6 +11,7 @@ from components.shell.state import workspace
 from components.widgets import notices, picker
 from tokenloupe.building.built import build
 from tokenloupe.core.errors import Fix
+from tokenloupe.core.inputs import TextInput
 from tokenloupe.core.settings import Settings
 from tokenloupe.loading.saving import save_zip, saved_name
 
@@ -30,7 +31,7 @@ with actions.container(horizontal=True, horizontal_alignment="right"):
         name = picker.adopt(built.tokenizer)
         shown = st.session_state.get("build_shown")
         text = shown if shown in corpus.held_out else (corpus.held_out or corpus.training)[0]
-        workspace.open_in_explore(text, settings=Settings(), checkpoint=name)
+        workspace.open_in_explore(TextInput(text), settings=Settings(), checkpoint=name)
     st.download_button(
         "Save as a zip",
         lambda: save_zip(built.tokenizer),

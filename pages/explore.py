@@ -1,12 +1,43 @@
-"""What does the model receive for this text or pair, and why?"""
+"""What does the model receive for this input, and why?"""
 
-from components.explore.bench import bench
+import streamlit as st
+
+from components.explore import input_boxes
+from components.explore.chat_boxes import chat_boxes
+from components.explore.presenting_bar import presenting_bar
+from components.explore.results import results
 from components.explore.sidebar import sidebar
+from components.explore.tabs import tabs
 from components.explore.toolbar import toolbar
+from components.shell.state import workspace
 from components.widgets import picker
 
-tokenizer = picker.picker()
+tokenizer, state = picker.picker(), workspace.current()
 if tokenizer:
     sidebar(tokenizer)
-toolbar()
-bench(tokenizer)
+
+with st.container(horizontal=True, vertical_alignment="center", key="explore_top"):
+    if state.present:
+        presenting_bar()
+    else:
+        input_boxes.kind_switch(tokenizer)
+        toolbar(tokenizer)
+
+with st.container(gap="xsmall", key="explore_boxes"):
+    match state.typed.kind:
+        case "text":
+            input_boxes.text_boxes()
+        case "pair":
+            input_boxes.pair_boxes()
+        case "words":
+            input_boxes.word_boxes()
+        case "chat":
+            chat_boxes(tokenizer)
+        case "completion":
+            input_boxes.completion_boxes()
+        case "ids":
+            input_boxes.id_boxes()
+
+results(tokenizer)
+if tokenizer:
+    tabs(tokenizer)

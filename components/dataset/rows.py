@@ -14,7 +14,7 @@ from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.browsing import VIEWS, find_rows, repeated_rows
 from tokenloupe.auditing.text_report import overlap_name
 from tokenloupe.auditing.texts import read_texts
-from tokenloupe.core.inputs import SEGMENT_NAMES, check_text
+from tokenloupe.core.inputs import SEGMENT_NAMES, PairInput, TextInput, check_text
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.wording import count, visible
 
@@ -92,7 +92,9 @@ def open_row(texts: Path, row: int, max_length: int) -> None:
     [(text, *pair)] = read_texts(texts, [row])
     for one, name in zip((text, *pair), SEGMENT_NAMES, strict=False):
         check_text(one, name)
-    workspace.open_in_explore(text, pair[0] if pair else None, Settings(truncation=True, max_length=max_length))
+    workspace.open_in_explore(
+        PairInput(text, pair[0]) if pair else TextInput(text), Settings(truncation=True, max_length=max_length)
+    )
 
 
 def _record(audit: Audit, row: int, texts: tuple[str, ...], max_length: int, *, repeats: bool) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from tokenloupe.auditing import Audit
 from tokenloupe.auditing.chunks import MAX_LISTED
 from tokenloupe.auditing.summary import group_rates, padding_costs
 from tokenloupe.auditing.text_report import PADDING_NAMES
+from tokenloupe.core.inputs import TextInput
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.wording import visible
@@ -82,7 +83,7 @@ def words_view(audit: Audit, max_length: int) -> None:
         split_word = _word_table(fragmented, [one.text for one in words.fragmented], "fragmented", "No word is split.")
     if word := unknown_word or split_word:
         # The audit's settings, since those left in Explore may not suit one word.
-        workspace.open_in_explore(word, settings=Settings(truncation=True, max_length=max_length))
+        workspace.open_in_explore(TextInput(word), settings=Settings(truncation=True, max_length=max_length))
 
 
 def _word_table(records: list[dict[str, Any]], words: list[str], name: str, if_none: str) -> str | None:

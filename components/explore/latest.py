@@ -1,54 +1,55 @@
-"""A visitor's latest result, shared by Explore's two fragments and its download buttons."""
+"""A visitor's latest result: what an edit starts from, and what scrolling, the tabs and the downloads read."""
 
-from dataclasses import dataclass, field
+import threading
+from dataclasses import dataclass
+from functools import cached_property
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 
 from components.shell import visit
-from components.shell.state.explore import ExploreState
-from components.shell.state.workspace import Workspace
-from components.widgets.token_view import Selection
-from tokenloupe.core.inputs import Texts
+from components.shell.state import workspace
+from tokenloupe.core.inputs import IdsInput
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.encoding import encode
+from tokenloupe.encoding import encode_input
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.rendering.strip import line_length
+from tokenloupe.findings import Finding, find
 
-_Call = tuple[LoadedTokenizer, tuple[Texts, Texts | None], Settings]
-
-# Scrolling a long text must not tokenize it again, but a room full of long texts must not fill the memory either.
-_MOST_KEPT_POSITIONS = 600_000
-_FEWEST_KEPT_POSITIONS = 1_000
-_results: LRUCache[str, Encoded] = LRUCache(_MOST_KEPT_POSITIONS, lambda result: sum(map(line_length, result.rows)))
+# A room full of long texts must not fill the memory, and a result must not outlast its visit by long.
+_MAX_KEPT_POSITIONS = 600_000
+_KEPT_SECONDS = 120
 
 
-@dataclass
+@dataclass(frozen=True)
 class Latest:
-    selection: Selection | None = None
-    _visitor: str = field(default_factory=lambda: visit.current().token)
-    _call: _Call | None = None
+    result: Encoded
+    settings: Settings
+    """As they were asked for. Some kinds of input change them."""
 
-    def inspect(self, tokenizer: LoadedTokenizer, state: Workspace) -> Encoded:
-        if (call := (tokenizer, state.inputs(), state.settings)) != self._call:
-            self._call = call
-            _results.pop(self._visitor, None)
-        return self.result()
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return find(self.result)
 
-    def result(self) -> Encoded:
-        """This also works outside a run, where a download button calls it."""
-        assert self._call is not None
-        call = tokenizer, inputs, settings = self._call
-        if result := _results.get(self._visitor):
-            return result
-        result = encode(tokenizer, *inputs, **settings.changed())
-        if _MOST_KEPT_POSITIONS >= sum(map(line_length, result.rows)) >= _FEWEST_KEPT_POSITIONS and call is self._call:
-            _results[self._visitor] = result
-        return result
+    def positions(self) -> int:
+        texts = sum(len(segment.input_ids) for segment in self.result.segments)
+        return min(max(texts, sum(map(len, self.result.rows)), 1), _MAX_KEPT_POSITIONS // 2)
 
 
-def latest() -> Latest:
-    state = ExploreState.current()
-    state.latest = state.latest or Latest()
-    found: Latest = state.latest
-    return found
+_kept: TTLCache[str, Latest] = TTLCache(_MAX_KEPT_POSITIONS, _KEPT_SECONDS, getsizeof=Latest.positions)
+_lock = threading.Lock()
+
+
+def latest(tokenizer: LoadedTokenizer) -> Latest:
+    state, token = workspace.current(), visit.current().token
+    given, settings = state.input(), state.settings
+    if isinstance(given, IdsInput) and not given.text:
+        settings = Settings()  # The sidebar does not show them, and they would all be reported as ignored.
+    with _lock:
+        before = _kept.get(token)
+    previous = before.result if before and before.result.tokenizer is tokenizer else None
+    if before and previous and previous.input == given and before.settings == settings:
+        return before
+    now = Latest(encode_input(tokenizer, given, settings, previous), settings)
+    with _lock:
+        _kept[token] = now
+    return now

@@ -4,7 +4,6 @@ import streamlit as st
 
 from components.widgets import notices
 from components.widgets.chips import Chip, Line, Look, chip_lines
-from components.widgets.token_view import Selection
 from tokenloupe.core.pieces import show_characters
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding.result import Encoded
@@ -19,7 +18,7 @@ _FOCUS: dict[str, Look] = {"miss": "removed", "unknown": "unknown"}
 _MOST_CHIPS = 24
 
 
-def split_tab(result: Encoded, selection: Selection | None) -> None:
+def split_tab(result: Encoded, selection: tuple[int, int] | None) -> None:
     trace = _chosen_trace(result, selection)
     if trace is None:
         st.caption("Type a word above, then click any of its tokens to see how it was split.")
@@ -37,14 +36,16 @@ def show_trace(trace: Trace, *, key: str) -> None:
     chip_lines([_line(step) for step in trace.steps], key=key, stepper=True)
 
 
-def _chosen_trace(result: Encoded, selection: Selection | None) -> Trace | None:
+def _chosen_trace(result: Encoded, selection: tuple[int, int] | None) -> Trace | None:
     tokenizer, encoded = result.tokenizer, result
     if not tokenizer.has_backend:
         return trace_word(tokenizer, "")
     split = encoded.settings.split_special_tokens
-    if selection and selection.sequence_id < len(encoded.segments):
-        segment = encoded.segments[selection.sequence_id]
-        if trace := trace_at(tokenizer, segment, selection.word_id, selection.character, split):
+    if selection and selection[0] < len(encoded.segments):
+        segment = encoded.segments[selection[0]]
+        words = zip(segment.word_ids or (), segment.spans or (), strict=True)
+        word = next((word for word, span in words if span[1] > selection[1]), None)
+        if word is not None and (trace := trace_at(tokenizer, segment, word, selection[1], split)):
             return trace
     word_id = most_telling_word(encoded.segments[0])
     return None if word_id is None else trace_at(tokenizer, encoded.segments[0], word_id, split_special=split)

@@ -1,36 +1,41 @@
 """The ID table and its downloads."""
 
 import json
-from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from components.explore.latest import latest
 from components.widgets import table
+from components.widgets.downloads import download_button
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.findings import find
 from tokenloupe.rendering.export import to_dict
 from tokenloupe.rendering.table import id_table, id_table_csv
 
+_LEADING = ("row", "position", "token", "segment", "role", "input_ids", "labels", "class")
+
 
 def table_tab(tokenizer: LoadedTokenizer) -> None:
-    """Typing does not rerun this: `fill_table` fills the slot, and the buttons fetch the result when clicked."""
-    result = latest().result
+    """Typing does not rerun this: `fill_table` fills the slot."""
+
+    def as_json() -> str:
+        now = latest(tokenizer)
+        return json.dumps(to_dict(now.result, now.findings))
+
     if tokenizer.lacks:
         st.caption(f"This tokenizer has no Rust backend, so it lacks {listing(tokenizer.lacks)}.")
     table.slot("id_table")
     with st.container(horizontal=True, key="table_downloads"):
-        st.download_button("Download CSV", lambda: id_table_csv(result()), "tokens.csv", "text/csv", on_click="ignore")
-        st.download_button(
-            "Download JSON",
-            lambda: json.dumps(to_dict(result(), find(result()))),
-            "tokens.json",
-            "application/json",
-            on_click="ignore",
-        )
+        download_button("Download CSV", lambda: id_table_csv(latest(tokenizer).result), "tokens.csv", "text/csv")
+        download_button("Download JSON", as_json, "tokens.json", "application/json")
 
 
 def fill_table(result: Encoded) -> None:
-    table.table(sum(map(len, result.rows)), partial(id_table, result), key="id_table", label="ID table")
+    def read(start: int, stop: int) -> dict[str, list[Any]]:
+        """A file has the newer columns last, where they move no other. A reader wants them beside the token."""
+        columns = id_table(result, start, stop, names_segments=True)
+        return {name: columns[name] for name in _LEADING if name in columns} | columns
+
+    table.table(sum(map(len, result.rows)), read, key="id_table", label="ID table")

@@ -1,72 +1,66 @@
-"""The tabs under the tokens. Only the open one is computed."""
+"""The tabs under the tokens. Only the open one is computed, and all but the table wait for a pause in typing."""
+
+from typing import get_args
 
 import streamlit as st
 
-from components.explore.align_tab import align_tab
-from components.explore.chat_tab import chat_tab
 from components.explore.decode_tab import decode_tab
 from components.explore.latest import latest
 from components.explore.pipeline_tab import pipeline_tab
+from components.explore.presenting_bar import shows_split
 from components.explore.split_tab import split_tab
 from components.explore.table_tab import table_tab
 from components.shell import frame
 from components.shell.state import workspace
-from components.shell.state.explore import ExploreState
+from components.shell.state.explore import ExploreState, Tab
 from components.widgets import notices
+from components.widgets.downloads import download_button
 from components.widgets.tab_strip import tab_strip
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.snippet import write_snippet
 
-_NAMES = ("Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code")
+_TABS_WITHOUT_TEXT = ("Table", "Decode", "Code")
 _LONGEST_SHOWN_CODE = 20_000
 
 
 @frame.fragment
 def tabs(tokenizer: LoadedTokenizer) -> None:
-    def switch(name: str) -> None:
-        ExploreState.current().tab = name
-
-    tab_strip(_NAMES, open_tab(), key="explore_tabs", label="Details", on_open=switch, follows_typing=needs_rerun())
-    with st.container(key="explore_tabs_panel"):
-        try:
-            _draw(open_tab(), tokenizer)
-        except TokenloupeError as error:
-            notices.error(error, key="tab_error")
-
-
-def open_tab() -> str:
-    return ExploreState.current().tab
-
-
-def open_split() -> None:
-    ExploreState.current().tab = "Split"
-
-
-def needs_rerun() -> bool:
-    """Whether the open tab has to be drawn again when the text changes."""
-    return open_tab() not in ("Table", "Chat")
-
-
-def _draw(name: str, tokenizer: LoadedTokenizer) -> None:
-    if name in ("Table", "Chat"):
-        (table_tab if name == "Table" else chat_tab)(tokenizer)
+    state, explore = workspace.current(), ExploreState.current()
+    names = _TABS_WITHOUT_TEXT if state.typed.kind == "ids" else get_args(Tab)
+    if explore.tab not in names:
+        explore.tab = "Table"
+    if state.present and not shows_split():
         return
+    tab_strip(
+        names,
+        explore.tab,
+        key="explore_tabs",
+        label="Details",
+        on_open=lambda name: setattr(explore, "tab", name),
+        follows_typing=explore.tab != "Table",
+    )
+    with st.container(key="explore_tabs_panel"), notices.catching("tab_error"):
+        if explore.tab == "Table":
+            table_tab(tokenizer)
+        else:
+            _draw(explore, tokenizer)
+
+
+def _draw(explore: ExploreState, tokenizer: LoadedTokenizer) -> None:
     try:
-        result = latest().inspect(tokenizer, workspace.current())
+        result = latest(tokenizer).result
     except TokenloupeError:
-        st.caption("This needs a result. Fix the error above first.")
+        st.caption("This needs a result. See the message above.")
         return
-    match name:
+    match explore.tab:
         case "Pipeline":
             pipeline_tab(result)
         case "Split":
-            split_tab(result, latest().selection)
+            split_tab(result, explore.selection)
         case "Decode":
             decode_tab(result)
-        case "Align":
-            align_tab(result)
         case "Code":
             _code_tab(result)
 
@@ -74,8 +68,8 @@ def _draw(name: str, tokenizer: LoadedTokenizer) -> None:
 def _code_tab(result: Encoded) -> None:
     snippet = write_snippet(result)
     if len(snippet) <= _LONGEST_SHOWN_CODE:
-        st.caption("This needs only transformers, and gives the result above.")
+        st.caption("This gives the result above without Tokenloupe.")
         st.code(snippet, language="python", wrap_lines=True)
     else:
-        st.caption("The code holds your text, which is too long to show here.")
-        st.download_button("Download the code", snippet, "tokenize_text.py", on_click="ignore")
+        st.caption("The code holds your input, which is too long to show here.")
+        download_button("Download the code", lambda: snippet, "tokenize_text.py", "text/x-python")

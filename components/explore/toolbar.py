@@ -1,72 +1,78 @@
-"""Examples, exact text and sharing."""
+"""Examples, Find, exact text, figures, presenting and sharing."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
-from components.explore.examples import EXAMPLES
+from components.explore.examples import EXAMPLES, examples_for
 from components.shell import links
-from components.shell.internals import release
 from components.shell.state import workspace
-from components.shell.synced import synced
+from components.shell.state.explore import ExploreState
+from components.shell.state.typed_input import BOXES, TypedInput
+from components.shell.synced import action, synced
 from components.widgets import notices, picker
-from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.text_files import read_text_file
+from components.widgets.presenting import present_button
+from components.widgets.uploader import UploadedFile, uploader
+from tokenloupe.core.text_files import decode_text, read_text_file
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.loading.demo import DEMO_NAME
 
 _UPLOAD_MEGABYTES = 5
 
 
-def toolbar() -> None:
+def toolbar(tokenizer: LoadedTokenizer | None) -> None:
     with st.container(horizontal=True, horizontal_alignment="right", gap="small", key="explore_toolbar"):
-        st.menu_button("Examples", list(EXAMPLES), type="tertiary", key="example", on_click=_open_example)
+        if names := examples_for(TypedInput.current().kind, picker.names()):
+            st.menu_button("Examples", names, type="tertiary", **action("example", _open_example))
         exact = st.popover("Exact text", type="tertiary", key="exact_text", on_change="rerun")
+        present_button()
         share = st.popover("Share", type="tertiary", key="share", on_change="rerun")
     if exact.open:
         with exact:
             _exact_text()
     if share.open:
-        with share:
+        with share, notices.catching("share_error"):
             _share()
-    if failure := st.session_state.pop("upload_failure", None):
-        notices.error(failure, key="upload_error")
 
 
-def _open_example() -> None:
-    example, state = EXAMPLES[st.session_state["example"]], workspace.current()
-    state.set_texts(example.text, example.pair)
-    state.settings = example.settings
+def _open_example(name: str) -> None:
+    example, state = EXAMPLES[name], workspace.current()
+    if example.checkpoint:
+        state.switch_to(example.checkpoint)
+    state.typed.open_boxes, ExploreState.current().selection = [], None
+    state.set_input(example.input, example.settings)
 
 
 def _exact_text() -> None:
+    typed = TypedInput.current()
     st.caption("A browser's box changes line ends and hides some characters. These two keep a text exact.")
+    is_needed = typed.needs_escapes()
     st.toggle(
         "Escapes",
-        help=r"Read and show `\r`, `\t`, `\u200b` and `\\` as escapes.",
-        **synced("escapes", workspace.current().escapes, workspace.current().switch_escapes),
+        help=r"Show and read `\r`, `\t`, `\u200b` and `\\` as escapes. The text itself stays the same.",
+        disabled=is_needed,
+        **synced("escapes", typed.escapes, typed.switch_escapes),
     )
-    # A new key empties the uploader, so that the same file can be chosen again.
-    key = f"text_file_{st.session_state.get('text_files', 0)}"
-    st.file_uploader("Open a text file", key=key, max_upload_size=_UPLOAD_MEGABYTES, on_change=_open_file, args=(key,))
+    if is_needed:
+        st.caption("They stay on while a text has a carriage return, which a box cannot hold.")
+    uploader("Open a file", key="text_file", on_upload=_open_file, megabytes=_UPLOAD_MEGABYTES, fills_a_box=True)
 
 
-def _open_file(key: str) -> None:
-    if upload := st.session_state[key]:
-        st.session_state["text_files"] = st.session_state.get("text_files", 0) + 1
-        state = workspace.current()
-        try:
-            state.set_texts(read_text_file(upload.getvalue(), upload.name), state.pair)
-        except TokenloupeError as error:
-            st.session_state["upload_failure"] = error
-        release(upload)
+def _open_file(files: Sequence[UploadedFile]) -> None:
+    """Into the kind's first box. Only a text needs its byte-order mark and line ends kept."""
+    typed, [file] = TypedInput.current(), files
+    first_box = next(iter(BOXES[typed.kind].values()))
+    if typed.kind in ("chat", "ids"):
+        typed.write_box(first_box, decode_text(file.getvalue(), file.name).replace("\r\n", "\n"))
+        typed.edits_json = typed.edits_json or typed.kind == "chat"
+    else:
+        typed.write_box(first_box, read_text_file(file.getvalue(), file.name))
 
 
 def _share() -> None:
-    state = workspace.current()
-    try:
-        link = links.share_link(st.context.url or "", state)
-    except TokenloupeError as error:
-        notices.error(error, key="share_error")
-        return
-    st.caption("This link holds your text, the checkpoint and every setting.")
+    checkpoint = str(workspace.current().checkpoint)
+    link = links.share_link(st.context.url or "")
+    st.caption("This link holds your input, the checkpoint, every setting and the open tab.")
     st.code(link, language=None, width=420)
-    if picker.is_own(str(state.checkpoint)) or state.checkpoint == DEMO_NAME:
+    if picker.is_own(checkpoint) or checkpoint == DEMO_NAME:
         st.caption("It does not hold this tokenizer. Save that on the Tokenizer page, and send it along.")

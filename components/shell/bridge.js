@@ -1,11 +1,12 @@
 // Ties the live channel to the page: runs, links after a #, downloads, and word of anything that is wrong.
 
 import { channel } from "./channel.js";
-import { listen, make, mountOnce } from "./dom.js";
+import { announce, listen, make, mountOnce } from "./dom.js";
 import { isConnected, onReconnection } from "./internals.js";
 
 const LONGEST_HOLD_MS = 2000;
 const FAILURES_TO_REPORT = 4;
+const STEPS = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 };
 const UNREACHABLE =
   "Typing cannot reach the server, so what is shown is out of date. Your text is safe, and goes out when the " +
   "connection is back. If this lasts, a proxy may be blocking WebSockets or sending you to another replica.";
@@ -15,6 +16,7 @@ const NOT_KEPT = "This browser cannot keep all of your text, so a reload would l
 const banner = Object.assign(make("div", "tl-banner"), { role: "alert" });
 const problems = {};
 let runPage = () => {};
+let stopPresenting = () => {};
 let heldClick = null;
 
 function report(source, problem) {
@@ -47,7 +49,17 @@ function releaseClick() {
   control?.click();
 }
 
+// A presenter's remote sends these keys to the page as a whole.
+function present(event) {
+  if (!document.documentElement.classList.contains("tl-presenting") || event.defaultPrevented) return;
+  if (event.key === "Escape") stopPresenting();
+  if (event.target.closest("input, textarea, [role=radiogroup]") || !(event.key in STEPS)) return;
+  event.preventDefault();
+  announce("step", STEPS[event.key]);
+}
+
 function start() {
+  addEventListener("keydown", present);
   listen("reply", undefined, (reply) => {
     report("connection", reply.problem);
     if (reply.needs_run) runPage();
@@ -69,11 +81,12 @@ function start() {
   followHash(performance.getEntriesByType("navigation")[0].name);
 }
 
-export default function ({ parentElement, data, setStateValue }) {
+export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
   // A server that came back with other scripts needs a fresh page, which gets this one's state from storage.
   if ((window.tokenloupeScripts ?? import.meta.url) !== import.meta.url) return location.reload();
   mountOnce(parentElement, () => parentElement.appendChild(banner));
   runPage = () => setStateValue("run", performance.now());
+  stopPresenting = () => setTriggerValue("escape", true);
   if (data.startsOver) return channel.startOver();
   document.documentElement.classList.toggle("tl-presenting", data.presents);
   channel.belongTo(data.visit);

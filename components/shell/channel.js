@@ -72,7 +72,7 @@ class Channel {
     this.received = reply.received;
     for (const [key, write] of Object.entries(reply.boxes)) this.drafts.receive(key, write);
     for (const key of reply.refused) this.drafts.refuse(key);
-    if (reply.saved) this.keepStates(reply.saved);
+    if (reply.saved) this.states = reply.saved;
     if (reply.saved || Object.keys(reply.boxes).length) this.saveSoon();
     for (const [slot, data] of Object.entries(reply.slots)) {
       this.slots[slot] = data;
@@ -119,26 +119,18 @@ class Channel {
     return () => this.watchers.get(slot) === watcher && this.watchers.delete(slot);
   }
 
-  keepStates({ states, lasting }) {
-    for (const name of lasting) {
-      const isChanged = JSON.stringify(states[name]) !== JSON.stringify(this.states[name] ?? {});
-      if (isChanged) storage.saveForGood(name, states[name]);
-    }
-    this.states = states;
-  }
-
   saveSoon() {
     clearTimeout(this.saving);
     this.saving = setTimeout(() => this.save(), SAVE_DELAY_MS);
   }
 
   save() {
-    if (!this.isOver) announce("saved", storage.saveForTab(this.states, this.drafts.changed()));
+    if (!this.isOver) announce("saved", storage.save(this.states, this.drafts.changed()));
   }
 
   startOver() {
     this.isOver = true;
-    storage.clearTab();
+    storage.save({}, {});
     location.replace(location.pathname);
   }
 }

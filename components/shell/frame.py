@@ -26,18 +26,21 @@ def around_page() -> Iterator[st.Page]:
     st.set_page_config(page_title="Tokenloupe", page_icon="🔍", layout="wide", initial_sidebar_state=280)
     chosen = st.navigation([page(title) for title in _TITLES], position="top")
     st.html(_style())
-    st.sidebar.title("Tokenloupe", anchor=False)
-    st.sidebar.caption("See what a model receives, and why")
+    with st.sidebar.container(gap=None, key="masthead"):
+        st.title("Tokenloupe", anchor=False)
+        st.caption("See what a model receives, and why")
     own, bridge = visit.current(), st.container(key="bridge")
     own.address = st.query_params.to_dict()
     links.follow_address()
     if own.page != chosen.title:
         own.page, own.draw_live = chosen.title, None
     yield chosen
+    if Workspace.current().present:
+        st.button("Exit", icon=":material/close:", type="tertiary", key="stop_presenting", on_click=_stop_presenting)
     # Last, so that the browser hands back what it kept only once this run can no longer overwrite it.
     data = {"visit": own.token, "startsOver": _start_over_menu(), "presents": Workspace.current().present}
     with bridge:
-        _bridge(key="bridge_values", data=data, on_run_change=ignore)
+        _bridge(key="bridge_values", data=data, on_run_change=ignore, on_escape_change=_stop_presenting)
     own.notify()
 
 
@@ -57,6 +60,10 @@ def page(title: str) -> st.Page:
     return st.Page(_PAGES / f"{title.lower()}.py", title=title, url_path=title.lower(), default=title == _TITLES[0])
 
 
+def _stop_presenting() -> None:
+    Workspace.current().present = False
+
+
 def _start_over_menu() -> bool:
     menu = st.sidebar.popover("Start over", type="tertiary", key="start_over", on_change="rerun")
     if not menu.open:
@@ -67,5 +74,5 @@ def _start_over_menu() -> bool:
 
 @cache
 def _style() -> str:
-    sheets = (Path(__file__).with_name(name) for name in ("frame.css", "internals.css"))
+    sheets = (Path(__file__).with_name(name) for name in ("frame.css", "presenting.css", "internals.css"))
     return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"

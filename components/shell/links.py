@@ -1,32 +1,45 @@
-"""Share links: the whole workspace as a query string, and back."""
+"""Share links: all of Explore as a query string, and back."""
 
 import hashlib
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
+from typing import Any, get_args
 from urllib.parse import quote, urlencode
 
 from components.shell import visit
-from components.shell.state import workspace
-from components.shell.state.workspace import COLOURINGS, VIEWS, Workspace
+from components.shell.state.explore import ExploreState, Tab
+from components.shell.state.typed_input import BOXES, CHOICES, TypedInput
+from components.shell.state.workspace import Workspace
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import INPUTS, Kind
 from tokenloupe.core.settings import DEFAULTS, SMALLEST, Settings
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import listing, quoted
+from tokenloupe.rendering.view_model import Colouring, Layout
 
 # Proxies refuse request lines over about 8,000 bytes. What follows a # never reaches them, and bridge.js reads it.
 _LONGEST_QUERY = 6_000
 _LONGEST_ADDRESS = 2_000_000
 _WORDS = {"true": True, "1": True, "false": False, "0": False, "none": None, "null": None}
-_VIEW_CHOICES: dict[str, tuple[object, ...]] = {
-    "add_prefix_space": (True, False, None),
-    "escapes": (False, True),
-    "colour_by": COLOURINGS,
-    "view": VIEWS,
+_SWITCH = (False, True)
+_CHOICES: dict[str, tuple[type[Workspace | TypedInput], tuple[object, ...]]] = {
+    "add_prefix_space": (Workspace, (None, *_SWITCH)),
+    "colour_by": (Workspace, get_args(Colouring)),
+    "view": (Workspace, get_args(Layout)),
+    "present": (Workspace, _SWITCH),
+    "escapes": (TypedInput, _SWITCH),
+    "every_piece": (TypedInput, _SWITCH),
+    "add_generation_prompt": (TypedInput, _SWITCH),
+    "sanitize_control_tokens": (TypedInput, (None, *_SWITCH)),
 }
-_NAMES = ("checkpoint", "text", "pair", *DEFAULTS, *_VIEW_CHOICES)
+"""The state that holds each, and its values, the default first."""
+_TYPED = frozenset(name for boxes in BOXES.values() for name in boxes)
+_HIDDEN = {"ids": "input_ids", "masks": "masks"}
 
 
-def share_link(base: str, state: Workspace) -> str:
-    query = urlencode(to_parameters(state), quote_via=quote, errors="surrogatepass")
+def share_link(base: str) -> str:
+    query = urlencode(to_parameters(), quote_via=quote, errors="surrogatepass")
     if len(query) > _LONGEST_ADDRESS:
         raise TokenloupeError(
             f"This link would have {len(query):,} characters, and browsers stop at {_LONGEST_ADDRESS:,}. "
@@ -35,12 +48,27 @@ def share_link(base: str, state: Workspace) -> str:
     return f"{base.rstrip('/')}/{'?' if len(query) <= _LONGEST_QUERY else '#'}{query}"
 
 
-def to_parameters(state: Workspace) -> dict[str, str]:
-    blank = Workspace()
-    values = {"checkpoint": state.checkpoint, "text": state.text, "pair": state.pair, **state.settings.changed()}
-    values |= {name: getattr(state, name) for name in _VIEW_CHOICES if getattr(state, name) != getattr(blank, name)}
+def to_parameters() -> dict[str, str]:
+    workspace, explore = Workspace.current(), ExploreState.current()
+    given = workspace.typed.read()
+    values: dict[str, Any] = {"checkpoint": workspace.checkpoint, "input": None if given.kind == "text" else given.kind}
+    values |= {"pair" if name == "text_pair" else name: getattr(given, name) for name in BOXES[given.kind]}
+    values |= {"answer": values.get("answer") or None, "occurrence": getattr(given, "occurrence", 0) or None}
+    values |= workspace.settings.changed()
+    for name, (owner, choices) in _CHOICES.items():
+        applies = not any(name in names for kind, names in CHOICES.items() if kind != given.kind)
+        if applies and (value := getattr(owner.current(), name)) != choices[0]:
+            values[name] = value
+    values |= {
+        "src_lang": workspace.src_lang,
+        "tgt_lang": workspace.tgt_lang,
+        "tab": None if explore.tab == "Table" else explore.tab.lower(),
+        "split_at": "{}:{}".format(*explore.selection) if explore.selection and explore.tab == "Split" else None,
+        "find": (visit.get_text("find") or None) if explore.finds else None,
+        "hide": ",".join(name for name, lane in _HIDDEN.items() if lane in workspace.hidden) or None,
+    }
     return {
-        name: str(value).lower() if isinstance(value, bool) else str(value)
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         for name, value in values.items()
         if value is not None
     }
@@ -49,44 +77,99 @@ def to_parameters(state: Workspace) -> dict[str, str]:
 def follow_address(*, again: bool = False) -> None:
     """Open the link in the address bar, once: after that the visitor's own changes stand, even after a reload."""
     parameters = visit.current().address
-    if parameters.keys() <= {"lesson"}:
+    if not any(name in _NAMES or _misspelt(name) for name in parameters):
         return
     digest = hashlib.sha256(ascii(sorted(parameters.items())).encode()).hexdigest()[:16]
-    if again or digest != workspace.current().followed_address:
+    if again or digest != Workspace.current().followed_address:
         follow(parameters)
-        workspace.current().followed_address = digest
+        Workspace.current().followed_address = digest
 
 
 def follow(parameters: Mapping[str, str]) -> None:
     """Take every part of a link that is sound, and keep a note of the rest for the page."""
-    state = workspace.current()
-    problems = []
-    if "text" in parameters or "pair" in parameters:
-        vars(state).update(vars(Workspace(checkpoint=state.checkpoint, followed_address=state.followed_address)))
-    for name, written in parameters.items():
+    typed = {"text_pair" if name == "pair" else name: text for name, text in parameters.items()}
+    typed = {name: text for name, text in typed.items() if name in _TYPED}
+    if typed:
+        _reset()
+    workspace, problems = Workspace.current(), []
+    # A new checkpoint clears what belonged to the old one, so it goes first.
+    for name, written in sorted(parameters.items(), key=lambda item: item[0] != "checkpoint"):
         try:
-            _take(state, name, written)
+            _take(name, written)
         except TokenloupeError as error:
             problems.append(str(error))
-    if "text" in parameters or "pair" in parameters:
-        state.set_texts(parameters.get("text", ""), parameters.get("pair"))
-    state.link_problems = problems
+    if typed:
+        kind = workspace.typed.kind if parameters.get("input", "").lower() in INPUTS else _guess_kind(typed)
+        if unused := [name for name, text in typed.items() if text and name not in BOXES[kind]]:
+            problems.append(f"The input {quoted(kind)} takes no {listing(unused)}.")
+        _fill(kind, typed)
+    workspace.link_problems = problems
 
 
-def _take(state: Workspace, name: str, written: str) -> None:
-    if name == "checkpoint":
-        state.checkpoint = written.strip() or state.checkpoint
-    elif name in DEFAULTS:
-        state.settings = state.settings.updated({name: _setting_value(name, written)})
-    elif name in _VIEW_CHOICES:
-        value = _WORDS.get(written.lower(), written)
-        if value not in _VIEW_CHOICES[name]:
-            choices = ", ".join(str(choice).lower() for choice in _VIEW_CHOICES[name])
-            raise TokenloupeError(f"{name} cannot be {quoted(written)}. Use one of {choices}.")
-        setattr(state, name, value)
-    elif name not in _NAMES and (close := get_close_matches(name[:50], _NAMES, n=1, cutoff=0.75)):
-        # Other unknown names belong to another page, or were added by a mail or chat program.
-        raise TokenloupeError(f"There is no setting named {quoted(name)}. Did you mean {close[0]}?")
+def _reset() -> None:
+    """A link with an input stands for the whole state, so what it leaves out is at its default."""
+    workspace = Workspace.current()
+    workspace.typed.switch_escapes(False)
+    kept = {"checkpoint", "followed_address", "escapes", "speakers", "edits_json"}
+    for state in (workspace, workspace.typed, ExploreState.current()):
+        vars(state).update({name: value for name, value in vars(type(state)()).items() if name not in kept})
+
+
+def _guess_kind(typed: Mapping[str, str]) -> Kind:
+    marks: dict[str, Kind] = {"messages": "chat", "prompt": "completion", "completion": "completion", "ids": "ids"}
+    if kind := next((kind for name, kind in marks.items() if name in typed), None):
+        return kind
+    if typed.get("text_pair"):
+        return "pair"
+    return "words" if Workspace.current().settings.is_split_into_words or "labels" in typed else "text"
+
+
+def _fill(kind: Kind, typed: Mapping[str, str]) -> None:
+    workspace = Workspace.current()
+    fields: dict[str, Any] = {name: typed.get(name, "") for name in BOXES[kind]}
+    fields |= {name: getattr(workspace.typed, name) for name in CHOICES.get(kind, ())}
+    if kind in ("text", "words"):
+        workspace.typed.write_box("pair", "")
+    workspace.set_input(INPUTS[kind](**fields))
+    if kind != "pair":  # Words is what the setting has become, except for two lists of words.
+        workspace.settings = workspace.settings.updated({"is_split_into_words": False})
+
+
+def _take(name: str, written: str) -> None:
+    workspace = Workspace.current()
+    if name in DEFAULTS:
+        workspace.settings = workspace.settings.updated({name: _setting_value(name, written)})
+    elif name in _CHOICES:
+        owner, choices = _CHOICES[name]
+        value = _one_of(name, "prose" if (name, written) == ("view", "compact") else written, choices)
+        if name == "escapes":
+            workspace.typed.switch_escapes(value)
+        else:
+            setattr(owner.current(), name, value)
+    elif name in _READERS:
+        _READERS[name](written)
+    elif close := _misspelt(name):
+        raise TokenloupeError(f"There is no setting named {quoted(name)}. Did you mean {close}?")
+
+
+def _misspelt(name: str) -> str | None:
+    """Other unknown names belong to another page, or were added by a mail or chat program."""
+    return None if name in _NAMES else next(iter(get_close_matches(name[:50], _NAMES, n=1, cutoff=0.75)), None)
+
+
+def _one_of(name: str, written: str, choices: tuple[Any, ...]) -> Any:
+    wanted = _WORDS.get(written.lower(), written.lower())
+    for choice in choices:
+        if wanted == (choice.lower() if isinstance(choice, str) else choice):
+            return choice
+    allowed = ", ".join(str(choice).lower() for choice in choices)
+    raise TokenloupeError(f"{name} cannot be {quoted(written)}. Use one of {allowed}.")
+
+
+def _numbers(name: str, written: str, example: str) -> list[int]:
+    if not re.fullmatch(re.sub("[0-9]+", "[0-9]{1,6}", example), written):
+        raise TokenloupeError(f"{name} cannot be {quoted(written)}. Write it like {example}.")
+    return [int(number) for number in written.split(":")]
 
 
 def _setting_value(name: str, written: str) -> object:
@@ -97,3 +180,33 @@ def _setting_value(name: str, written: str) -> object:
     if name in SMALLEST and written.isascii() and written.isdigit() and len(written) < 20:
         return int(written)
     return _WORDS.get(written.lower(), written)
+
+
+def _take_checkpoint(written: str) -> None:
+    workspace = Workspace.current()
+    if written.strip() and written.strip() != workspace.checkpoint:
+        workspace.switch_to(written.strip())
+
+
+def _take_find(written: str) -> None:
+    ExploreState.current().finds = True
+    visit.set_text("find", written)
+
+
+def _take_hidden(written: str) -> None:
+    names = [_one_of("hide", name.strip(), tuple(_HIDDEN)) for name in written.split(",") if name]
+    Workspace.current().hidden = [lane for name, lane in _HIDDEN.items() if name in names]  # type: ignore[misc]
+
+
+_READERS: dict[str, Callable[[str], None]] = {
+    "checkpoint": _take_checkpoint,
+    "src_lang": lambda written: setattr(Workspace.current(), "src_lang", written or None),
+    "tgt_lang": lambda written: setattr(Workspace.current(), "tgt_lang", written or None),
+    "input": lambda written: setattr(TypedInput.current(), "kind", _one_of("input", written, tuple(INPUTS))),
+    "occurrence": lambda written: setattr(TypedInput.current(), "occurrence", *_numbers("occurrence", written, "1")),
+    "tab": lambda written: setattr(ExploreState.current(), "tab", _one_of("tab", written, get_args(Tab))),
+    "split_at": lambda written: setattr(ExploreState.current(), "selection", (*_numbers("split_at", written, "0:5"),)),
+    "find": _take_find,
+    "hide": _take_hidden,
+}
+_NAMES = frozenset({"pair", *_TYPED, *DEFAULTS, *_CHOICES, *_READERS})

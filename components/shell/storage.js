@@ -1,46 +1,26 @@
-// The browser's copy of a visit: in sessionStorage, which ends with the tab. States that outlive it go to localStorage.
+// The browser's copy of a visit. It is in sessionStorage, so it belongs to one tab and ends with it.
 
 const KEY = "tokenloupe";
 export const FORMAT_VERSION = 1;
 
 // A browser may forbid storage, and then nothing is kept.
-function read(storage) {
-  try {
-    const kept = JSON.parse(window[storage].getItem(KEY));
-    return kept?.version === FORMAT_VERSION ? kept : null;
-  } catch {
-    return null;
-  }
-}
-
-function write(storage, kept) {
-  try {
-    window[storage].setItem(KEY, JSON.stringify({ version: FORMAT_VERSION, ...kept }));
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 export function load() {
-  const [tab, lasting] = [read("sessionStorage"), read("localStorage")];
-  return { states: { ...tab?.states, ...lasting?.states }, boxes: tab?.boxes ?? {} };
+  try {
+    const kept = JSON.parse(sessionStorage.getItem(KEY));
+    if (kept?.version === FORMAT_VERSION) return kept;
+  } catch {}
+  return { states: {}, boxes: {} };
 }
 
-// Returns whether all of it fitted. If not, the longest texts are left out.
-export function saveForTab(states, boxes) {
+// Returns whether every text fitted. If not, the longest are left out.
+export function save(states, boxes) {
   const texts = Object.entries(boxes).sort(([, one], [, other]) => one.length - other.length);
   for (let count = texts.length; count >= 0; count -= 1) {
-    const kept = { states, boxes: Object.fromEntries(texts.slice(0, count)) };
-    if (write("sessionStorage", kept)) return count === texts.length;
+    try {
+      const kept = { version: FORMAT_VERSION, states, boxes: Object.fromEntries(texts.slice(0, count)) };
+      sessionStorage.setItem(KEY, JSON.stringify(kept));
+      return count === texts.length;
+    } catch {}
   }
-  return texts.every(([, text]) => !text);
-}
-
-export function saveForGood(name, state) {
-  write("localStorage", { states: { ...read("localStorage")?.states, [name]: state } });
-}
-
-export function clearTab() {
-  write("sessionStorage", { states: {}, boxes: {} });
+  return texts.length === 0;
 }

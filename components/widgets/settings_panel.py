@@ -7,6 +7,7 @@ import streamlit as st
 
 from components.shell.state import workspace
 from components.shell.synced import synced
+from components.widgets.max_length import max_length
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.settings import STRATEGIES
@@ -17,17 +18,16 @@ _PADDING_LABELS: dict[object, str] = {True: "Longest", "longest": "Longest", "ma
 _DEFAULT_MULTIPLE = 8
 
 
-def truncation_controls(tokenizer: LoadedTokenizer) -> None:
+def truncation_controls(tokenizer: LoadedTokenizer, *, needed: int = 64) -> None:
+    """`needed` is a length that would keep everything."""
+    state = workspace.current()
+    max_length(state.settings.max_length, needed=needed, key="max_length", on_change=state.set_max_length)
+    strategy_control()
+    keep_controls(tokenizer)
+
+
+def strategy_control() -> None:
     settings = workspace.current().settings
-    st.number_input(
-        "Max length",
-        min_value=1,
-        max_value=MAX_LENGTH,
-        value=None,
-        placeholder="Not set",
-        help="The most tokens in a row, special tokens included. If not set, truncation and padding use the limit.",
-        **_setting("max_length", settings.max_length),
-    )
     st.selectbox(
         "Truncation",
         ["not set", *STRATEGIES, "do_not_truncate"],
@@ -39,6 +39,10 @@ def truncation_controls(tokenizer: LoadedTokenizer) -> None:
             lambda choice: {"truncation": None if choice == "not set" else choice},
         ),
     )
+
+
+def keep_controls(tokenizer: LoadedTokenizer) -> None:
+    settings = workspace.current().settings
     side = settings.truncation_side or tokenizer.truncation_side
 
     def keep(choice: str) -> dict[str, object]:
@@ -97,14 +101,14 @@ def padding_controls(tokenizer: LoadedTokenizer) -> None:
 def token_controls(tokenizer: LoadedTokenizer) -> None:
     """The settings that belong under "More settings"."""
     state = workspace.current()
-    settings, pretrained = state.settings, tokenizer.pretrained
+    settings = state.settings
     st.toggle("Add special tokens", **_setting("add_special_tokens", settings.add_special_tokens))
     st.toggle(
         "Split special tokens",
         help="Read a typed `[SEP]` or `<s>` as ordinary characters.",
-        **_optional_switch("split_special_tokens", settings.split_special_tokens, pretrained.split_special_tokens),
+        **_optional_switch("split_special_tokens", settings.split_special_tokens, tokenizer.splits_special_tokens),
     )
-    returned = "token_type_ids" in pretrained.model_input_names
+    returned = tokenizer.returns_type_ids
     st.toggle(
         "Return token type IDs", **_optional_switch("return_token_type_ids", settings.return_token_type_ids, returned)
     )
@@ -117,7 +121,7 @@ def token_controls(tokenizer: LoadedTokenizer) -> None:
         )
     st.text_input(
         "Pad token",
-        placeholder=pretrained.pad_token or "None",
+        placeholder=tokenizer.special_token("pad") or "None",
         max_chars=200,
         **_setting("pad_token", settings.pad_token or "", lambda token: {"pad_token": token or None}),
     )

@@ -7,8 +7,8 @@ from streamlit.testing.v1 import AppTest
 
 from components.shell import live, visit
 from components.shell.conversation import Conversation
-from components.shell.messages import Hello
-from components.shell.state import to_saved
+from components.shell.messages import Hello, Update
+from components.shell.state import FORMAT_VERSION, to_saved
 from tests.support import ROOT
 
 # A server that runs st.App ignores the legacy handling of pages/, but AppTest would run a page without app.py.
@@ -49,14 +49,15 @@ def state_of(app, kind):
         return kind.current()
 
 
-def reloaded(app, page="explore"):
+def reloaded(app, page="explore", **link):
     """A new visit that was handed what the browser keeps of this one."""
     old, new = visit_of(app), AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
+    new.query_params.update({name: str(value) for name, value in link.items()})
     run(new)
     texts = {key: box.text for key, box in old.boxes.all().items()}
-    saved = json.loads(json.dumps(to_saved(old)))
+    saved = {"version": FORMAT_VERSION, "states": json.loads(json.dumps(to_saved(old)))}
     Conversation(visit_of(new), Hello(visit=visit_of(new).token, saved={**saved, "boxes": texts}))
-    return run(new.switch_page(f"pages/{page}.py"))
+    return run(new if page == "explore" else new.switch_page(f"pages/{page}.py"))
 
 
 def downloaded(app, label):
@@ -70,10 +71,24 @@ def notices(app):
     return [f"{one['headline']} {one['detail']}" for data in sent_to(app, "notices") for one in data["notices"]]
 
 
+def findings(app):
+    """The findings on the page, by code."""
+    return {one["code"]: one for data in sent_to(app, "notices") for one in data["notices"] if one["code"]}
+
+
+def act(app, slot, name, value, *, is_trigger=False):
+    """Send a value from a widget in a live slot, as its script would."""
+    conversation = Conversation(visit_of(app), Hello(visit=""))
+    conversation.reply(conversation.take_news())
+    conversation.take(Update(number=1, values=[{"slot": slot, "name": name, "value": value, "is_trigger": is_trigger}]))
+    return run(app)
+
+
 def drawn_ids(app):
     """The IDs that the model receives, in the first token view."""
     rows = sent_to(app, "token_view")[0]["rows"]
-    return [i for row in rows for i, position in zip(row["ids"], row["positions"], strict=True) if position is not None]
+    tokens = [(row, index) for row in rows for index, position in enumerate(row["positions"]) if position is not None]
+    return [row["ids"][index] for row, index in tokens for _ in range(row["folds"].get(str(index), 1))]
 
 
 def type_text(app, text, key="text"):

@@ -1,25 +1,25 @@
 import json
 import shutil
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlsplit
 from weakref import WeakSet
 
 import pytest
 
 from components.explore.examples import EXAMPLES
-from components.shell import tokenizer_store
+from components.shell import tokenizer_store, visit
 from components.shell.bounded_cache import BoundedCache
 from components.shell.state.explore import ExploreState
 from components.shell.state.workspace import Workspace
-from components.widgets.token_view import MOST_DRAWN
-from tests.app.support import drawn_ids, notices, open_page, run, sent_to, state_of, type_text, visit_of
+from tests.app.support import act, drawn_ids, findings, notices, open_page, run, sent_to, state_of, type_text, visit_of
 from tests.support import BERT, GPT2, SMOLLM, cases, loaded
 from tokenloupe import TokenloupeError
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.settings import Settings
+from tokenloupe.encoding import encode_input
 from tokenloupe.loading.demo import DEMO_NAME
+from tokenloupe.rendering.view_model import MAX_DRAWN
 
-TABS = ["Table", "Pipeline", "Split", "Decode", "Align", "Chat", "Code"]
+TABS = ["Table", "Pipeline", "Split", "Decode", "Code"]
 
 
 def on_tab(app, name):
@@ -31,11 +31,12 @@ def box_texts(app):
     return [box["text"] for box in sent_to(app, "live_text")[:2]]
 
 
-def test_opens_on_an_example_with_real_bert_tokens_and_no_findings():
+def test_opens_on_an_example_with_real_bert_tokens_and_a_finding():
     app = open_page()
     assert drawn_ids(app)[:7] == [101, 2054, 2003, 4895, 3270, 9397, 9961]
     assert "WordPiece · 30,522 entries · limit\u00a0512" in app.sidebar.caption.values
-    assert not notices(app) and not app.query_params
+    assert list(findings(app)) == ["unknown-token"] and not app.query_params
+    assert not sent_to(app, "token_view")[0]["is_prose"] and sent_to(app, "_table")
 
 
 SINGLE_INPUTS = [
@@ -47,8 +48,8 @@ SINGLE_INPUTS = [
 def test_a_link_shows_its_case(case):
     pair = {"pair": case["text_pair"]} if "text_pair" in case else {}
     app = open_page(checkpoint=case["checkpoint"], text=case["text"], **pair, **case.get("settings", {}))
-    shown = sent_to(app, "notices")[0]["notices"]
-    assert box_texts(app) == [case["text"], case.get("text_pair", "")]
+    shown = sent_to(app, "notices")[-1]["notices"]
+    assert box_texts(app) == [case["text"], *filter(None, [case.get("text_pair")])]
     assert {notice["code"] for notice in shown} >= set(case.get("findings", []))
     if "error_mentions" in case:
         assert shown[0]["tone"] == "error" and shown[0]["fixes"]
@@ -58,7 +59,7 @@ def test_a_link_shows_its_case(case):
 
 def test_controls_change_the_result():
     app = open_page(text="a b c d e")
-    app.number_input(key="synced_max_length").set_value(5)
+    act(app, "max_length", "length", [5, 1])
     assert drawn_ids(run(app)) == [101, 1037, 1038, 1039, 102]
     app.segmented_control(key="synced_keep").set_value("Tail")
     assert drawn_ids(run(app)) == [101, 1039, 1040, 1041, 102]
@@ -78,16 +79,18 @@ def test_a_pad_token_does_not_follow_to_another_checkpoint():
 @pytest.mark.parametrize(("checkpoint", "kept"), [(SMOLLM, (None, None)), (GPT2, ("!", True))])
 def test_a_fix_leaves_the_old_vocabularys_settings_behind_only_if_it_changes_the_checkpoint(checkpoint, kept):
     state = Workspace(checkpoint=GPT2, add_prefix_space=True, settings=Settings(pad_token="!", max_length=4))
-    state.apply(Fix("Switch", {"checkpoint": checkpoint}))
+    with visit.serving(visit.begin()):
+        state.apply(Fix("Switch", {"checkpoint": checkpoint}))
     assert (state.settings.pad_token, state.add_prefix_space) == kept
     assert (state.checkpoint, state.settings.max_length) == (checkpoint, 4)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_example_draws(name):
-    app, example = open_page(), EXAMPLES[name]
+    example = EXAMPLES[name]
+    app = open_page(input=example.input.kind)
     app.menu_button(key="example").click(name)
-    rows = loaded(BERT).inspect(example.text, example.pair, **example.settings.changed()).rows
+    rows = encode_input(loaded(example.checkpoint or BERT), example.input, example.settings).rows
     assert drawn_ids(run(app)) == [one for row in rows for one in row.input_ids]
 
 
@@ -97,6 +100,10 @@ def test_every_example_draws(name):
         {"text": "Héllo 🦉", "pair": "a b c d e f", "max_length": 8, "return_overflowing_tokens": True},
         {"text": "", "checkpoint": GPT2},
         {"text": "a  b\u200b", "checkpoint": SMOLLM, "is_split_into_words": True},
+        {"input": "chat", "checkpoint": SMOLLM},
+        {"input": "chat"},
+        {"input": "completion", "checkpoint": GPT2},
+        {"ids": "[[101, 102], [7, 8, 9]]"},
         {"text": "a", "truncation": "only_second", "max_length": 2, "stride": 9},
     ],
 )
@@ -111,24 +118,13 @@ def test_a_tokenizer_without_a_backend_says_what_it_lacks(python_tokenizer_folde
     app = open_page(text="hé", max_length=3)
     assert drawn_ids(app) == [107, 198, 1] and any("lacks offsets" in caption for caption in app.caption.values)
     said = " ".join(notice for name in TABS for notice in notices(on_tab(app, name)))
-    assert "cannot be traced" in said and "no offsets" in said
+    assert "cannot be traced" in said
 
 
 def test_only_the_open_tab_is_computed():
     app = on_tab(open_page(text="Hello, world!"), "Decode")
     assert app.code.values == ["[CLS] hello, world! [SEP]", "hello, world!"]
     assert not sent_to(app, "_table") and len(sent_to(app, "chips")) == 1
-
-
-def test_a_share_link_restores_everything():
-    link = {"text": "a\r\nb &#=%+ \\n 🦉", "pair": "c", "checkpoint": GPT2, "add_prefix_space": True, "view": "compact"}
-    first = open_page(**link, colour_by="id", padding="max_length", max_length=30, pad_token="0", truncation=False)
-    first.session_state["share"] = True
-    address = run(first).code[0].value
-    second = open_page(**dict(parse_qsl(urlsplit(address).query)))
-    assert state_of(second, Workspace).settings == state_of(first, Workspace).settings
-    assert (box_texts(second), drawn_ids(second)) == (box_texts(first), drawn_ids(first))
-    assert box_texts(first)[0] == "a\\r\nb &#=%+ \\\\n 🦉"
 
 
 def test_a_malformed_link_keeps_what_is_sound():
@@ -148,7 +144,7 @@ def test_bad_text_gets_a_message_and_stays(text, words):
 
 def test_a_long_text_sends_only_a_stretch():
     [view] = sent_to(type_text(open_page(), "word " * 20_000), "token_view")
-    assert (view["total"], len(view["rows"][0]["ids"]), view["compact"]) == (20_002, MOST_DRAWN, True)
+    assert (view["total"], len(view["rows"][0]["ids"]), view["is_prose"]) == (20_002, MAX_DRAWN, True)
 
 
 def test_the_page_opens_no_path_that_a_visitor_names(hub, tmp_path, monkeypatch):
@@ -189,12 +185,3 @@ def test_visitors_own_tokenizers_are_bounded_together_and_released(monkeypatch):
         tokenizer_store.admit_private(second)
     del first
     tokenizer_store.admit_private(second)
-
-
-def test_the_cache_forgets_the_least_recently_used():
-    cache = BoundedCache(5)
-    cache.put("a", 1, 2)
-    cache.put("b", 2, 2)
-    cache.get("a")
-    cache.put("c", 3, 2)
-    assert [cache.get(key) for key in "abc"] == [1, None, 3]

@@ -10,7 +10,7 @@ The browser tab keeps a copy of each, and hands it back after a reload or a rest
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Annotated, Any, ClassVar, Self, cast
+from typing import Annotated, Any, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
@@ -37,9 +37,6 @@ def unsaved(default_factory: Callable[[], Any] = lambda: None) -> Any:
 class State(BaseModel):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    outlives_tab: ClassVar[bool] = False
-    """Whether the browser keeps it for good, and Start over leaves it alone."""
-
     @classmethod
     def current(cls) -> Self:
         own, name = visit.current(), cls.__name__
@@ -64,8 +61,6 @@ class State(BaseModel):
 
 
 def to_saved(own: visit.Visit) -> dict[str, Any]:
-    """For the browser to keep: what differs from the defaults, and the names of the states that outlive the tab."""
-    states = own.states.copy()
-    dumps = {name: state.model_dump(mode="json", exclude_defaults=True) for name, state in states.items()}
-    lasting = [name for name, state in states.items() if cast(State, state).outlives_tab]
-    return {"version": FORMAT_VERSION, "states": own.saved_states | dumps, "lasting": lasting}
+    """For the browser to keep: what differs from the defaults."""
+    dumps = {name: state.model_dump(mode="json", exclude_defaults=True) for name, state in own.states.copy().items()}
+    return own.saved_states | dumps

@@ -1,8 +1,16 @@
-from typing import Any
+from typing import Annotated, Literal
 
-from components.shell.state import State, unsaved
+from pydantic import Field
+
+from components.shell.state import State
+
+Tab = Literal["Table", "Pipeline", "Split", "Decode", "Code"]
+Index = Annotated[int, Field(ge=0)]
 
 
 class ExploreState(State):
-    tab: str = "Table"
-    latest: Any = unsaved()
+    tab: Tab = "Table"
+    finds: bool = False
+    """Whether the Find box is open."""
+    selection: tuple[Index, Index] | None = None
+    """The text and the character whose word Split explains."""

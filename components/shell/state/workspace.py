@@ -1,19 +1,20 @@
-"""The checkpoint, text and settings that follow a visitor from page to page."""
+"""The checkpoint, the input and the settings, which follow a visitor from page to page."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Literal
 
 import streamlit as st
 
 from components.shell.state import SavedSettings, State, unsaved
-from components.shell.visit import get_text, set_text
+from components.shell.state.typed_input import TypedInput
 from tokenloupe.core.errors import Fix
-from tokenloupe.core.escapes import escape, needs_escapes, reveal, unescape
-from tokenloupe.core.inputs import Texts, split_words
+from tokenloupe.core.inputs import Input, Kind, PairInput, TextInput, split_words
 from tokenloupe.core.settings import Settings
+from tokenloupe.encoding.fixes import apply_fix
+from tokenloupe.rendering.view_model import Colouring, Layout
 
-BOXES = ("text", "pair")
-"""The keys of the two `live_text` boxes."""
-OPENING_TEXT = "What is unhappiness? Tokenisation splits rare words apart."
-COLOURINGS = ("word", "segment", "id")
-VIEWS = ("auto", "lanes", "compact")
+Hidden = Literal["input_ids", "masks"]
 
 
 class Workspace(State):
@@ -23,45 +24,59 @@ class Workspace(State):
     src_lang: str | None = None
     tgt_lang: str | None = None
     settings: SavedSettings = Settings()
-    escapes: bool = False
-    colour_by: str = "word"
-    view: str = "auto"
+    colour_by: Colouring = "auto"
+    view: Layout = "auto"
     present: bool = False
+    hidden: list[Hidden] = []
+    """What a class is to guess while presenting."""
     followed_address: str = ""
     """A digest of the last link taken from the address bar, where it stays while the visitor edits."""
     link_problems: list[str] = unsaved(list)
 
     @property
+    def typed(self) -> TypedInput:
+        return TypedInput.current()
+
+    @property
+    def escapes(self) -> bool:
+        return self.typed.escapes
+
+    @property
     def text(self) -> str:
-        return self._read("text")
+        return self.typed.read_box("text")
 
     @property
     def pair(self) -> str | None:
-        return self._read("pair") or None
+        return self.typed.read_box("pair") or None
 
-    def inputs(self) -> tuple[Texts, Texts | None]:
-        """The two texts as `inspect` takes them under the current settings."""
-        if self.settings.is_split_into_words:
-            return split_words(self.text), split_words(self.pair or "") or None
-        return self.text, self.pair
+    def input(self) -> Input:
+        """What Explore encodes."""
+        given = self.typed.read()
+        if isinstance(given, PairInput) and self.settings.is_split_into_words:
+            return PairInput(split_words(self.text), split_words(self.pair or "") or None)
+        return given
+
+    def set_input(self, given: Input, settings: Settings | None = None) -> None:
+        self.typed.write(given)
+        self.settings = settings or self.settings
 
     def set_texts(self, text: str, pair: str | None = None) -> None:
-        """Fill both boxes exactly, switching escapes on if a box would alter the text."""
-        self.escapes = self.escapes or needs_escapes(text) or needs_escapes(pair or "")
-        for key, value in zip(BOXES, (text, pair or ""), strict=True):
-            set_text(key, escape(value) if self.escapes else value)
+        self.typed.write_box("pair", pair or "")
+        self.set_input(PairInput(text, pair) if pair else TextInput(text))
 
-    def switch_escapes(self, is_on: bool) -> None:
-        """On, what was typed as `\\r` starts to count as an escape. Off, the boxes get the characters themselves."""
-        if is_on:
-            self.escapes = True
-            for key in BOXES:
-                set_text(key, reveal(get_text(key)))
-        elif needs_escapes(self.text + (self.pair or "")):
-            self.escapes = False  # A box cannot hold the characters, so the escapes stay there as typed.
-        else:
-            text, pair, self.escapes = self.text, self.pair, False
-            self.set_texts(text, pair)
+    def switch_kind(self, kind: Kind) -> None:
+        self.typed.kind = kind
+        self.settings = self.settings.updated({"is_split_into_words": False})
+        if self.settings.truncation == "only_second" and kind != "pair":
+            self.settings = self.settings.updated({"truncation": True})
+        self.set_max_length(self.settings.max_length)
+
+    def set_max_length(self, length: int | None) -> None:
+        """A visitor expects it to cut. For transformers it does not in a chat or with padding, unless told to."""
+        changes: dict[str, object] = {"max_length": length}
+        if length and self.settings.truncation is None and (self.settings.padding or self.typed.kind == "chat"):
+            changes["truncation"] = True
+        self.settings = self.settings.updated(changes)
 
     def switch_to(self, checkpoint: str) -> None:
         """The settings follow, except those that were chosen for the old vocabulary."""
@@ -70,30 +85,25 @@ class Workspace(State):
         self.settings = self.settings.updated({"pad_token": None})
 
     def apply(self, fix: Fix) -> None:
-        changes = dict(fix.changes)
-        if "add_prefix_space" in changes:
-            self.add_prefix_space = bool(changes.pop("add_prefix_space"))
-        if (checkpoint := changes.pop("checkpoint", self.checkpoint)) != self.checkpoint:
+        if (checkpoint := fix.changes.get("checkpoint", self.checkpoint)) != self.checkpoint:
             self.switch_to(str(checkpoint))
-        self.settings = self.settings.updated(changes)
-
-    def _read(self, key: str) -> str:
-        typed = get_text(key, OPENING_TEXT if key == "text" else "")
-        return unescape(typed) if self.escapes else typed
+        if "add_prefix_space" in fix.changes:
+            self.add_prefix_space = bool(fix.changes["add_prefix_space"])
+        given = self.typed.read()
+        fixed, self.settings = apply_fix(fix, given, self.settings)
+        if any(getattr(fixed, field.name) != getattr(given, field.name) for field in fields(given)):
+            self.typed.write(fixed)
 
 
 def current() -> Workspace:
-    get_text("text", OPENING_TEXT)
     return Workspace.current()
 
 
-def open_in_explore(
-    text: str, pair: str | None = None, settings: Settings | None = None, checkpoint: str | None = None
-) -> None:
+def open_in_explore(given: Input, settings: Settings | None = None, checkpoint: str | None = None) -> None:
     """Go to Explore with this input. Call it from the page's body, not from a callback."""
     workspace = current()
-    workspace.set_texts(text, pair)
     if checkpoint and checkpoint != workspace.checkpoint:
         workspace.switch_to(checkpoint)
-    workspace.settings = settings or workspace.settings
-    st.switch_page("pages/explore.py")
+    workspace.typed.open_boxes = []
+    workspace.set_input(given, settings)
+    st.switch_page(Path(__file__).parents[3] / "pages" / "explore.py")

@@ -11,6 +11,7 @@ from tokenloupe.core.pieces import show_characters
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
 _mount = declare(__file__)
+slot = _mount.slot
 
 _CONTEXT = 12
 _MOST_IN_CELL = 200

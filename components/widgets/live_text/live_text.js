@@ -51,6 +51,7 @@ class LiveText {
 
     this.root.classList.toggle("tl-unlabelled", !data.showsLabel);
     this.root.classList.toggle("tl-code", data.isCode);
+    this.root.classList.toggle("tl-escapes", data.reading.includes("escapes"));
     this.reruns = data.reruns;
     channel.belongTo(data.visit);
     channel.drafts.offer(this.name, data.revision, data.text);

@@ -10,8 +10,10 @@ import streamlit as st
 from components.shell import live
 from components.shell.browser import declare, ignore
 from components.shell.state import workspace
+from components.widgets.box_places import Boxes, box_place
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.failures import report_failure
+from tokenloupe.encoding.result import Encoded
 from tokenloupe.findings.finding import Badge, Finding, Place
 
 _mount = declare(__file__)
@@ -24,7 +26,8 @@ DISMISS = Fix("Dismiss", {})
 class Notice:
     headline: str
     detail: str = ""
-    tone: Literal["info", "success", "warning", "error"] = "warning"
+    tone: Literal["info", "success", "warning", "error", "note", "remark"] = "warning"
+    """Notes are folded together, and a remark is a line of small print."""
     fixes: Sequence[Fix] = ()
     badges: Sequence[Badge] = ()
     places: Sequence[Place] = ()
@@ -32,7 +35,12 @@ class Notice:
 
 
 def show(
-    items: Sequence[Notice], *, key: str, boxes: Sequence[str] = (), on_fix: Callable[[Fix], None] | None = None
+    items: Sequence[Notice],
+    *,
+    key: str,
+    boxes: Boxes = (),
+    result: Encoded | None = None,
+    on_fix: Callable[[Fix], None] | None = None,
 ) -> Fix | None:
     """Draw notices, and return the fix that was just clicked. Pointing at one marks its places in `boxes`.
 
@@ -46,11 +54,7 @@ def show(
             "code": item.code,
             "fixes": [fix.label for fix in item.fixes],
             "badges": [vars(badge) for badge in item.badges],
-            "places": [
-                {"box": boxes[place.sequence_id], "start": place.start, "end": place.end}
-                for place in item.places
-                if place.sequence_id < len(boxes)
-            ],
+            "places": list(filter(None, (box_place(place, boxes, result) for place in item.places))),
         }
         for item in items
     ]
@@ -81,11 +85,14 @@ def error(failure: TokenloupeError, *, key: str, on_fix: Callable[[Fix], None] |
 
 
 def findings(
-    found: Sequence[Finding], *, key: str, boxes: Sequence[str] = (), on_fix: Callable[[Fix], None] | None = None
+    found: Sequence[Finding], *, key: str, boxes: Boxes = (), on_fix: Callable[[Fix], None] | None = None
 ) -> None:
     """A clicked fix goes to `on_fix`, or else to the workspace."""
-    items = [Notice(one.headline, one.detail, "warning", one.fixes, one.badges, one.places, one.code) for one in found]
-    show(items, key=key, boxes=boxes, on_fix=on_fix or _apply_to_workspace)
+    show(list(map(of_finding, found)), key=key, boxes=boxes, on_fix=on_fix or _apply_to_workspace)
+
+
+def of_finding(one: Finding) -> Notice:
+    return Notice(one.headline, one.detail, one.severity, one.fixes, one.badges, one.places, one.code)
 
 
 @contextmanager

@@ -1,26 +1,21 @@
 import { announce, make, mountOnce, sentence } from "../../shell/dom.js";
 
 function drawNotice(notice, choose) {
-  const body = make(
-    "div",
-    "tl-notice-body",
-    make("strong", "", ...sentence(notice.headline)),
-    ...sentence(` ${notice.detail}`),
-  );
+  const headline = make("strong", "", ...sentence(notice.headline));
+  const body = make("div", "tl-notice-body", headline, ...sentence(` ${notice.detail}`));
   if (notice.badges.length) {
     const badges = notice.badges.map(({ name, note }) =>
       make("span", "tl-badge", name, make("em", "", note && ` ${note}`)),
     );
     body.append(make("div", "tl-badges", ...badges));
   }
-  const buttons = notice.fixes.map((label) => {
-    const button = make("button", "tl-link", label);
-    button.onclick = () => choose(label);
-    return button;
-  });
+  const buttons = notice.fixes.map((label) =>
+    Object.assign(make("button", "tl-link", label), { onclick: () => choose(label) }),
+  );
   const element = make("div", `tl-notice tl-${notice.tone}`, body, make("div", "tl-fixes", ...buttons));
-  element.role = notice.tone === "error" ? "alert" : "note";
-  if (notice.code) element.dataset.finding = notice.code;
+  // A finding comes and goes with the keys, so only a failure interrupts a screen reader.
+  element.role = notice.tone === "error" && !notice.code ? "alert" : "note";
+  if (notice.code) Object.assign(element.dataset, { finding: notice.code, severity: notice.tone });
   if (notice.places.length) {
     element.tabIndex = 0;
     element.onmouseenter = element.onfocus = () => announce("mark-source", { places: notice.places, reveal: true });
@@ -29,12 +24,26 @@ function drawNotice(notice, choose) {
   return element;
 }
 
-export default function draw({ parentElement, data, setTriggerValue }) {
+// Notes are worth knowing but call for nothing, so they stay folded under one line.
+function drawNotes(notes, list, choose) {
+  const count = notes.length === 1 ? "1 note" : `${notes.length} notes`;
+  const first = notes[0].headline.replace(/[.:]?$/, notes.length > 1 ? ", …" : ".");
+  const summary = make("summary", "", count, make("span", "", ...sentence(`: ${first}`)));
+  const details = make("details", "tl-notes", summary, ...notes.map((note) => drawNotice(note, choose)));
+  return Object.assign(details, { open: list.isOpen, ontoggle: () => (list.isOpen = details.open) });
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
   const list = mountOnce(parentElement, () => parentElement.appendChild(make("div", "tl-notices")));
   list.choose = (label) => setTriggerValue("fix", label);
   const drawn = JSON.stringify(data.notices);
   if (list.drawn === drawn) return;
   list.drawn = drawn;
+  const choose = (label) => list.choose(label);
+  const notes = data.notices.filter((notice) => notice.tone === "note");
   list.classList.toggle("tl-empty", data.notices.length === 0);
-  list.replaceChildren(...data.notices.map((notice) => drawNotice(notice, (label) => list.choose(label))));
+  list.replaceChildren(
+    ...data.notices.filter((notice) => notice.tone !== "note").map((notice) => drawNotice(notice, choose)),
+    ...(notes.length ? [drawNotes(notes, list, choose)] : []),
+  );
 }

@@ -3,11 +3,11 @@ import { listen, make, mountOnce } from "../../shell/dom.js";
 const PAUSE_MS = 150;
 const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
 
-function createStrip(parent, { names, label }) {
-  const tabs = names.map((name) => Object.assign(make("button", "", name), { role: "tab" }));
-  const strip = Object.assign(make("div", "tl-tabs", ...tabs), { role: "tablist", ariaLabel: label });
-  strip.onclick = ({ target }) => tabs.includes(target) && strip.open(target.textContent);
+function createStrip(parent, { label }) {
+  const strip = Object.assign(make("div", "tl-tabs"), { role: "tablist", ariaLabel: label });
+  strip.onclick = ({ target }) => target.role === "tab" && strip.open(target.textContent);
   strip.onkeydown = (event) => {
+    const tabs = [...strip.children];
     const next = { Home: 0, End: -1 }[event.key] ?? (tabs.indexOf(event.target) + STEPS[event.key]) % tabs.length;
     if (Number.isNaN(next)) return;
     event.preventDefault();
@@ -27,6 +27,9 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
   const strip = mountOnce(parentElement, () => createStrip(parentElement, data));
   strip.open = (name) => setTriggerValue("open", name);
   strip.follow = () => data.followsTyping && setStateValue("run", performance.now());
+  if (strip.textContent !== data.names.join("")) {
+    strip.replaceChildren(...data.names.map((name) => Object.assign(make("button", "", name), { role: "tab" })));
+  }
   for (const tab of strip.children) {
     const isOpen = tab.textContent === data.current;
     Object.assign(tab, { ariaSelected: `${isOpen}`, tabIndex: isOpen ? 0 : -1 });

@@ -1,29 +1,22 @@
 """Coloured pieces, with their IDs and masks in lanes beneath them, under a bar that shows where the length went."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
 
 from components.shell.browser import declare, ignore
-from tokenloupe.core.pieces import piece_reader
-from tokenloupe.core.wording import count
+from components.widgets.box_places import Boxes, box_regions
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.rendering.strip import Stretch, line_length, overlap, read_strip, tally
+from tokenloupe.findings.finding import Cell
+from tokenloupe.rendering.view_model import Colouring, Layout, TokenView, view_of
 
 _mount = declare(__file__)
 slot = _mount.slot
 
-MOST_DRAWN = 1_200
-"""Drawing dominates long texts, so past this the browser gets one stretch and asks for others as it scrolls."""
 
+class Selection(NamedTuple):
+    """A token, by its place in the text, which stays meaningful under another checkpoint."""
 
-@dataclass(frozen=True)
-class Selection:
-    """The token that was last clicked, by its place in the text, which stays meaningful while the text is edited."""
-
-    sample: int
     sequence_id: int
-    word_id: int
     character: int
 
 
@@ -31,73 +24,74 @@ def token_view(
     result: Encoded,
     *,
     key: str,
-    boxes: Sequence[str] = (),
-    colour_by: str = "word",
+    boxes: Boxes = (),
+    colour_by: Colouring = "auto",
     view: str = "auto",
     budget: bool = True,
+    title: str = "",
+    is_target: bool = False,
+    hidden: Collection[str] = (),
+    faults: Iterable[Cell] = (),
+    found: Iterable[tuple[int, range]] = (),
+    on_view: Callable[[Layout], None] | None = None,
+    on_select: Callable[[Selection], None] | None = None,
     on_explain: Callable[[], None] | None = None,
-) -> Selection | None:
-    """Draw a result. `boxes` are the keys of the `live_text` boxes that hold its text and its second text.
+) -> None:
+    """Draw a result. A long one is drawn in parts, which the browser asks for as it scrolls.
 
-    `view` is "lanes", "compact" or "auto". With `on_explain`, a selected token offers "How was this word split?".
+    `view` is "auto", "lanes" or "prose", and with `on_view` the visitor can switch. `hidden` names lanes whose values
+    a class is to guess. With `on_explain`, a selected token offers "How was this word split?".
     """
-    total = sum(map(line_length, result.rows))
-    wanted = _mount.sent(key).get("start")
-    start = max(0, min(wanted if isinstance(wanted, int) else 0, total - MOST_DRAWN))
-    stretches = list(read_strip(result, start, start + MOST_DRAWN))
-    read_piece, tokenizer = result.tokenizer.derived(piece_reader), result.tokenizer
-    ids = {token_id for stretch in stretches for token_id in stretch.ids}
-    data = {
-        "total": total,
-        "start": start,
-        "rows": [_row(result, stretch) for stretch in stretches],
-        "entries": {token_id: (tokenizer.id_to_token(token_id), *read_piece(token_id)) for token_id in ids},
-        "tally": vars(tally(result.rows)) if budget else None,
-        "summary": _summary(result),
-        "hasTypes": result.rows[0].token_type_ids is not None,
-        "compact": view == "compact" or (view == "auto" and total > MOST_DRAWN),
-        "colourBy": colour_by,
-        "boxes": boxes,
-        "canExplain": on_explain is not None and tokenizer.has_backend,
-    }
-    state = _mount(
-        key=key, data=data, on_start_change=ignore, on_selected_change=ignore, on_explain_change=on_explain or ignore
+    sent = _mount.reader(key)
+    start = sent().get("start")
+    model = view_of(
+        result,
+        start if isinstance(start, int) else 0,
+        colour_by=colour_by,
+        layout="auto" if view == "auto" else "lanes" if view == "lanes" else "prose",
+        folds_padding=not sent().get("unfolded"),
+        faults=faults,
+        found=found,
     )
-    match state.get("selected"):
-        case [int(sample), int(sequence_id), int(word_id), int(character)]:
-            return Selection(sample, sequence_id, word_id, character)
-    return None
 
+    def switch_view() -> None:
+        if on_view and (layout := sent().get("view")) in ("lanes", "prose"):
+            on_view(layout)
 
-def _row(result: Encoded, stretch: Stretch) -> dict[str, Any]:
-    sample = result.rows[stretch.row].sample
-    repeated = overlap(result, stretch.row)
-    return vars(stretch) | {
-        "sample": sample,
-        "title": _title(result, stretch.row, len(repeated)),
-        "repeated": list(repeated.intersection(stretch.positions)),
-        "sources": [_source(result, sample, number, stretch) for number in range(len(result.inputs.samples[sample]))],
+    def select() -> None:
+        match sent().get("selected"):
+            case [int(sequence_id), int(character)] if on_select:
+                on_select(Selection(sequence_id, character))
+
+    data = _as_data(model) | {
+        "regions": [
+            region
+            for row in model.rows
+            for sequence_id, (first, text) in enumerate(row.sources)
+            for region in box_regions(result, boxes, sequence_id, first, first + len(text))
+        ],
+        "title": title,
+        "hasBar": budget,
+        "isTarget": is_target,
+        "isUnfolded": bool(sent().get("unfolded")) and any(row.padding for row in result.rows),
+        "hidden": list(hidden),
+        "canSwitch": on_view is not None,
+        "canExplain": on_explain is not None and "offsets" not in result.tokenizer.lacks,
     }
+    _mount(
+        key=key,
+        data=data,
+        on_start_change=ignore,
+        on_unfolded_change=ignore,
+        on_view_change=switch_view,
+        on_selected_change=select,
+        on_explain_change=on_explain or ignore,
+    )
 
 
-def _source(result: Encoded, sample: int, sequence_id: int, stretch: Stretch) -> tuple[int, str]:
-    """The part of a text that the stretch covers, and where it starts."""
-    spans = [
-        span for span, owner in zip(stretch.spans, stretch.sequence_ids, strict=True) if span and owner == sequence_id
-    ]
-    start, end = (min(spans)[0], max(spans)[1]) if spans else (0, 0)
-    return start, result.segment(sample, sequence_id).text[start:end]
-
-
-def _title(result: Encoded, index: int, repeated: int) -> str:
-    if len(result.rows) == 1:
-        return ""
-    title = f"{'Row' if result.inputs.is_batch else 'Window'} {index + 1:,} of {len(result.rows):,}"
-    return f"{title} · {count(repeated, 'token')} of overlap, marked ↺" if repeated else title
-
-
-def _summary(result: Encoded) -> str:
-    tokens = count(sum(map(len, result.rows)), "token")
-    if len(result.rows) == 1:
-        return tokens
-    return f"{tokens} in {count(len(result.rows), 'row' if result.inputs.is_batch else 'window')}"
+def _as_data(model: TokenView) -> dict[str, Any]:
+    return vars(model) | {
+        "rows": [vars(row) for row in model.rows],
+        "entries": {token_id: (entry.token, *entry.piece) for token_id, entry in model.entries.items()},
+        "shares": [share._asdict() for share in model.shares],
+    }

@@ -1,15 +1,18 @@
 import { announce, listen, make, mountOnce } from "../../shell/dom.js";
-import { signature } from "./token_cells.js";
-import { TokenRows } from "./token_rows.js";
-import { Scroller } from "./token_scroller.js";
-import { describeBudget, describeToken } from "./token_words.js";
-
-const HINT = "Point at a token, or use the arrow keys, to see where it came from.";
+import { describeToken, drawBar, drawViewSwitch, hint } from "./captions.js";
+import { fromBoxPlace, toBoxPlaces } from "./regions.js";
+import { TokenRows } from "./rows.js";
+import { Scroller } from "./scroller.js";
+import { signature } from "./tokens.js";
 
 class TokenView {
   constructor(parent) {
     this.closer = new AbortController();
-    this.budget = make("div", "tl-budget");
+    this.summary = make("strong");
+    this.bar = make("div", "tl-bar");
+    this.refold = Object.assign(make("button", "tl-link", "Fold padding"), { onclick: () => this.unfold(false) });
+    this.viewSwitch = drawViewSwitch((view) => this.component.setTriggerValue("view", view));
+    this.budget = make("div", "tl-budget", this.summary, this.bar, this.refold, this.viewSwitch);
     this.scroller = new Scroller((start) => this.component.setStateValue("start", start));
     this.rows = new TokenRows(this.scroller.drawn);
     this.detail = make("div", "tl-detail");
@@ -26,6 +29,7 @@ class TokenView {
     drawn.addEventListener("focusout", () => announce("mark-source", { places: [] }));
     drawn.onclick = (event) => this.choose(tokenOf(event));
     drawn.onkeydown = (event) => this.press(event, tokenOf(event));
+    listen("step", this.closer.signal, (step) => this.step(step));
     listen("point-at-source", this.closer.signal, (source) => this.pointAtSource(source));
   }
 
@@ -39,22 +43,39 @@ class TokenView {
 
   update(component) {
     this.component = component;
-    const drawn = JSON.stringify(component.data);
-    if (drawn === this.drawn) return;
-    this.drawn = drawn;
     const data = (this.data = component.data);
     const hadFocus = this.scroller.drawn.contains(document.activeElement);
-    this.budget.hidden = !data.tally;
-    if (data.tally) this.budget.replaceChildren(...describeBudget(data));
-    if (data.compact !== this.root.classList.contains("tl-compact")) this.scroller.pixelsPerToken = 0;
-    this.root.classList.toggle("tl-compact", data.compact);
-    this.root.classList.toggle("tl-has-types", data.hasTypes);
+    this.drawBudget(data);
+    if (data.is_prose !== this.root.classList.contains("tl-prose")) this.scroller.pixelsPerToken = 0;
+    this.root.classList.toggle("tl-prose", data.is_prose);
+    if (this.root.dataset.hidden !== data.hidden.join(" ")) this.root.dataset.hidden = data.hidden.join(" ");
+    this.root.style.setProperty("--lanes", data.is_prose ? 0 : data.lanes.length);
     this.scroller.update(data.start, data.total, () => this.rows.draw(data));
     this.root.dataset.total = data.total;
     this.scroller.element.classList.toggle("tl-empty-list", data.total === 0);
     this.markCurrent();
     this.describe(this.tokenAt(this.current));
     if (hadFocus) this.tokenAt(this.current)?.element.focus({ preventScroll: true });
+  }
+
+  drawBudget(data) {
+    const show = (element, isShown) => element.toggleAttribute("hidden", !isShown);
+    show(this.budget, data.hasBar || data.title || data.isUnfolded);
+    show(this.refold, data.isUnfolded);
+    show(this.viewSwitch, data.canSwitch);
+    this.viewSwitch.show(data.is_prose);
+    this.summary.textContent = data.title ? `${data.title}: ${data.summary}` : data.summary;
+    this.bar.replaceChildren(...(data.hasBar ? drawBar(data.shares) : []));
+  }
+
+  unfold(isUnfolded) {
+    this.component.setStateValue("unfolded", isUnfolded);
+  }
+
+  // An arrow key pressed anywhere while presenting.
+  step(step) {
+    if (!this.data.hasBar || !this.data.total) return;
+    this.moveTo(Math.max(0, Math.min((this.current ?? -1) + step, this.data.total - 1)));
   }
 
   markCurrent() {
@@ -72,8 +93,11 @@ class TokenView {
   }
 
   choose(token) {
-    if (token?.span)
-      this.component.setStateValue("selected", [token.sample, token.sequence, token.word, token.span[0]]);
+    if (token?.folded) this.unfold(true);
+    else if (token?.span && this.data.canExplain) {
+      // A lone mark, or a token that starts with a space, belongs to the word that ends it.
+      this.component.setStateValue("selected", [token.sequence, Math.max(token.span[0], token.span[1] - 1)]);
+    }
   }
 
   explain(token) {
@@ -123,22 +147,25 @@ class TokenView {
     return best.place;
   }
 
+  placesOf({ span, sequence, kind }) {
+    return span ? toBoxPlaces(this.data.regions, sequence, kind === "marker" ? [span[0], span[0]] : span) : [];
+  }
+
   pointAt(token) {
-    const box = token?.span && this.data.boxes[token.sequence];
-    const end = box && (token.kind === "marker" ? token.span[0] : token.span[1]);
-    announce("mark-source", { places: box ? [{ box, start: token.span[0], end }] : [], reveal: true });
+    announce("mark-source", { places: token ? this.placesOf(token) : [], reveal: true });
     this.describe(token ?? this.tokenAt(this.current));
   }
 
   pointAtSource({ box, at }) {
-    const sequence = this.data.boxes.indexOf(box);
-    if (sequence < 0) return;
-    const covers = ({ span, kind }) => kind !== "marker" && span && span[0] <= at && at < span[1];
-    const found = at === null ? [] : this.tokens.filter((token) => token.sequence === sequence && covers(token));
+    if (!this.data.regions.some((region) => region.box === box)) return;
+    const place = fromBoxPlace(this.data.regions, box, at);
+    const covers = ({ span, kind, sequence }) =>
+      sequence === place.sequence && kind !== "marker" && span && span[0] <= place.at && place.at < span[1];
+    const found = place ? this.tokens.filter(covers) : [];
     for (const element of this.pointed ?? []) element.classList.remove("tl-pointed");
     this.pointed = found.map((token) => token.element);
     for (const element of this.pointed) element.classList.add("tl-pointed");
-    announce("mark-source", { places: found.map(({ span }) => ({ box, start: span[0], end: span[1] })) });
+    announce("mark-source", { places: found.flatMap((token) => this.placesOf(token)) });
     this.describe(found[0] ?? this.tokenAt(this.current));
     if (!found.length) return;
     const [view, token] = [this.scroller.element, found[0].element].map((element) => element.getBoundingClientRect());
@@ -152,14 +179,12 @@ class TokenView {
 
   describe(token) {
     const key = token
-      ? `${token.place} ${signature(token)} ${token.span} ${token.siblings.length} ${this.current}`
-      : this.data.total > 0;
+      ? `${token.place} ${signature(token)} ${token.span} ${token.siblings.length} ${this.current} ${this.data.hidden}`
+      : hint(this.data);
     if (key === this.described) return;
     this.described = key;
-    // Only a page's main view, the one with the bar, repeats the hint.
-    const hint = this.data.tally ? HINT : "";
-    if (!token) return this.detail.replaceChildren(this.data.total ? hint : "No tokens yet. Type a text above.");
-    const parts = describeToken(token);
+    if (!token) return this.detail.replaceChildren(key);
+    const parts = describeToken(token, this.data);
     if (token.place === this.current && this.canExplain(token)) {
       parts.push(make("button", "tl-link", "How was this word split?"));
       parts.at(-1).onclick = () => this.explain(this.tokenAt(this.current));
@@ -168,7 +193,7 @@ class TokenView {
   }
 
   clear() {
-    this.update({ data: { ...this.data, rows: [], start: 0, total: 0 } });
+    this.update({ ...this.component, data: { ...this.data, rows: [], start: 0, total: 0 } });
   }
 
   close() {

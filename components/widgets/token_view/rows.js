@@ -1,8 +1,8 @@
 // The rows of the token view: each has a title, the names of its lanes, and its tokens.
 
 import { make } from "../../shell/dom.js";
-import { readTokens, toCells } from "./token_cells.js";
-import { colourTokens, patchBlocks } from "./token_patch.js";
+import { paintAsGiven, paintWords, patchBlocks } from "./patch.js";
+import { readTokens, toCells } from "./tokens.js";
 
 export class TokenRows {
   constructor(list) {
@@ -13,7 +13,7 @@ export class TokenRows {
 
   draw(data) {
     this.data = data;
-    const layout = `${data.compact} ${data.hasTypes}`;
+    const layout = `${data.is_prose} ${data.lanes}`;
     for (const row of this.rows.splice(layout === this.layout ? data.rows.length : 0)) {
       this.laneLabeller.unobserve(row.flow);
       row.element.remove();
@@ -21,10 +21,10 @@ export class TokenRows {
     this.layout = layout;
     return data.rows.flatMap((columns, index) => {
       const row = (this.rows[index] ??= this.addRow());
-      const own = readTokens(columns, data.entries);
+      const own = readTokens(columns, data);
       const cells = toCells(own);
       if (row.title.textContent !== columns.title) row.title.textContent = columns.title;
-      row.element.ariaLabel = columns.title || "Row";
+      if (row.element.ariaLabel !== (columns.title || "Row")) row.element.ariaLabel = columns.title || "Row";
       row.element.classList.toggle(
         "tl-has-bytes",
         cells.some((cell) => cell.character !== null),
@@ -32,8 +32,9 @@ export class TokenRows {
       const direction = cells.find((cell) => cell.direction && /\p{L}/u.test(cell.text))?.direction ?? "ltr";
       if (row.flow.dir !== direction) row.flow.dir = direction;
       patchBlocks(row.flow, cells, data);
-      colourTokens(own, data.colourBy, data.colourBy !== row.colourBy);
-      row.colourBy = data.colourBy;
+      if (columns.colours) paintAsGiven(own);
+      else paintWords(own, !row.isByWord);
+      row.isByWord = !columns.colours;
       return own;
     });
   }
@@ -51,19 +52,9 @@ export class TokenRows {
 
   // Every line of tokens gets the names of its lanes.
   labelLanes({ labels, flow }) {
-    if (this.data.compact) return;
-    const names = [
-      ["piece", "piece"],
-      ["input_ids", "ID"],
-      ["attention_mask", "mask"],
-      ["token_type_ids", "type"],
-    ];
-    const addLine = () => {
-      const lanes = names
-        .slice(0, this.data.hasTypes ? 4 : 3)
-        .map(([long, short]) => make("span", "", make("span", "tl-long", long), make("span", "tl-short", short)));
-      return labels.appendChild(make("div", "", ...lanes));
-    };
+    if (this.data.is_prose) return;
+    const names = ["piece", ...(this.data.isTarget ? ["labels"] : this.data.lanes)];
+    const addLine = () => labels.appendChild(make("div", "", ...names.map((name) => make("span", "", name))));
     const lines = Math.round(flow.offsetHeight / (labels.firstChild ?? addLine()).offsetHeight) || 0;
     while (labels.childElementCount < Math.min(lines, this.data.total)) addLine();
   }

@@ -33,7 +33,7 @@ export class Scroller {
     else if (isResized)
       this.pixelsPerToken = Math.min(this.drawn.offsetHeight / this.tokens.length, TALLEST_PIXELS / total);
     this.above.style.height = `${start * this.pixelsPerToken}px`;
-    this.below.style.height = `${(hidden - start) * this.pixelsPerToken}px`;
+    this.below.style.height = `${Math.round((hidden - start) * this.pixelsPerToken)}px`;
     if (anchor) this.restore(anchor);
     if (anchor || !hidden) this.asked = null;
     if (anchor) this.follow();

@@ -1,0 +1,139 @@
+"""The switch between the kinds of input, and the boxes of each kind but Chat."""
+
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from components.shell.state import workspace
+from components.shell.state.typed_input import OPENING_TEXT, OPENING_TEXTS, OptionalBox, TypedInput
+from components.shell.synced import synced
+from components.shell.visit import get_text
+from components.widgets.live_text import Reading, live_text
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import INPUTS, Kind
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding import encode
+
+_OPENING_PAIR = "It is a state of feeling sad."
+_MAX_CARRIED_CHARACTERS = 2_000
+
+
+def kind_switch(tokenizer: LoadedTokenizer | None) -> None:
+    def switch(kind: Kind) -> None:
+        workspace.current().switch_kind(kind)
+        _start_empty_box(kind, tokenizer)
+
+    st.segmented_control(
+        "Input",
+        list(INPUTS),
+        format_func=lambda kind: "IDs" if kind == "ids" else kind.title(),
+        required=True,
+        label_visibility="collapsed",
+        **synced("kind", TypedInput.current().kind, switch),
+    )
+
+
+def box(label: str, key: str, *, is_code: bool = False, reading: Reading = (), **looks: Any) -> None:
+    """One of Explore's boxes. Its results are drawn live, so typing in it needs no run."""
+    if TypedInput.current().escapes and not is_code:
+        reading += ("escapes",)
+    live_text(
+        label, key=key, initial=OPENING_TEXTS.get(key, ""), reading=reading, reruns=False, is_code=is_code, **looks
+    )
+
+
+def box_switch(label: str, key: OptionalBox, **button: Any) -> bool:
+    """A small button that opens or closes an optional box. Returns whether the box is open."""
+    is_open = TypedInput.current().is_open(key)
+
+    def switch() -> None:
+        typed = TypedInput.current()
+        typed.open_boxes = [other for other in typed.open_boxes if other != key] + ([] if is_open else [key])
+
+    icon = ":material/remove:" if is_open else ":material/add:"
+    st.button(label, icon=icon, type="tertiary", key=f"open_{key}", on_click=switch, **button)
+    return is_open
+
+
+def text_boxes() -> None:
+    box("Text", "text", placeholder="Type or paste a text", rows=1 if workspace.current().present else 3)
+    if TypedInput.current().is_open("text_target"):
+        box("Target", "text_target", placeholder="What a sequence-to-sequence model should answer", rows=2)
+    if not workspace.current().present:
+        with st.container(horizontal=True, horizontal_alignment="right", key="box_options"):
+            box_switch("Target", "text_target", help="A second text whose IDs become the labels, as for T5.")
+
+
+def pair_boxes() -> None:
+    state = workspace.current()
+    reading: Reading = ("words",) if state.settings.is_split_into_words else ()
+    rows = 1 if state.present else 3
+    left, right = st.columns(2)
+    with left:
+        box("Text", "text", placeholder="A sentence, or a question", reading=reading, rows=rows)
+    with right:
+        box(
+            "Second text", "pair", placeholder="Another sentence, or the question's context", reading=reading, rows=rows
+        )
+    if state.settings.is_split_into_words:
+        st.caption("Both texts are split into words first, as the link asked. Switch to Text and back to undo that.")
+    elif state.typed.is_open("answer"):
+        answer, which = st.columns([3, 1], vertical_alignment="bottom")
+        with answer:
+            box("Answer", "answer", placeholder="Copy it from the second text", rows=1)
+        which.number_input(
+            "If it occurs several times, which",
+            min_value=1,
+            max_value=10**6,
+            **synced("occurrence", state.typed.occurrence + 1, lambda nth: setattr(state.typed, "occurrence", nth - 1)),
+        )
+    if not state.present and not state.settings.is_split_into_words:
+        with st.container(horizontal=True, horizontal_alignment="right", key="box_options"):
+            box_switch("Answer span", "answer", help="For question answering: the answer's start and end positions.")
+
+
+def word_boxes() -> None:
+    left, right = st.columns(2)
+    with left:
+        box("Text", "text", placeholder="Words between spaces, or a list: ['New', 'York']", rows=2)
+    with right:
+        box("Labels, one for each word", "word_labels", placeholder="B-LOC I-LOC, or [5, 6]", rows=2, is_code=True)
+    with st.container(horizontal=True, horizontal_alignment="right", key="box_options"):
+        st.checkbox(
+            "Label every piece of a word",
+            help="Otherwise only a word's first piece has its label, and the others get -100.",
+            **TypedInput.current().bind("every_piece"),
+        )
+
+
+def completion_boxes() -> None:
+    left, right = st.columns(2)
+    with left:
+        box("Prompt", "prompt", placeholder="What the model is given")
+    with right:
+        box("Completion", "completion", placeholder="What it should learn to write")
+
+
+def id_boxes() -> None:
+    placeholder = "[101, 7592, 102], a tensor, a printed batch, a log line, or token strings"
+    box("IDs", "ids", placeholder=placeholder, is_code=True)
+    # A link can give these apart. A paste holds them with the IDs.
+    for label, key in (("labels", "ids_labels"), ("attention_mask", "ids_mask")):
+        if get_text(key):
+            box(label, key, rows=1, is_code=True)
+    if TypedInput.current().is_open("ids_text"):
+        box("Text", "ids_text", placeholder="The text that these IDs should be. For several rows, a line each.", rows=2)
+    with st.container(horizontal=True, horizontal_alignment="right", key="box_options"):
+        box_switch("Compare with the text they should be", "ids_text")
+
+
+def _start_empty_box(kind: Kind, tokenizer: LoadedTokenizer | None) -> None:
+    """So that a kind opens on something to look at."""
+    typed = TypedInput.current()
+    text = typed.read_box("text")
+    if kind == "pair" and text == OPENING_TEXT and not get_text("pair"):
+        typed.write_box("pair", _OPENING_PAIR)
+    if kind == "ids" and tokenizer and not get_text("ids") and len(text) <= _MAX_CARRIED_CHARACTERS:
+        with suppress(TokenloupeError):
+            typed.write_box("ids", str(list(encode(tokenizer, text).rows[0].input_ids) or ""))

@@ -1,0 +1,111 @@
+"""The part of Explore that follows the keyboard: the tokens, the findings, the ID table and the max length."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from components.explore.latest import Latest, latest
+from components.explore.table_tab import fill_table
+from components.shell import live
+from components.shell.state import workspace
+from components.shell.state.explore import ExploreState
+from components.shell.state.typed_input import BOXES
+from components.widgets import columns, max_length, notices, picker, token_view
+from components.widgets.notices import Notice
+from tokenloupe.comparing.token_diff import diff
+from tokenloupe.core.errors import Fix
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding.chat.template import NoChatTemplateError
+from tokenloupe.encoding.pairs import pair_layout
+from tokenloupe.encoding.result import Encoded
+
+CHAT_CHECKPOINT = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def results(tokenizer: LoadedTokenizer | None) -> None:
+    notices.slot("remarks")
+    token_view.slot("tokens")
+    token_view.slot("target")
+    columns.slot("difference")
+    notices.slot("findings")
+    switch = Fix(f"Switch to {picker.short_name(CHAT_CHECKPOINT)}", {"checkpoint": CHAT_CHECKPOINT})
+    offers = [switch] if CHAT_CHECKPOINT in picker.names() else []
+    live.draw_with(lambda: _draw(tokenizer, offers) if tokenizer else None)
+
+
+def _draw(tokenizer: LoadedTokenizer, chat_offers: Sequence[Fix]) -> None:
+    state, needed = workspace.current(), 0
+    with notices.catching("findings"):
+        if state.typed.kind == "ids" and not state.typed.read_box("ids").strip():
+            notices.note("", "Paste IDs, a printed batch, a log line or token strings.", key="findings")
+            return
+        try:
+            now = latest(tokenizer)
+        except NoChatTemplateError:
+            detail = "Instruction-tuned checkpoints have one. You can also write your own, under Template."
+            notice = Notice("This checkpoint has no chat template.", detail, "info", chat_offers)
+            notices.show([notice], key="findings", on_fix=state.apply)
+        else:
+            _draw_result(now, chat_offers)
+            needed = _full_length(now.result)
+    max_length.max_length(state.settings.max_length, needed=needed, key="max_length", on_change=state.set_max_length)
+
+
+def _draw_result(now: Latest, chat_offers: Sequence[Fix]) -> None:
+    state, explore, result, findings = workspace.current(), ExploreState.current(), now.result, now.findings
+    boxes = BOXES[state.typed.kind] | {"messages": "message_{}"}
+    token_view.token_view(
+        result,
+        key="tokens",
+        boxes=boxes,
+        colour_by=state.colour_by,
+        view=state.view,
+        hidden=state.hidden if state.present else (),
+        faults=[cell for finding in findings if finding.severity != "note" for cell in finding.cells],
+        on_view=lambda layout: setattr(state, "view", layout),
+        on_select=lambda selection: setattr(explore, "selection", tuple(selection)),
+        on_explain=lambda: setattr(explore, "tab", "Split"),
+    )
+    if result.target:
+        target_box = {"text": boxes["text_target"]} if "text_target" in boxes else {}
+        token_view.token_view(
+            result.target, key="target", boxes=target_box, view=state.view, budget=False, title="Target", is_target=True
+        )
+    if result.expected:
+        _draw_difference(result, result.expected)
+    layout = result.tokenizer.derived(pair_layout) if result.kind == "pair" else ()
+    remarks = [Notice("", remark, "remark") for remark in result.remarks if remark not in layout]
+    notices.show(remarks, key="remarks")
+    items = [*map(notices.of_finding, findings), *(_as_note(one) for one in result.remarks if one in layout)]
+    if result.kind == "completion" and result.tokenizer.facts.generates is False:
+        detail = "The row and its labels are what a trainer would make, but only a generating model learns from them."
+        items.insert(0, Notice("This model does not generate text.", detail, "info", chat_offers))
+    if state.present:
+        items = [replace(item, badges=()) for item in items if item.tone != "note"]
+    notices.show(items, key="findings", boxes=boxes, result=result, on_fix=state.apply)
+    if explore.tab == "Table":
+        fill_table(result)
+
+
+def _draw_difference(result: Encoded, expected: Encoded) -> None:
+    """The first row whose IDs are not those of its text, aligned with them."""
+    for given, right in zip(result.rows, expected.rows, strict=False):
+        ids, wanted = (
+            [one for one, seen in zip(row.input_ids, row.attention_mask, strict=True) if seen] for row in (given, right)
+        )
+        if ids != wanted:
+            name = "These IDs" if len(result.rows) == 1 else f"Row {given.sample + 1:,}"
+            sides = {name: result.tokenizer, "The text's": result.tokenizer}
+            columns.diff_view(diff(ids, wanted), sides, key="difference")
+            return
+
+
+def _as_note(remark: str) -> Notice:
+    headline, stop, detail = remark.partition(". ")
+    return Notice(headline + stop.strip(), detail, "note")
+
+
+def _full_length(result: Encoded) -> int:
+    """The max length that would keep everything."""
+    first = result.rows[0]
+    inserted = first.special_tokens_mask.count(1) - first.padding
+    return inserted + sum(len(segment.input_ids) for segment in result.segments)

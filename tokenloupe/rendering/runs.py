@@ -1,0 +1,59 @@
+"""A row in reading order: dropped tokens are back in their places, and long padding is folded."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokenloupe.core.rows import Dropped, Row
+
+SHORTEST_FOLDED_PADDING = 16
+_SHOWN_BESIDE_A_FOLD = 2
+
+
+class Run(NamedTuple):
+    """Consecutive tokens of a row, or of a part that was dropped from it."""
+
+    source: Row | Dropped
+    indices: range
+    folded: int = 0
+    """If not 0, the run is one padding token that stands for this many."""
+
+
+def runs_of(row: Row, *, folds_padding: bool = True) -> list[Run]:
+    """For "a b c" cut to three positions: [CLS] a, then the dropped b c, then [SEP]."""
+    insertions = [(dropped.position, 0, Run(dropped, range(len(dropped.input_ids)))) for dropped in row.dropped]
+    if folds_padding:
+        insertions += [(fold.start, len(fold), Run(row, fold[:1], len(fold))) for fold in _folds(row)]
+    runs, reached = [], 0
+    for position, replaced, run in sorted(insertions, key=lambda insertion: insertion[0]):
+        runs += [Run(row, range(reached, position)), run]
+        reached = max(reached, position + replaced)
+    return [run for run in [*runs, Run(row, range(reached, len(row)))] if run.indices]
+
+
+def length_of(runs: list[Run]) -> int:
+    return sum(len(run.indices) for run in runs)
+
+
+def slice_of(runs: list[Run], start: int, stop: int) -> list[Run]:
+    """The same tokens as `[start:stop]` of the whole line."""
+    wanted = []
+    for run in runs:
+        if indices := run.indices[max(start, 0) : max(stop, 0)]:
+            wanted.append(run._replace(indices=indices))
+        start, stop = start - len(run.indices), stop - len(run.indices)
+    return wanted
+
+
+def _folds(row: Row) -> Iterator[range]:
+    """The middle of the padding at each end, if every position there is the same in every lane."""
+    if row.padding < SHORTEST_FOLDED_PADDING:
+        return
+    leading = next((position for position, attended in enumerate(row.attention_mask) if attended), len(row))
+    labels = row.labels if row.labels and len(row.labels) == len(row) else None
+    columns = list(filter(None, [row.input_ids, row.attention_mask, row.token_type_ids, labels]))
+    for padding in (range(leading), range(len(row) - (row.padding - leading), len(row))):
+        fold = padding[_SHOWN_BESIDE_A_FOLD:-_SHOWN_BESIDE_A_FOLD]
+        if len(padding) < SHORTEST_FOLDED_PADDING or row.attention_mask[fold.start]:
+            continue
+        if all(len(set(column[fold.start : fold.stop])) == 1 for column in columns):
+            yield fold
