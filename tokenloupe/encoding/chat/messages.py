@@ -1,9 +1,7 @@
 """Read a conversation in the shapes that people have it: OpenAI's, ShareGPT's, a request, or a data set's record."""
 
-import json
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from tokenloupe.core.errors import TokenloupeError
@@ -92,40 +90,6 @@ def functions_called(message: Message) -> list[dict[str, Any]]:
     """The name and arguments of each tool call."""
     functions = (call.get("function", call) for call in message.get("tool_calls", ()))
     return [function for function in functions if isinstance(function, dict)]
-
-
-def with_plain_content(conversation: Conversation) -> Conversation:
-    """For a template that takes only strings: text parts are joined, and no content becomes an empty one."""
-    messages = [message | {"content": _plain_content(message)} for message in conversation.messages]
-    remark = "This template takes each message as one string, so text parts were joined and missing content is empty."
-    return replace(conversation, messages=messages, remarks=(*conversation.remarks, remark))
-
-
-def with_content_parts(conversation: Conversation) -> Conversation:
-    """For a template that takes only lists of parts, as those of vision models do."""
-    messages = [
-        message | {"content": [{"type": "text", "text": message["content"]}]}
-        if isinstance(message.get("content"), str)
-        else message
-        for message in conversation.messages
-    ]
-    remark = "This template takes content as a list of parts, so each text was made one."
-    return replace(conversation, messages=messages, remarks=(*conversation.remarks, remark))
-
-
-def with_parsed_arguments(conversation: Conversation) -> Conversation:
-    """OpenAI writes a tool call's arguments as a JSON string, and most templates want the object."""
-    messages = json.loads(json.dumps(conversation.messages, default=str))
-    for function in (function for message in messages for function in functions_called(message)):
-        with suppress(KeyError, TypeError, ValueError):
-            function["arguments"] = json.loads(function["arguments"])
-    remark = "This template takes a tool call's arguments as an object, so their JSON was parsed."
-    return replace(conversation, messages=messages, remarks=(*conversation.remarks, remark))
-
-
-def _plain_content(message: Message) -> str:
-    content = message.get("content", "")
-    return "".join(texts_of(message)) if isinstance(content, str | list) else json.dumps(content, ensure_ascii=False)
 
 
 def _is_text_part(part: object) -> bool:

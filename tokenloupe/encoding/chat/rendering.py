@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from tokenloupe.core.affixes import common_affixes, common_prefix
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.rows import Region, Span
-from tokenloupe.encoding.chat import messages as shapes
+from tokenloupe.encoding.chat.forms import other_forms
 from tokenloupe.encoding.chat.messages import Conversation, Message, functions_called, role_of, texts_of, with_texts
 from tokenloupe.encoding.chat.template import ChatTemplate, TemplateFailedError, any_of
 
@@ -171,7 +171,7 @@ class _Renderer:
             prompt = _after_last(prompt, written, self.text[start:])
         shared = common_prefix(prompt, self.text[start : start + len(prompt)])
         if shared < len(prompt):  # "<think>" and "<tool_call>" part ways inside a tag.
-            shared = len(re.sub(r"(?<=[\s>\]])[^\s>\]]++\Z", "", prompt[:shared]))
+            shared = len(re.sub(r"(?<![^\s>\]])[^\s>\]]++\Z", "", prompt[:shared]))
         return start + shared
 
     def _calls_end(self, index: int, start: int, limit: int) -> int | None:
@@ -193,12 +193,13 @@ class _Renderer:
         """Move from the end of a reply past the special token that closes it, if there is one before `limit`."""
         closing, stops = any_of(self.template.closing_tokens), any_of(self.template.stop_tokens)
         gap = self.text[end:limit]
-        first = closing.match(gap, len(gap) - len(gap.lstrip())) or stops.search(gap)
+        closer = closing.match(gap, len(gap) - len(gap.lstrip())) or stops.search(gap)
         # Cohere writes <|END_RESPONSE|><|END_OF_TURN_TOKEN|>, and stops on the second.
-        token = first
-        while token and token[0] not in self.template.stop_tokens:
-            token = closing.match(gap, token.end())
-        closer = token or first
+        while closer and closer[0] not in self.template.stop_tokens:
+            following = closing.match(gap, closer.end())
+            if not following or not (following[0] in self.template.stop_tokens or "end" in following[0].lower()):
+                break
+            closer = following
         return end + closer.end() if closer else end
 
 
@@ -209,12 +210,9 @@ def _run_adapting(
     try:
         return given, *template.run(given, add_generation_prompt)
     except TemplateFailedError:
-        parsed = shapes.with_parsed_arguments(given)
-        for form in (given, parsed) if parsed.messages != given.messages else (given,):
-            for other in (form, shapes.with_plain_content(form), shapes.with_content_parts(form)):
-                if other.messages != given.messages:
-                    with suppress(TemplateFailedError):
-                        return other, *template.run(other, add_generation_prompt)
+        for other in other_forms(given):
+            with suppress(TemplateFailedError):
+                return other, *template.run(other, add_generation_prompt)
         raise
 
 

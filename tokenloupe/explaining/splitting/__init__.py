@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
-from tokenloupe.explaining.splitting.bpe import bpe_steps
 from tokenloupe.encoding.result import Encoded
+from tokenloupe.explaining.splitting.bpe import bpe_steps
 from tokenloupe.explaining.splitting.selection import most_telling_character, word_at
 from tokenloupe.explaining.splitting.steps import Step, UntraceableError
 from tokenloupe.explaining.splitting.unigram import unigram_steps

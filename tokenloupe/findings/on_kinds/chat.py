@@ -9,7 +9,7 @@ from tokenloupe.findings.finding import Finding
 _ADVICE = {
     "tools": "It never reads tools: describe them in the system message, or use a template for tool calling.",
     "tool call": "It does not write tool_calls: put the call in the content, or use a template for tool calling.",
-    "message": "Give that content a role and a form that the template writes, or change the template.",
+    "message": "Use a role that it writes. Some take content only as a string, and others only as a list of parts.",
     "part": "It writes only text. Use a model that takes such parts.",
     "reasoning": "Templates commonly keep the reasoning of the last reply only, or none.",
 }
