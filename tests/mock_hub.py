@@ -5,6 +5,7 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 
 COMMIT = "a" * 40
 FILES = {
@@ -18,7 +19,7 @@ FILES = {
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        hub, name = self.server, self.path.split("?")[0].rsplit("/", 1)[1]
+        hub, name = self.server, self.path.split("?")[0].partition("/resolve/")[2].partition("/")[2]
         hub.requests.append(self.path)
         if hub.fault == "slow":
             hub.closing.wait(30)
@@ -26,12 +27,22 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(404 if hub.fault.endswith("Found") else 401, b"{}", {"X-Error-Code": hub.fault})
         elif hub.fault == "down":
             self.answer(503, b"{}")
+        elif hub.fault in (403, 429) or (hub.fault == f"forbid {name}"):
+            self.answer(429 if hub.fault == 429 else 403, b"{}")
         elif self.path.startswith("/api/models/"):
-            siblings = [{"rfilename": file, "size": len(content)} for file, content in FILES.items()]
+            siblings = [{"rfilename": file, "size": len(content)} for file, content in hub.files.items()]
             self.answer(200, json.dumps({"id": "mock/bert", "sha": COMMIT, "siblings": siblings}).encode())
         elif hub.fault == f"break {name}" and self.command == "GET":
             self.answer(400, b"{}")
-        elif content := FILES.get(name):
+        elif name in hub.on_xet:
+            content = hub.files[name]
+            headers = {
+                "X-Linked-ETag": f'"{hashlib.sha256(content).hexdigest()}"',
+                "X-Xet-Hash": hashlib.sha256(b"xet" + content).hexdigest(),
+                "X-Xet-Refresh-Route": f"{hub.url}/api/xet",
+            }
+            self.answer(200, content, headers | {"X-Repo-Commit": COMMIT})
+        elif content := hub.files.get(name):
             etag = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
             self.answer(200, content, {"ETag": f'"{etag}"', "X-Repo-Commit": COMMIT})
         else:
@@ -53,8 +64,10 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def mock_hub():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub:
+    # transformers keeps its first client, which must not outlive the address that it was made with.
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub, patch("transformers.utils.hub._hf_api", None):
         hub.fault, hub.requests, hub.closing = None, [], threading.Event()
+        hub.files, hub.on_xet = dict(FILES), set()
         hub.url = f"http://127.0.0.1:{hub.server_port}"
         threading.Thread(target=hub.serve_forever, args=(0.02,), daemon=True).start()
         yield hub

@@ -2,32 +2,36 @@
 
 import gc
 import threading
-import time
 from pathlib import Path
 from weakref import WeakSet
 
-from components.shell.bounded_cache import BoundedCache
+from cachetools import LRUCache, TTLCache
+
+from components.shell.tokenizer_loading import load_in_background
 from components.shell.tuning import tune_interpreter
-from tokenloupe import loading
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.serving import ServerOptions
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.loading.catalog import CHECKPOINTS
-from tokenloupe.loading.hub import load_from_hub
+from tokenloupe.loading.options import LoadOptions
 
 # Memory grows with the vocabulary, by 1 to 2.5 KB an entry. The picker's six largest fit, as Compare needs.
-_MOST_ENTRIES = 650_000
-_MOST_PRIVATE_ENTRIES = 2_000_000
-_SMALLEST_WEIGHT = 20_000
+_MAX_ENTRIES = 1_100_000
+_MAX_PRIVATE_ENTRIES = 2_000_000
+_MIN_WEIGHT = 20_000
 # Without this, every keystroke would wait for the Hub to fail again.
 _RETRY_SECONDS = 20
 
-_loaded: BoundedCache[LoadedTokenizer] = BoundedCache(_MOST_ENTRIES)
-_failures: BoundedCache[tuple[float, type[TokenloupeError], str]] = BoundedCache(100)
-_loading: BoundedCache[threading.Lock] = BoundedCache(100)
+_Key = tuple[str, bool | None]
+
+_loaded: LRUCache[_Key, LoadedTokenizer] = LRUCache(
+    _MAX_ENTRIES, getsizeof=lambda tokenizer: min(max(tokenizer.size, _MIN_WEIGHT), _MAX_ENTRIES)
+)
+_failures: TTLCache[_Key, tuple[type[TokenloupeError], str]] = TTLCache(100, _RETRY_SECONDS)
+_turns: LRUCache[_Key, threading.Lock] = LRUCache(100)
 _private: WeakSet[LoadedTokenizer] = WeakSet()
-_loading_lock = threading.Lock()
+_lock = threading.Lock()
 
 
 def is_restricted() -> bool:
@@ -41,7 +45,11 @@ def offered() -> list[str]:
 
 
 def peek(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer | None:
-    return _loaded.get((name, add_prefix_space)) if not is_restricted() or name in offered() else None
+    """The tokenizer, if it is loaded already."""
+    if is_restricted() and name not in offered():
+        return None
+    with _lock:
+        return _loaded.get((name, add_prefix_space))
 
 
 def load(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer:
@@ -49,51 +57,67 @@ def load(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer:
     if is_restricted() and name not in offered():
         raise TokenloupeError(f"This server does not offer {quoted(name, 100)}. Pick from {listing(offered(), 10)}.")
     key = name, add_prefix_space
-    with _loading_lock:
-        lock = _loading.get(key) or threading.Lock()
-        _loading.put(key, lock)
-    with lock:
-        if tokenizer := _loaded.get(key):
-            return tokenizer
-        if (failure := _failures.get(key)) and time.monotonic() - failure[0] < _RETRY_SECONDS:
-            raise failure[1](failure[2])
-        try:
-            tokenizer = _load(name, add_prefix_space)
-        except TokenloupeError as error:
-            _failures.put(key, (time.monotonic(), type(error), str(error)))
-            raise
-        _loaded.put(key, tokenizer, max(tokenizer.size, _SMALLEST_WEIGHT))
-        gc.collect()  # A tokenizer that was just pushed out refers to itself through its caches.
-        return tokenizer
+    with _lock:
+        turn = _turns.setdefault(key, threading.Lock())
+    with turn:
+        with _lock:
+            tokenizer, failure = _loaded.get(key), _failures.get(key)
+        if failure:
+            raise failure[0](failure[1])
+        return tokenizer or _load(key)
 
 
 def admit_private(tokenizer: LoadedTokenizer) -> None:
     """Count a visitor's own tokenizer for as long as it lives, and refuse it if there is no room."""
 
     def is_full() -> bool:
-        return sum(other.size for other in {*_private, tokenizer}) > _MOST_PRIVATE_ENTRIES
+        return sum(other.size for other in {*_private, tokenizer}) > _MAX_PRIVATE_ENTRIES
 
-    with _loading_lock:
+    with _lock:
         if is_full():
             gc.collect()
         if is_full():
             raise TokenloupeError(
-                f"Visitors' own tokenizers fill this server's limit of {_MOST_PRIVATE_ENTRIES:,} entries. "
+                f"Visitors' own tokenizers fill this server's limit of {_MAX_PRIVATE_ENTRIES:,} entries. "
                 "Try again when someone has left, or name yours on the command line."
             )
         _private.add(tokenizer)
 
 
 def forget_failure(name: str, add_prefix_space: bool | None = None) -> None:
-    _failures.discard((name, add_prefix_space))
+    """Let the next load try again what failed, or came without some of its files."""
+    with _lock:
+        _failures.pop(key := (name, add_prefix_space), None)
+        if key in _loaded and _loaded[key].facts.missed_files:
+            del _loaded[key]
 
 
-def _load(name: str, add_prefix_space: bool | None) -> LoadedTokenizer:
+def clear() -> None:
+    with _lock:
+        _loaded.clear()
+        _failures.clear()
+
+
+def _load(key: _Key) -> LoadedTokenizer:
     tune_interpreter()
-    if source := _named_sources().get(name):
-        return loading.load(source, add_prefix_space=add_prefix_space)
-    # Never `loading.load`: a visitor's name must not open a path on the server.
-    return load_from_hub(name, options={} if add_prefix_space is None else {"add_prefix_space": add_prefix_space})
+    name, add_prefix_space = key
+    # Only the command line's own names may open a path on the server.
+    source = _named_sources().get(name)
+    try:
+        tokenizer = load_in_background(
+            source or name, LoadOptions(add_prefix_space=add_prefix_space), may_be_path=source is not None
+        )
+    except TokenloupeError as error:
+        with _lock:
+            _failures[key] = type(error), str(error)
+        raise
+    with _lock:
+        held = len(_loaded)
+        _loaded[key] = tokenizer
+        pushed_out = len(_loaded) <= held
+    if pushed_out:
+        gc.collect()  # A tokenizer refers to itself through its caches.
+    return tokenizer
 
 
 def _named_sources() -> dict[str, str]:

@@ -10,7 +10,7 @@ from components.widgets import notices
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import visible
-from tokenloupe.loading.catalog import CHECKPOINTS
+from tokenloupe.loading.catalog import CHECKPOINTS, model_name
 from tokenloupe.loading.demo import DEMO_NAME, demo_tokenizer
 from tokenloupe.loading.hub import HubUnreachableError
 
@@ -67,7 +67,7 @@ def names() -> list[str]:
 
 
 def short_name(name: str) -> str:
-    return name.split("/")[1] if name in CHECKPOINTS else visible(name)
+    return model_name(name) if name in CHECKPOINTS else visible(name)
 
 
 def adopt(tokenizer: LoadedTokenizer) -> str:

@@ -7,7 +7,6 @@ import pytest
 
 from components.explore.examples import EXAMPLES
 from components.shell import tokenizer_store, visit
-from components.shell.bounded_cache import BoundedCache
 from components.shell.state.explore import ExploreState
 from components.shell.state.workspace import Workspace
 from tests.app.support import act, drawn_ids, findings, notices, open_page, run, sent_to, state_of, type_text, visit_of
@@ -169,8 +168,7 @@ def test_a_teacher_can_restrict_the_checkpoints(tmp_path, monkeypatch):
 
 def test_with_no_network_and_nothing_cached_it_opens_on_the_labelled_demo(hub, monkeypatch):
     hub.fault = "down"
-    monkeypatch.setattr(tokenizer_store, "_loaded", BoundedCache(1))
-    monkeypatch.setattr(tokenizer_store, "_failures", BoundedCache(1))
+    tokenizer_store.clear()
     app = open_page()
     assert state_of(app, Workspace).checkpoint == DEMO_NAME
     assert "offline demo" in notices(app)[0] and len(drawn_ids(app)) > 10
@@ -178,7 +176,7 @@ def test_with_no_network_and_nothing_cached_it_opens_on_the_labelled_demo(hub, m
 
 def test_visitors_own_tokenizers_are_bounded_together_and_released(monkeypatch):
     monkeypatch.setattr(tokenizer_store, "_private", WeakSet())
-    monkeypatch.setattr(tokenizer_store, "_MOST_PRIVATE_ENTRIES", 40_000)
+    monkeypatch.setattr(tokenizer_store, "_MAX_PRIVATE_ENTRIES", 40_000)
     first, second = replace(loaded(BERT)), replace(loaded(BERT))
     tokenizer_store.admit_private(first)
     with pytest.raises(TokenloupeError, match="40,000 entries"):

@@ -6,7 +6,6 @@ import pytest
 
 from components.learn.exhibits import KINDS
 from components.shell import tokenizer_store
-from components.shell.bounded_cache import BoundedCache
 from components.shell.state.workspace import Workspace
 from tests.app.support import drawn_ids, notices, open_page, run, state_of, type_text, visit_of
 from tests.support import GPT2, ROOT
@@ -80,16 +79,15 @@ def test_no_exhibit_breaks_on_odd_text(text):
 
 @pytest.mark.parametrize("cause", ["could not be reached", "does not offer"])
 def test_without_its_checkpoints_every_lesson_says_so_and_still_has_exhibits(cause, monkeypatch):
-    def unreachable(name, **_):
+    def unreachable(*_, **__):
         raise HubUnreachableError("The Hub could not be reached.")
 
-    monkeypatch.setattr(tokenizer_store, "_loaded", BoundedCache(10**6))
-    monkeypatch.setattr(tokenizer_store, "_failures", BoundedCache(100))
+    tokenizer_store.clear()
     if cause == "does not offer":
         monkeypatch.setenv("TOKENLOUPE_CHECKPOINTS", json.dumps([GPT2]))
         monkeypatch.setenv("TOKENLOUPE_RESTRICT", "1")
     else:
-        monkeypatch.setattr(tokenizer_store, "load_from_hub", unreachable)
+        monkeypatch.setattr(tokenizer_store, "load_in_background", unreachable)
     app = open_page("learn")
     for name in LESSONS:
         app.query_params["lesson"] = name

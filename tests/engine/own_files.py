@@ -1,5 +1,6 @@
 """Real vocabulary files for the tests of loading, saving and uploading."""
 
+import base64
 import io
 import json
 import zipfile
@@ -53,6 +54,19 @@ def tiny_pipeline(**changes):
     backend = Tokenizer(models.WordLevel({"[UNK]": 0, "a": 1, "b": 2, "c": 3}, unk_token="[UNK]"))
     backend.pre_tokenizer = pre_tokenizers.Whitespace()
     return json.loads(backend.to_str()) | changes
+
+
+TINY_RANKS = {bytes([byte]): byte for byte in range(256)} | {b"at": 256, b"12": 257, b"123": 258}
+
+
+def rank_file(ranks):
+    return b"".join(b"%s %d\n" % (base64.b64encode(entry), rank) for entry, rank in ranks.items())
+
+
+def tiny_tekken(**changes):
+    config = {"pattern": r"\S+|\s+", "default_vocab_size": 20 + 257, "default_num_special_tokens": 20}
+    entries = [{"rank": rank, "token_bytes": base64.b64encode(entry).decode()} for entry, rank in TINY_RANKS.items()]
+    return {"config": config, "vocab": entries} | changes
 
 
 def ids(tokenizer, *texts, **settings):

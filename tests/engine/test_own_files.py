@@ -267,7 +267,7 @@ BAD_FILES = [
     (lambda: {"vocab.bpe": "a b"}, {}, "partner file, encoder.json"),
     (lambda: {"vocab.json": {"a": "b"}, "merges.txt": "a b"}, {}, "vocab.json is not a table"),
     (lambda: {"vocab.txt": ""}, {}, "vocab.txt.* is empty"),
-    (lambda: {"vocab.txt": b"\x89PNG\xff"}, {}, "vocab.txt is not UTF-8"),
+    (lambda: {"vocab.txt": (WORDS + "欢迎\n光临\n" * 50).encode()[:-2]}, {}, "vocab.txt.* cut off"),
     (lambda: {"vocab.txt": "<!DOCTYPE html>"}, {}, "vocab.txt is a web page"),
     (lambda: {"vocab.txt": "a\nb\n"}, {}, r"unk_token “\[UNK\]” is not in the vocabulary of vocab.txt"),
     (lambda: {"vocab.txt": WORDS}, {"mask_token": "<m>"}, "mask_token “<m>” is not in"),
@@ -315,7 +315,7 @@ def test_a_checkpoint_refuses_a_special_token_that_it_lacks():
 
 def test_converted_folders_are_bounded_and_repaired(tmp_path, monkeypatch):
     monkeypatch.setenv("TOKENLOUPE_CACHE", str(cache := tmp_path / "cache"))
-    monkeypatch.setattr(converted, "MOST_FOLDERS", 2)
+    monkeypatch.setattr(converted, "MAX_FOLDERS", 2)
     write(cache, {"mine.txt": "kept"})
     for word in "xyz":
         folder = load(write(tmp_path, {"vocab.txt": WORDS + word})).origin.folder

@@ -15,7 +15,7 @@ from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.pipeline_json import LINEAR_PATTERNS
 from tokenloupe.loading.saving import save_zip
 from tokenloupe.loading.uploads import load_upload
-from tokenloupe.loading.uploads.bounds import MOST_PATTERN_STEPS
+from tokenloupe.loading.uploads.bounds import MAX_PATTERN_STEPS
 from tokenloupe.loading.uploads.patterns import can_match_nothing, steps_per_character
 
 WORDS = "[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\na\nb\nc\n"
@@ -186,7 +186,7 @@ def test_the_patterns_of_real_tokenizers_are_accepted(pattern):
     ],
 )
 def test_slow_or_unreadable_patterns_are_not(pattern):
-    assert steps_per_character(pattern) > MOST_PATTERN_STEPS
+    assert steps_per_character(pattern) > MAX_PATTERN_STEPS
 
 
 @pytest.mark.parametrize("pattern", ["a?", "a*", "(?=a)", "a|", r"\b", "^", "a{0,2}", "a", "a+b?", "a{2}|b", " {2,}"])

@@ -3,19 +3,22 @@
 import argparse
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.loading import load_named
 from tokenloupe.loading.catalog import CHECKPOINTS
-from tokenloupe.loading.hub import load_from_hub
+from tokenloupe.loading.options import LoadOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoints", nargs="*", metavar="CHECKPOINT", help="Hub names (default: all in the picker)")
+    parser.add_argument(
+        "checkpoints", nargs="*", metavar="CHECKPOINT", help="Hub or OpenAI names (default: all in the picker)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     failures = []
     for name in arguments.checkpoints or CHECKPOINTS:
         try:
-            tokenizer = load_from_hub(name)
+            tokenizer = load_named(name, LoadOptions())
         except TokenloupeError as error:
             failures.append(str(error))
         else:

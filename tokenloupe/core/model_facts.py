@@ -30,7 +30,9 @@ class ModelFacts:
     file_padding: int | str | None = None
     """The length to which tokenizer.json itself pads, or "longest"."""
     unread_files: tuple[str, ...] = ()
-    """Configuration files that the checkpoint may have, but that could not be fetched."""
+    """Files that the checkpoint may have, but that are not in the cache and could not be fetched."""
+    missed_files: tuple[str, ...] = ()
+    """Those of them that it most likely has."""
 
     @property
     def is_decoder_only(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -91,6 +92,10 @@ class LoadedTokenizer:
             self._derived[build] = build(self)
         value: T = self._derived[build]
         return value
+
+    def remember(self, build: Callable[[LoadedTokenizer], T], value: T) -> None:
+        """Supply the value of `derived(build)`, computed in another process."""
+        self._derived[build] = value
 
     @cached_property
     def _derived(self) -> dict[object, Any]:
@@ -209,6 +214,16 @@ class LoadedTokenizer:
     def chat_template(self) -> str | dict[str, str] | None:
         """The template's source, or several by name."""
         return self.pretrained.chat_template or None
+
+    @cached_property
+    def languages(self) -> tuple[str, ...]:
+        """The codes that `src_lang` and `tgt_lang` can be, for a tokenizer that marks a text with its language."""
+        if not hasattr(self.pretrained, "set_src_lang_special_tokens"):
+            return ()
+        if numbered := getattr(self.pretrained, "lang_code_to_id", None):
+            return tuple(code for code, number in numbered.items() if number != self.special_id("unk"))
+        added = (token.content.strip("_") for token in self.added_tokens.values())
+        return tuple(code for code in added if re.fullmatch("[a-z]{2,3}(_[A-Z][A-Za-z]{1,3})?", code))
 
     @property
     def fill_token(self) -> str | None:

@@ -21,13 +21,13 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.failures import describe_failure, report_failure
 
 T = TypeVar("T")
-PoolName = Literal["jobs", "templates"]
+PoolName = Literal["jobs", "loading", "templates"]
 
 MAX_WORKERS = 2
 _MAX_MEMORY_BYTES = 2 * 1024**3
 _WAIT_FOR_WORKER_SECONDS = 30
-# Templates render on each keystroke, so they never queue behind a long job, and seldom wait for a start.
-_IDLE_SECONDS: dict[PoolName, int] = {"jobs": 60, "templates": 900}
+# Loads and templates never queue behind a long job. Templates render on each keystroke, so their workers stay.
+_IDLE_SECONDS: dict[PoolName, int] = {"jobs": 60, "loading": 20, "templates": 900}
 
 _slots = {pool: threading.BoundedSemaphore(MAX_WORKERS) for pool in _IDLE_SECONDS}
 _idle: dict[tuple[int, PoolName], list["_Worker"]] = {}

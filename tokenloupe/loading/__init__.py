@@ -1,78 +1,103 @@
-"""Turn a Hub name or a path into a tokenizer. Nothing here runs remote code or fetches model weights."""
+"""Turn a name, a path or an object into a tokenizer. Nothing here runs remote code or fetches model weights."""
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.wording import quoted, visible
 from tokenloupe.loading.assembly import adjust, assemble
 from tokenloupe.loading.converted import keep
-from tokenloupe.loading.files import read_file, read_folder
-from tokenloupe.loading.hub import load_from_hub
+from tokenloupe.loading.files import check_subfolder, choose_subfolder, read_file, read_folder
+from tokenloupe.loading.hub import HubUnreachableError
+from tokenloupe.loading.hub.address import HOST, read_address
+from tokenloupe.loading.hub.snapshots import Snapshot, download, find_snapshot
+from tokenloupe.loading.objects import load_object
+from tokenloupe.loading.openai_encodings import encoding_name, load_encoding
 from tokenloupe.loading.options import LoadOptions
 
-_FILE_SUFFIXES = (".json", ".txt", ".bpe", ".model", ".spm", ".zip")
+_LOOKS_LIKE_PATH = re.compile(r"^[/.~]|\.(json|txt|bpe|model(\.v\w+)?|spm|zip|tiktoken)$")
 
 
 def load(
-    source: str | os.PathLike[str],
+    source: object,
     *,
     revision: str | None = None,
-    preset: str | None = None,
-    do_lower_case: bool | None = None,
-    unk_token: str | None = None,
-    sep_token: str | None = None,
-    pad_token: str | None = None,
-    cls_token: str | None = None,
-    mask_token: str | None = None,
-    need_token_type_id: bool | None = None,
-    add_two_sep_token_inter: bool | None = None,
-    add_prefix_space: bool | None = None,
+    subfolder: str | None = None,
+    **options: Any,
 ) -> LoadedTokenizer:
-    """Load a tokenizer from a Hub name, a saved folder or its zip, or a vocabulary file.
+    """Load a tokenizer from a Hub name, an OpenAI model or encoding, a path, or a tokenizer object.
 
-    `preset` is "skep", "skep-roberta" or "bigbird". Special tokens must be in the vocabulary. An option left as None
-    follows the files or the preset.
+    `options` are the fields of `LoadOptions`. One that is left as None follows the files or the preset.
     """
-    if not isinstance(source, str | os.PathLike) or not str(source).strip():
+    chosen = LoadOptions(**options)
+    if not isinstance(source, str | os.PathLike):
+        _refuse_hub_arguments("A tokenizer object", revision, subfolder)
+        return load_object(source, chosen)
+    if not str(source).strip():
         raise TokenloupeError("Name a checkpoint, such as google-bert/bert-base-uncased, or give a path.")
-    options = LoadOptions(
-        preset=preset,
-        do_lower_case=do_lower_case,
-        unk_token=unk_token,
-        sep_token=sep_token,
-        pad_token=pad_token,
-        cls_token=cls_token,
-        mask_token=mask_token,
-        need_token_type_id=need_token_type_id,
-        add_two_sep_token_inter=add_two_sep_token_inter,
-        add_prefix_space=add_prefix_space,
-    )
     path = os.path.expanduser(source)  # noqa: PTH111 (Path's methods raise on odd names, and these do not)
-    if os.path.isdir(path) or os.path.isfile(path):  # noqa: PTH112, PTH113
-        if revision is not None:
-            raise TokenloupeError(f"{quoted(path, 200)} is a path, and only Hub names have revisions. Leave it out.")
-        return _load_path(Path(path), options)
-    if not isinstance(source, str) or source.startswith(("/", ".", "~")) or source.endswith(_FILE_SUFFIXES):
+    if os.path.isdir(path):  # noqa: PTH112
+        _refuse_hub_arguments(f"The path {quoted(path, 200)}", revision, None)
+        return _load_folder(Path(path).resolve(), check_subfolder(subfolder or ""), chosen)
+    if os.path.isfile(path):  # noqa: PTH113
+        _refuse_hub_arguments(f"The path {quoted(path, 200)}", revision, subfolder)
+        name = visible(Path(path).name)
+        return assemble(name, read_file(Path(path)), chosen, partial(keep, name))
+    if not isinstance(source, str) or (_LOOKS_LIKE_PATH.search(source) and not HOST.match(source)):
         raise TokenloupeError(f"There is no file or folder at {quoted(str(source), 200)}. Check the path.")
-    return _load_hub(source, revision, options)
+    return load_named(source, chosen, revision=revision, subfolder=subfolder)
 
 
-def _load_path(path: Path, options: LoadOptions) -> LoadedTokenizer:
-    if path.is_dir():
-        folder = path.resolve()
-        return assemble(name := visible(folder.name), read_folder(folder), options, partial(keep, name), folder)
-    return assemble(name := visible(path.name), read_file(path), options, partial(keep, name))
+def load_named(
+    name: str, options: LoadOptions, *, revision: str | None = None, subfolder: str | None = None
+) -> LoadedTokenizer:
+    """Load a Hub checkpoint or one of OpenAI's encodings. It never opens a path of that name."""
+    if encoding := encoding_name(name):
+        _refuse_hub_arguments(quoted(name), revision, subfolder)
+        plain = load_encoding(visible(name.strip()), encoding)
+        if not options.given():
+            return plain
+        return adjust(plain, read_folder(Path(plain.origin.source)), options, partial(keep, plain.name))
+    address = read_address(name, revision, subfolder)
+    snapshot = find_snapshot(address)
+    try:
+        return _load_snapshot(snapshot, options)
+    except TokenloupeError as error:
+        # Another program may have cached only some of the files.
+        held = set(snapshot.folder.iterdir())
+        with suppress(HubUnreachableError):
+            if set((snapshot := download(address)).folder.iterdir()) != held:
+                return _load_snapshot(snapshot, options)
+        raise error
 
 
-def _load_hub(name: str, revision: str | None, options: LoadOptions) -> LoadedTokenizer:
-    if options.given().keys() <= {"add_prefix_space"}:
-        return load_from_hub(name, revision=revision, options=options.given())
-    plain = load_from_hub(name, revision=revision)
-    assert plain.origin.folder is not None
-    files, place = read_folder(plain.origin.folder), partial(keep, plain.name)
-    changed = assemble(plain.name, files, options, place) if options.preset else adjust(plain, files, options, place)
-    return replace(changed, origin=replace(changed.origin, commit=plain.origin.commit))
+def _load_folder(top: Path, subfolder: str, options: LoadOptions) -> LoadedTokenizer:
+    paths = [
+        path.relative_to(top).as_posix()
+        for pattern in ("*", "*/*", f"{subfolder or '.'}/*")
+        for path in top.glob(pattern)
+    ]
+    subfolder = choose_subfolder(visible(top.name), paths, subfolder)
+    name, folder = visible(f"{top.name}/{subfolder}".rstrip("/")), top / subfolder
+    return assemble(name, read_folder(folder), options, partial(keep, name), Origin("folder", str(folder), {}, folder))
+
+
+def _load_snapshot(snapshot: Snapshot, options: LoadOptions) -> LoadedTokenizer:
+    address, commit = snapshot.address, snapshot.root.name
+    home = Origin("hub", address.name, address.arguments(), snapshot.folder, commit)
+    tokenizer = assemble(str(address), read_folder(snapshot.folder), options, partial(keep, str(address)), home)
+    facts = replace(tokenizer.facts, unread_files=snapshot.unread, missed_files=snapshot.missed)
+    return replace(tokenizer, origin=replace(tokenizer.origin, commit=commit), facts=facts)
+
+
+def _refuse_hub_arguments(what: str, revision: str | None, subfolder: str | None) -> None:
+    if revision is not None:
+        raise TokenloupeError(f"{what} is not on the Hub, and only Hub names have revisions. Leave it out.")
+    if subfolder is not None:
+        raise TokenloupeError(f"{what} has no subfolders. Leave subfolder out.")

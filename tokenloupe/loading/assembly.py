@@ -4,14 +4,14 @@ Whatever the files were, the result is loaded by AutoTokenizer from a folder, so
 """
 
 import inspect
-import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import listing, quoted
 from tokenloupe.loading.draft import Draft, check_entry
 from tokenloupe.loading.files import (
     CONFIGS,
@@ -23,68 +23,106 @@ from tokenloupe.loading.files import (
     Files,
 )
 from tokenloupe.loading.formats import read_bare
+from tokenloupe.loading.languages import with_languages
 from tokenloupe.loading.options import LoadOptions
-from tokenloupe.loading.parsing import kind_of, parse_bpe, parse_json, parse_pipeline, parse_text
+from tokenloupe.loading.parsing import find, kind_of, parse_bpe, parse_json, parse_pipeline, parse_text, read_config
+from tokenloupe.loading.prefix_space import obeys_prefix_space
 from tokenloupe.loading.presets import read_preset
 from tokenloupe.loading.pretrained import load_pretrained
 from tokenloupe.loading.sentencepiece_model import parse_sentencepiece
 
-Place = Callable[[Files], Path]
-"""Writes files to a folder of their own."""
+Place = Callable[[Files, Callable[[], Files]], Path]
+"""Gives a folder with the files that a conversion makes. The first argument is all that they depend on."""
+
+_PLAIN_ARGUMENTS = {"pad_token", "mask_token", "add_prefix_space"}
 
 
-def assemble(name: str, files: Files, options: LoadOptions, place: Place, home: Path | None = None) -> LoadedTokenizer:
-    """`home` is the folder that the files were read from, if there is one."""
+def assemble(
+    name: str, files: Files, options: LoadOptions, place: Place, home: Origin | None = None
+) -> LoadedTokenizer:
+    """`home` is where AutoTokenizer can find these files as they are, if anywhere."""
+    if options.pattern and (PIPELINE in files or not find(files, "ranks")):
+        raise _needless_pattern(name)
     if options.preset:
-        return _load_draft(f"{name} ({options.preset})", read_preset(name, files, options), files, place)
-    if not _is_saved_folder(files):
-        return _load_draft(name, read_bare(name, files, _with_stated_casing(files, options)), files, place)
-    cleaned = _cleaned(files)
-    folder = home if home and cleaned == files else place(cleaned)
-    try:
-        plain = _load_folder(name, folder)
-    except TokenloupeError:
-        if PIPELINE in files:
-            parse_pipeline(PIPELINE, files[PIPELINE])  # Names the file, if it is the cause.
-        raise
-    return adjust(plain, files, options, place)
+        draft, name = partial(read_preset, name, files, options), f"{name} ({options.preset})"
+    elif not _is_saved_folder(files):
+        draft = partial(read_bare, name, files, _with_stated_casing(files, options))
+    else:
+        return adjust(_load_saved(name, files, place, home), files, options, place)
+    return with_languages(_load_draft(name, draft, files, options, place), options.src_lang, options.tgt_lang)
 
 
 def adjust(plain: LoadedTokenizer, files: Files, options: LoadOptions, place: Place) -> LoadedTokenizer:
     """Apply options to a loaded checkpoint: as arguments of `from_pretrained` where transformers would obey them."""
-    pretrained = plain.pretrained
+    if options.pattern:
+        raise _needless_pattern(plain.name)
     for role, token in options.special_tokens().items():
-        check_entry(role, token, pretrained.get_vocab(), plain.name)
-    changes = {
-        name: value
-        for name, value in options.given().items()
-        if name not in options.special_tokens() or value != getattr(pretrained, name)
-    }
-    if not changes:
-        return plain
-    arguments = inspect.signature(type(pretrained).__init__).parameters.keys()
-    if changes.keys() <= {"pad_token", "mask_token", "add_prefix_space"} | ({"do_lower_case"} & arguments):
-        return load_pretrained(plain.name, replace(plain.origin, options={**plain.origin.options, **changes}))
-    draft = Draft.of(plain)
-    draft.apply(LoadOptions(**changes))
-    return _load_draft(plain.name, draft, files, place)
+        check_entry(role, token, plain.vocabulary(), plain.name)
+    unchanged = [role for role, token in options.special_tokens().items() if token == getattr(plain.pretrained, role)]
+    changes = replace(options, **dict.fromkeys([*unchanged, "src_lang", "tgt_lang"]))
+    tokenizer = _with_arguments(plain, changes) if changes.given() else plain
+    if tokenizer is not None:
+        return with_languages(tokenizer, options.src_lang, options.tgt_lang)
+    if options.tgt_lang or not plain.has_backend:
+        raise TokenloupeError(f"{plain.class_name} cannot follow {listing(list(changes.given()))}. Leave that out.")
+
+    def draft() -> Draft:
+        changed = Draft.of(with_languages(plain, options.src_lang, None))
+        changed.apply(changes)
+        return changed
+
+    return _load_draft(plain.name, draft, files, options, place)
 
 
-def _load_draft(name: str, draft: Draft, sources: Files, place: Place) -> LoadedTokenizer:
-    stated = _config(sources, TOKENIZER_CONFIG)
-    if isinstance(limit := stated.get("model_max_length"), int):
-        draft.config.setdefault("model_max_length", limit)
-    files = draft.files() | {
-        file: sources[file] for file in (SENTENCE_CONFIG, GENERATION_CONFIG, "chat_template.jinja") if file in sources
-    }
-    if MODEL_CONFIG in sources:
-        # Nested, it still gives the model's limits, but cannot make AutoTokenizer choose the model's own class.
-        files[MODEL_CONFIG] = json.dumps({"text_config": _config(sources, MODEL_CONFIG)}).encode()
-    return _load_folder(name, place(files))
+def converted_origin(folder: Path) -> Origin:
+    return Origin("folder", str(folder), {}, folder, is_converted=True)
 
 
-def _load_folder(name: str, folder: Path) -> LoadedTokenizer:
-    tokenizer = load_pretrained(name, Origin("folder", str(folder), {}, folder))
+def _with_arguments(plain: LoadedTokenizer, changes: LoadOptions) -> LoadedTokenizer | None:
+    """The checkpoint loaded again with these arguments, or None if its class does not obey them."""
+    parameters = inspect.signature(type(plain.pretrained).__init__).parameters.keys()
+    if plain.origin.folder is None or not changes.given().keys() <= _PLAIN_ARGUMENTS | ({"do_lower_case"} & parameters):
+        return None
+    origin = replace(plain.origin, options={**plain.origin.options, **changes.given()}, tiktoken_name=None)
+    tokenizer = load_pretrained(plain.name, origin)
+    return tokenizer if obeys_prefix_space(tokenizer, changes.add_prefix_space) else None
+
+
+def _load_saved(name: str, files: Files, place: Place, home: Origin | None) -> LoadedTokenizer:
+    if home and home.kind == "hub":
+        return load_pretrained(name, home)
+    cleaned = _cleaned(files)
+    folder = home.folder if home and home.folder and cleaned == files else place(files, lambda: cleaned)
+    try:
+        return _load_folder(name, Origin("folder", str(folder), {}, folder))
+    except TokenloupeError:
+        if PIPELINE in files:
+            parse_pipeline(PIPELINE, files[PIPELINE])  # Names the file, if it is the cause.
+        raise
+
+
+def _load_draft(
+    name: str, make: Callable[[], Draft], sources: Files, options: LoadOptions, place: Place
+) -> LoadedTokenizer:
+    def convert() -> Files:
+        draft, stated = make(), read_config(sources, TOKENIZER_CONFIG)
+        if isinstance(limit := stated.get("model_max_length"), int):
+            draft.config.setdefault("model_max_length", limit)
+        if template := stated.get("chat_template"):
+            draft.config.setdefault("chat_template", template)
+        draft.model = read_config(sources, MODEL_CONFIG) or draft.model
+        kept = (SENTENCE_CONFIG, GENERATION_CONFIG, "chat_template.jinja")
+        return draft.files() | {file: sources[file] for file in kept if file in sources}
+
+    return _load_folder(name, converted_origin(place(sources | {"options": ascii(options).encode()}, convert)))
+
+
+def _needless_pattern(name: str) -> TokenloupeError:
+    return TokenloupeError(f"pattern is for tiktoken rank files only, and {name} has its own split. Leave it out.")
+
+
+def _load_folder(name: str, origin: Origin) -> LoadedTokenizer:
+    tokenizer = load_pretrained(name, origin)
     # The library loads such a template, and panics at the first pair.
     for step in tokenizer.stage_config("post_processor"):
         used = {piece["SpecialToken"]["id"] for piece in step.get("pair", ()) if "SpecialToken" in piece}
@@ -97,13 +135,17 @@ def _load_folder(name: str, folder: Path) -> LoadedTokenizer:
 
 
 def _is_saved_folder(files: Files) -> bool:
-    """Whether the files tell AutoTokenizer what to build."""
-    stated = _config(files, MODEL_CONFIG).keys() | _config(files, TOKENIZER_CONFIG).keys()
+    """Whether the files tell AutoTokenizer what to build, in a format that it reads exactly."""
+    kinds = {name: kind for name, content in files.items() if (kind := kind_of(name, content))}
+    only_versioned = bool(kinds) and all(".model.v" in name for name in kinds)
+    if PIPELINE not in files and (only_versioned or {"ranks", "tekken"} & set(kinds.values())):
+        return False
+    stated = read_config(files, MODEL_CONFIG).keys() | read_config(files, TOKENIZER_CONFIG).keys()
     return bool(stated & {"tokenizer_class", "model_type", "auto_map"}) or {PIPELINE, TOKENIZER_CONFIG} <= files.keys()
 
 
 def _with_stated_casing(files: Files, options: LoadOptions) -> LoadOptions:
-    stated = _config(files, TOKENIZER_CONFIG).get("do_lower_case")
+    stated = read_config(files, TOKENIZER_CONFIG).get("do_lower_case")
     return (
         replace(options, do_lower_case=stated) if options.do_lower_case is None and stated in (True, False) else options
     )
@@ -117,7 +159,7 @@ def _cleaned(files: Files) -> Files:
         kind = None if PIPELINE in files else kind_of(name, content)
         if name in CONFIGS:
             parse_json(name, content)
-        if kind == "SentencePiece" and "tiktoken" not in name:
+        if kind == "SentencePiece":
             parse_sentencepiece(name, content)
         elif kind or name in (PIPELINE, *CONFIGS):
             cleaned[name] = parse_text(name, content).encode()
@@ -131,7 +173,3 @@ def _has_plain_bpe(files: Files) -> bool:
     if "vocab.json" not in files:
         return "merges.txt" in files
     return "Ġ" in parse_json("vocab.json", files["vocab.json"]) and b"</w>" not in files["vocab.json"]
-
-
-def _config(files: Files, name: str) -> dict[str, object]:
-    return parse_json(name, files[name]) if name in files else {}

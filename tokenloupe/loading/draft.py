@@ -4,15 +4,18 @@ import json
 from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any, Self
+
+from tokenizers.processors import TemplateProcessing
 
 from tokenloupe.core.backends import flatten_stage
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
-from tokenloupe.loading.files import PIPELINE, TOKENIZER_CONFIG, Files
+from tokenloupe.loading.files import MODEL_CONFIG, PIPELINE, TOKENIZER_CONFIG, Files
 from tokenloupe.loading.options import LoadOptions
-from tokenloupe.loading.pipeline_json import dump_exactly, joined
+from tokenloupe.loading.pipeline_json import dump_exactly, joined, state
 
 USUAL_TOKENS = {
     "unk_token": ("[UNK]", "<unk>"),
@@ -31,6 +34,8 @@ _KEPT_SETTINGS = (
     "chat_template",
 )
 _LOWERCASE = {"type": "Lowercase"}
+_ONE_SPACE = {"type": "Replace", "pattern": {"Regex": r"\A (?=[\s\S])"}, "content": ""}
+"""Takes off a text's own first space, so that the prefix does not double it."""
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Draft:
     """What messages call the vocabulary."""
     pipeline: dict[str, Any]
     config: dict[str, Any] = field(default_factory=dict)
+    model: dict[str, Any] = field(default_factory=dict)
+    """What is known of the model, in the words of config.json."""
 
     @classmethod
     def of(cls, tokenizer: LoadedTokenizer) -> Self:
@@ -84,7 +91,20 @@ class Draft:
     def files(self) -> Files:
         config = self.config | {"tokenizer_class": "TokenizersBackend"}
         pipeline = {"version": "1.0", "added_tokens": []} | self.pipeline
-        return {PIPELINE: dump_exactly(pipeline), TOKENIZER_CONFIG: json.dumps(config, indent=2).encode()}
+        files = {PIPELINE: dump_exactly(pipeline), TOKENIZER_CONFIG: json.dumps(config, indent=2).encode()}
+        if self.model:
+            # Nested, it still gives the model's facts, but cannot make AutoTokenizer choose the model's own class.
+            # Without the version, transformers would warn that this is an old Mistral tokenizer.
+            nested = {"text_config": self.model, "transformers_version": version("transformers")}
+            files[MODEL_CONFIG] = json.dumps(nested).encode()
+        return files
+
+    def start_with(self, token: str) -> None:
+        """Put a token before each text, as Llama's tokenizers do."""
+        template = TemplateProcessing(
+            "BOS $A", "BOS $A BOS:1 $B:1", [{"id": "BOS", "ids": [self.ids[token]], "tokens": [token]}]
+        )
+        self.set_steps("post_processor", [*self.steps("post_processor"), state(template)])
 
     def _set_unknown(self, token: str | None) -> None:
         model = self.pipeline["model"]
@@ -114,7 +134,8 @@ class Draft:
             return [{"SpecialToken": {"id": token, "type_id": type_id}}] if token else []
 
         single = [*special(first, 0), {"Sequence": {"id": "A", "type_id": 0}}, *special(last, 0)]
-        second = [*special(last, 0) * doubled, {"Sequence": {"id": "B", "type_id": 1}}, *special(last, 1)]
+        extra_separator = special(last, 0) if doubled else []
+        second = [*extra_separator, {"Sequence": {"id": "B", "type_id": 1}}, *special(last, 1)]
         tokens = {one: {"id": one, "ids": [self.ids[one]], "tokens": [one]} for one in (first, last) if one}
         template = {"type": "TemplateProcessing", "single": single, "pair": single + second, "special_tokens": tokens}
         trimming = [
@@ -136,7 +157,17 @@ class Draft:
         self.set_steps("normalizer", steps)
 
     def _set_prefix_space(self, wanted: bool) -> None:
-        for step in self.steps("pre_tokenizer") + self.steps("post_processor"):
+        splitters = self.steps("pre_tokenizer")
+        kinds = [step["type"] for step in splitters]
+        normalizers = [step for step in self.steps("normalizer") if step["type"] != "Prepend" and step != _ONE_SPACE]
+        # After another split, ByteLevel's own switch would put a space before every word.
+        if "Metaspace" not in kinds and kinds[:1] != ["ByteLevel"]:
+            marks_spaces = "ByteLevel" in kinds or any(step.get("content") == "▁" for step in normalizers)
+            prefix = [_ONE_SPACE, {"type": "Prepend", "prepend": " "}] if wanted and marks_spaces else []
+            self.set_steps("normalizer", prefix + normalizers)
+            return
+        self.set_steps("normalizer", normalizers)
+        for step in splitters + self.steps("post_processor"):
             if step["type"] == "Metaspace":
                 step.pop("add_prefix_space", None)
                 step["prepend_scheme"] = "always" if wanted else "never"
@@ -162,7 +193,7 @@ def _template_ends(steps: list[Any]) -> tuple[str | None, str | None, bool]:
             return step["cls"][0], step["sep"][0], step["type"] == "RobertaProcessing"
         if step["type"] == "TemplateProcessing":
             single, pair = ([one.get("SpecialToken", {}).get("id") for one in step[key]] for key in ("single", "pair"))
-            if len(single) - 1 > bool(single[0]) + bool(single[-1]):
+            if any(single[1:-1]):  # The text is None, so a token here is the second on its side.
                 raise TokenloupeError(
                     "This tokenizer's template has more than one token on a side, so cls_token, sep_token and "
                     "add_two_sep_token_inter cannot describe it. Leave them unset."

@@ -15,8 +15,8 @@ from tokenloupe.core.wording import quoted
 from tokenloupe.loading.custom import folder_name
 from tokenloupe.loading.uploads.bounds import check_added_tokens
 
-MOST_NEW_TOKENS = 1_000
-LONGEST_NEW_TOKEN = 200
+MAX_NEW_TOKENS = 1_000
+MAX_TOKEN_LENGTH = 200
 _EDITED = " (edited)"
 
 
@@ -31,12 +31,12 @@ class NewToken:
 
 def edit(tokenizer: LoadedTokenizer, tokens: Sequence[NewToken] = (), **roles: str) -> LoadedTokenizer:
     """What `add_tokens(tokens)` and then `add_special_tokens(roles)` would make. The original is untouched."""
-    if len(tokens) > MOST_NEW_TOKENS:
-        raise TokenloupeError(f"That is {len(tokens):,} tokens, and the limit is {MOST_NEW_TOKENS:,}. Add fewer.")
+    if len(tokens) > MAX_NEW_TOKENS:
+        raise TokenloupeError(f"That is {len(tokens):,} tokens, and the limit is {MAX_NEW_TOKENS:,}. Add fewer.")
     for content in [token.content for token in tokens] + list(roles.values()):
         check_text(content, "A new token")
-        if not 0 < len(content) <= LONGEST_NEW_TOKEN:
-            raise TokenloupeError(f"{quoted(content)} cannot be a token. Use 1 to {LONGEST_NEW_TOKEN} characters.")
+        if not 0 < len(content) <= MAX_TOKEN_LENGTH:
+            raise TokenloupeError(f"{quoted(content)} cannot be a token. Use 1 to {MAX_TOKEN_LENGTH} characters.")
     added = [AddedToken(**vars(token), normalized=not token.special) for token in tokens]
     backend = tokenizer.backend if tokenizer.has_backend else None
     check_added_tokens(tokenizer.name, [*tokenizer.added_tokens.values(), *added], backend)

@@ -4,7 +4,7 @@ import io
 import re
 import stat
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from tokenloupe.core.errors import TokenloupeError
@@ -23,16 +23,19 @@ MODEL_CONFIGS = (MODEL_CONFIG, SENTENCE_CONFIG, GENERATION_CONFIG)
 CONFIGS = (TOKENIZER_CONFIG, *MODEL_CONFIGS, "special_tokens_map.json", "added_tokens.json")
 ACCEPTED = (
     "a tokenizer.json, a vocab.txt, a vocab.json with merges.txt, an encoder.json with vocab.bpe, "
-    "or a SentencePiece .model or .spm"
+    "a SentencePiece .model or .spm, a tiktoken rank file or a tekken.json"
 )
 
 _STEM = r"[\w .()-]{0,50}"
 _WANTED = re.compile(
-    rf"((sentence_bert_|generation_)?config|emoji|normalizer|byte_maps)\.json|{_STEM}\.(model|spm|bpe|codes|jinja)"
-    rf"|{_STEM}(token|vocab|encoder){_STEM}\.json|{_STEM}(vocab|merges|dict){_STEM}\.txt"
+    rf"((sentence_bert_|generation_)?config|emoji|normalizer|byte_maps)\.json|{_STEM}\.(model(\.v\w{{1,8}})?|spm|bpe|codes|jinja|tiktoken)"
+    rf"|{_STEM}(token|vocab|encoder|tekken){_STEM}\.json|{_STEM}(vocab|merges|dict){_STEM}\.txt"
     rf"|additional_chat_templates/{_STEM}\.jinja",
     re.ASCII,
 )
+_SUFFIX = re.compile(r"\.(json|txt|bpe|model(\.v\w{1,8})?|spm|jinja|codes|tiktoken)$", re.IGNORECASE)
+# The first entries of a rank file are single bytes.
+_RANKS_START = re.compile(rb"(\xef\xbb\xbf)?([A-Za-z0-9+/]{2}== [0-9]+\s+){2}")
 _USUAL_STEMS = ("tokenizer", "vocab", "merges", "encoder", "spiece")
 _PARTNERS = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
 _PARTNERS |= {second: first for first, second in _PARTNERS.items()}
@@ -54,6 +57,8 @@ def read_folder(folder: Path) -> Files:
 
 def read_file(path: Path) -> Files:
     """One file, with the other half of a BPE pair if that lies beside it."""
+    if path.suffix.lower() == ".gguf":  # Before its size is held against it.
+        raise gguf_refusal(quoted(path.name, 100))
     halves = [(own, other) for own, other in _PARTNERS.items() if path.name.endswith(own)]
     names = [path.name.removesuffix(own) + other for own, other in halves]
     partners = [partner for name in names if (partner := path.with_name(name)).is_file()]
@@ -62,18 +67,61 @@ def read_file(path: Path) -> Files:
 
 def from_loose(given: Mapping[str, bytes]) -> Files:
     """Files that were picked one by one, and so may have any name."""
+    for name, content in given.items():
+        if content.startswith(b"GGUF") and content[4:8].endswith(b"\0"):
+            raise gguf_refusal(quoted(name, 100))
     check_size(listing([quoted(name, 100) for name in given]), sum(map(len, given.values())))
     files: Files = {}
     for name, content in given.items():
         if not content:
             raise TokenloupeError(f"{quoted(name, 100)} is empty. Copy or download it again.")
         if not name.lower().endswith(".zip"):
-            files[_plain_name(name)] = content
+            files[_plain_name(name, content)] = content
         elif len(given) == 1:
             return _unzip(name, content)
         else:
             raise TokenloupeError(f"{quoted(name, 100)} came with other files. Give one zip, or loose files.")
     return files
+
+
+def is_rank_file(name: str, content: bytes) -> bool:
+    return name.endswith(".tiktoken") or bool(_RANKS_START.match(content))
+
+
+def check_subfolder(subfolder: object) -> str:
+    if not isinstance(subfolder, str) or not re.fullmatch(r"(\w[\w .+-]{0,99}(/|$)){0,9}", subfolder):
+        raise TokenloupeError(f"{quoted(str(subfolder), 100)} is not a subfolder. Give one such as tokenizer.")
+    return subfolder.rstrip("/")
+
+
+def choose_subfolder(name: str, paths: Collection[str], asked: str) -> str:
+    """Where in a repository or folder the tokenizer is: where it was asked for, at the top, or in the only place."""
+    wanted = [path for path in map(PurePosixPath, paths) if _WANTED.fullmatch(path.name) and path.suffix != ".jinja"]
+    holding = sorted({str(path.parent) for path in wanted if path.name not in MODEL_CONFIGS})
+    if (asked or ".") in holding:
+        return asked
+    if holding and (asked or len(holding) > 1):
+        where = f"in {visible(asked)}" if asked else "at its top"
+        places = listing(["its top" if one == "." else visible(one) for one in holding])
+        raise TokenloupeError(
+            f"{name} has no tokenizer {where}, but has one in {places}. "
+            f"Name the subfolder, as in {visible(f'{name}/{holding[0]}'.removesuffix('/.'))}."
+        )
+    if not holding and any(path.lower().endswith(".gguf") for path in paths):
+        raise gguf_refusal(name)
+    if not holding and "adapter_config.json" in paths:
+        raise TokenloupeError(
+            f"{name} is an adapter with no tokenizer of its own. "
+            "Load its base model, which adapter_config.json names as base_model_name_or_path."
+        )
+    return check_subfolder(holding[0]) if holding else asked
+
+
+def gguf_refusal(label: str) -> TokenloupeError:
+    return TokenloupeError(
+        f"{label} is in GGUF format, whose tokenizer only llama.cpp runs exactly. Load the source checkpoint that it "
+        "was made from, and paste the runtime's IDs into Explore or `tokenloupe decode` to compare them."
+    )
 
 
 def write_files(files: Files, folder: Path) -> Path:
@@ -99,14 +147,15 @@ def _read(path: Path) -> bytes:
         raise TokenloupeError(f"{quoted(path.name, 100)} cannot be read ({error.strerror}). Check the file.") from error
 
 
-def _plain_name(name: str) -> str:
+def _plain_name(name: str, content: bytes) -> str:
     plain = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", name)[-1], flags=re.ASCII)[-80:]
-    stem, _, suffix = plain.rpartition(".")
-    if suffix.lower() not in ("json", "txt", "bpe", "model", "spm", "jinja", "codes"):
-        raise TokenloupeError(
-            f"{quoted(name, 100)} is not a tokenizer file. Give {ACCEPTED}; or a saved folder or its zip."
-        )
-    return f"{stem}.{suffix.lower()}"
+    if suffix := _SUFFIX.search(plain):
+        return plain[: suffix.start()] + suffix[0].lower()
+    if is_rank_file(name, content):  # tiktoken's cache names its files with a hash alone.
+        return f"{plain}.tiktoken"
+    raise TokenloupeError(
+        f"{quoted(name, 100)} is not a tokenizer file. Give {ACCEPTED}; or a saved folder or its zip."
+    )
 
 
 def _unzip(name: str, content: bytes) -> Files:

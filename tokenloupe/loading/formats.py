@@ -9,16 +9,21 @@ from tokenizers import decoders, normalizers, pre_tokenizers, processors
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import listing
 from tokenloupe.loading.draft import Draft
-from tokenloupe.loading.files import ACCEPTED, Files
+from tokenloupe.loading.files import ACCEPTED, TOKENIZER_CONFIG, Files
 from tokenloupe.loading.options import ROLES, LoadOptions
-from tokenloupe.loading.parsing import find, parse_bpe, parse_pipeline, parse_word_list
+from tokenloupe.loading.parsing import find, parse_bpe, parse_pipeline, parse_word_list, read_config
 from tokenloupe.loading.pipeline_json import state
+from tokenloupe.loading.rank_families import rank_file_draft, tekken_draft
 from tokenloupe.loading.sentencepiece_model import sentencepiece_draft
 
 
 def read_bare(name: str, files: Files, options: LoadOptions) -> Draft:
     if found := find(files, "pipeline"):
         draft = pipeline_draft(found, files[found])
+    elif found := find(files, "tekken"):
+        draft = tekken_draft(found, files[found])
+    elif found := find(files, "ranks"):
+        draft = rank_file_draft(found, files[found], options.pattern, read_config(files, TOKENIZER_CONFIG))
     elif found := find(files, "SentencePiece"):
         draft = sentencepiece_draft(found, files[found])
     elif find(files, "merges") or find(files, "BPE vocabulary"):

@@ -23,7 +23,7 @@ _FACT_KEYS = (
     *_POSITION_KEYS,
     *("model_type", "tokenizer_class", "architectures", "vocab_size", "type_vocab_size", "position_biased_input"),
     *("is_encoder_decoder", "is_decoder", "is_causal", "causal", "attn_type", "use_bidirectional_attention"),
-    *("pad_token_id", "eos_token_id"),
+    *("pad_token_id", "eos_token_id", "transformers_version"),
 )
 _TEXT_PARTS = ("text_config", "thinker_config", "llm_config", "language_config", "encoder", "decoder")
 # These two are written in the models' code alone. RoBERTa's kin count positions from the pad ID + 1.
@@ -86,7 +86,7 @@ def essential_config(config: dict[str, Any], depth: int = 3) -> dict[str, Any]:
 
 def _configs(stated: dict[str, Any]) -> tuple[Any, Any]:
     """The whole model's configuration, and that of the part that reads the text."""
-    while stated.keys() == {"text_config"} and isinstance(stated["text_config"], dict):
+    while stated.keys() <= {"text_config", "transformers_version"} and isinstance(stated.get("text_config"), dict):
         stated = stated["text_config"]  # A converted tokenizer keeps its model's configuration there.
     stated = essential_config(stated)
     with suppress(Exception):  # transformers does not know this model, or refuses a value.

@@ -8,6 +8,7 @@ from tokenloupe.core.inputs import check_text
 
 PRESETS = ("skep", "skep-roberta", "bigbird")
 ROLES = ("unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
+_TEXTS = {"pattern": "a regular expression", "src_lang": "a language code", "tgt_lang": "a language code"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,9 @@ class LoadOptions:
     need_token_type_id: bool | None = None
     add_two_sep_token_inter: bool | None = None
     add_prefix_space: bool | None = None
+    pattern: str | None = None
+    src_lang: str | None = None
+    tgt_lang: str | None = None
 
     def __post_init__(self) -> None:
         for name, value in self.given().items():
@@ -31,6 +35,8 @@ class LoadOptions:
                 valid, expected = value in PRESETS, "one of " + ", ".join(PRESETS)
             elif name in ROLES:
                 valid, expected = isinstance(value, str) and value != "", "a token from the vocabulary"
+            elif name in _TEXTS:
+                valid, expected = isinstance(value, str) and value != "", _TEXTS[name]
             else:
                 valid, expected = isinstance(value, bool), "True or False"
             if not valid:

@@ -8,15 +8,27 @@ import tokenizers
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.panics import explain_failure
+from tokenloupe.core.text_files import decode_text
 from tokenloupe.core.wording import count, first_line, listing, quoted
-from tokenloupe.loading.files import CONFIGS, Files
+from tokenloupe.loading.files import CONFIGS, Files, is_rank_file
 
-Kind = Literal["pipeline", "word list", "BPE vocabulary", "merges", "SentencePiece"]
+Kind = Literal["pipeline", "word list", "BPE vocabulary", "merges", "SentencePiece", "ranks", "tekken"]
 
-_USUAL_NAMES = ("tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "encoder.json", "vocab.bpe")
+MAX_ID = 2**24
+
+_USUAL_NAMES = (
+    "tokenizer.json",
+    "vocab.txt",
+    "vocab.json",
+    "merges.txt",
+    "encoder.json",
+    "vocab.bpe",
+    "tokenizer.model",
+    "tekken.json",
+)
 _AGAIN = "Copy or download it again."
 # Whole vocabularies have a few entries that no merge makes, such as padding words.
-_MOST_UNMADE_ENTRIES = 10
+_MAX_UNMADE_ENTRIES = 10
 
 
 def find(files: Files, kind: Kind) -> str | None:
@@ -29,13 +41,17 @@ def find(files: Files, kind: Kind) -> str | None:
 
 
 def kind_of(name: str, content: bytes) -> Kind | None:
-    if name.endswith((".model", ".spm")):
+    if is_rank_file(name, content):
+        return "ranks"
+    if re.search(r"\.(model(\.v\w+)?|spm)$", name):
         return "SentencePiece"
     if name.endswith((".txt", ".bpe")):
         is_merges = name.endswith(".bpe") or "merges" in name or b"#version:" in content[:12]
         return "merges" if is_merges else "word list"
     if not name.endswith(".json") or name in CONFIGS or re.search("config|_map|added_tokens", name):
         return None
+    if "tekken" in name or b'"default_num_special_tokens"' in content[:2_000]:
+        return "tekken"
     if "vocab" in name or "encoder" in name:
         return "BPE vocabulary"
     return "pipeline" if "tokenizer" in name or re.search(rb'"model"\s*:\s*\{', content) else "BPE vocabulary"
@@ -46,12 +62,7 @@ def parse_text(name: str, content: bytes) -> str:
         raise TokenloupeError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
     if re.match(rb"\s*<(!doctype html|html)", content[:200], re.IGNORECASE):
         raise TokenloupeError(f"{name} is a web page. Download the raw file instead.")
-    try:
-        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TokenloupeError(
-            f"{name} is not UTF-8 text at byte {error.start:,}: it is cut off, or another kind of file. {_AGAIN}"
-        ) from error
+    text = decode_text(content, name)
     if not text.strip():
         raise TokenloupeError(f"{name} is empty. {_AGAIN}")
     return text
@@ -67,11 +78,29 @@ def parse_json(name: str, content: bytes) -> dict[str, Any]:
     return value
 
 
+def read_config(files: Files, name: str) -> dict[str, Any]:
+    return parse_json(name, files[name]) if name in files else {}
+
+
 def parse_pipeline(name: str, content: bytes) -> tokenizers.Tokenizer:
     if not isinstance(parse_json(name, content).get("model"), dict):
         raise TokenloupeError(f"{name} has no model section, so it is not a tokenizer.json. Check the file.")
+    check_ids(name, content)
     with explain_failure(lambda cause: f"{name} cannot be read by the tokenizers library ({cause}). Save it again."):
         return tokenizers.Tokenizer.from_str(parse_text(name, content))
+
+
+def check_ids(name: str, content: bytes) -> None:
+    """Refuse a huge ID in a JSON vocabulary: the library would make a table that long, and abort the process."""
+    if not re.search(rb":\s*[0-9]{8}", content):
+        return
+    data = parse_json(name, content)
+    entries = data["model"].get("vocab") if isinstance(data.get("model"), dict) else data
+    for entry, number in entries.items() if isinstance(entries, dict) else ():
+        if isinstance(number, int) and number >= MAX_ID:
+            raise TokenloupeError(
+                f"{name} gives {quoted(entry)} the ID {number:,}, and IDs must be below {MAX_ID:,}. Correct the file."
+            )
 
 
 def parse_word_list(name: str, content: bytes) -> dict[str, int]:
@@ -85,7 +114,7 @@ def parse_bpe(files: Files) -> tuple[dict[str, int], list[list[str]]]:
         partner = "encoder.json" if str(merges_name).endswith(".bpe") else "vocab.json"
         raise TokenloupeError(f"{merges_name} needs its partner file, {partner}. Give the two together.")
     vocabulary = parse_json(vocabulary_name, files[vocabulary_name])
-    if not vocabulary or not all(type(number) is int and 0 <= number < 2**24 for number in vocabulary.values()):
+    if not vocabulary or not all(type(number) is int and 0 <= number < MAX_ID for number in vocabulary.values()):
         raise TokenloupeError(f"{vocabulary_name} is not a table of tokens and their IDs. Check the file.")
     if merges_name is None:
         partner = "vocab.bpe" if "encoder" in vocabulary_name else "merges.txt"
@@ -103,7 +132,7 @@ def parse_bpe(files: Files) -> tuple[dict[str, int], list[list[str]]]:
             )
     made = {left + right for left, right in merges} | {entry for entry in vocabulary if len(entry) == 1}
     unmade = [entry for entry in vocabulary if entry not in made and _is_a_join(entry, made)]
-    if len(unmade) > _MOST_UNMADE_ENTRIES:
+    if len(unmade) > _MAX_UNMADE_ENTRIES:
         raise TokenloupeError(
             f"{merges_name} looks cut off: none of its {count(len(merges), 'merge')} makes {quoted(unmade[0])} or "
             f"{len(unmade) - 1:,} other entries of {vocabulary_name}. {_AGAIN}"

@@ -3,14 +3,24 @@
 import os
 import re
 import threading
+from contextlib import suppress
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from types import ModuleType
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.loading.files import ACCEPTED, MODEL_CONFIG, PIPELINE, TOKENIZER_CONFIG
 from tokenloupe.loading.model_config import read_json, read_model_facts
+from tokenloupe.loading.parsing import check_ids
+
+_OTHER_INPUTS = {
+    "boxes": "a list of words with a box for each",
+    "xpaths": "a list of words with an XPath for each",
+    "table": "a table and a question",
+}
 
 _import_lock = threading.Lock()
 
@@ -28,30 +38,53 @@ def import_transformers() -> ModuleType:
 
 
 def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
-    assert origin.folder is not None
-    location, arguments = str(origin.folder), dict(origin.options)
-    # transformers picks some classes by Hub name, but would open a local path of that name first.
-    if origin.kind == "hub" and not Path(origin.source).exists():
-        location, arguments["revision"] = origin.source, origin.commit
-    with explain_failure(partial(_why_unloadable, name, origin.folder)):
+    folder = origin.folder
+    assert folder is not None
+    for file in (PIPELINE, "vocab.json"):
+        if not origin.is_converted and (folder / file).is_file():
+            check_ids(file, (folder / file).read_bytes())
+    location, arguments = str(folder), {**origin.options, "subfolder": ""}
+    # transformers picks some classes by Hub name. But it would open a local path of that name first, and by name it
+    # does not do without a config.json.
+    if origin.kind == "hub" and not Path(origin.source).exists() and (folder / MODEL_CONFIG).exists():
+        location, arguments = origin.source, {**origin.options, "revision": origin.commit}
+    with explain_failure(partial(_why_unloadable, name, folder)):
         pretrained = import_transformers().AutoTokenizer.from_pretrained(
             location, trust_remote_code=False, local_files_only=True, **arguments
         )
-        facts = read_model_facts(origin.folder, pretrained)
-        # Proves that it takes plain text, and clears any truncation and padding built into tokenizer.json.
-        pretrained("a", verbose=False)
-    tokenizer = LoadedTokenizer(name, pretrained, origin, facts)
-    # Without a vocabulary file, transformers succeeds with nothing but the special tokens.
-    if tokenizer.size <= len(tokenizer.added_tokens) + 1:
-        raise TokenloupeError(
-            f"{name} has no vocabulary. It needs a tokenizer.json, a vocab.txt, a vocab.json with merges.txt, "
-            "or a SentencePiece model."
-        )
+        tokenizer = LoadedTokenizer(name, pretrained, origin, read_model_facts(folder, pretrained))
+        _check_takes_text(tokenizer)
+    # Without a vocabulary file, transformers succeeds with nothing but the special tokens and perhaps a word mark.
+    if tokenizer.size <= len(tokenizer.added_tokens) + 1 and not _ordinary_entries(tokenizer):
+        raise TokenloupeError(f"{name} has no vocabulary. It needs {ACCEPTED}.")
     return tokenizer
 
 
+def _check_takes_text(tokenizer: LoadedTokenizer) -> None:
+    parameters = signature(tokenizer.pretrained.__call__).parameters
+    if needs := next((what for parameter, what in _OTHER_INPUTS.items() if parameter in parameters), None):
+        with suppress(Exception):
+            tokenizer.pretrained("a", verbose=False)
+            return
+        raise TokenloupeError(
+            f"{tokenizer.name} has a {tokenizer.class_name}, which takes {needs}, not plain text. To see how it cuts "
+            "words, load its tokenizer.json alone and give them as words."
+        )
+    # This also clears any truncation and padding built into tokenizer.json.
+    tokenizer.pretrained("a", verbose=False)
+    assert tokenizer.special_ids is not None
+
+
+def _ordinary_entries(tokenizer: LoadedTokenizer) -> set[str]:
+    return tokenizer.vocabulary().keys() - {"▁", *(token.content for token in tokenizer.added_tokens.values())}
+
+
 def _why_unloadable(name: str, folder: Path, cause: str) -> str:
-    if "custom code" in cause or "auto_map" in read_json(folder, "tokenizer_config.json"):
+    config = read_json(folder, "special_tokens_map.json") | read_json(folder, TOKENIZER_CONFIG)
+    unknown = config.get("unk_token")
+    if (unknown.get("content") if isinstance(unknown, dict) else unknown) == "":
+        return f"The unk_token of {name} is empty. In {TOKENIZER_CONFIG}, set it to an entry of the vocabulary."
+    if "custom code" in cause or "auto_map" in config:
         return (
             f"{name} needs Python code of its own, and Tokenloupe never runs a checkpoint's code. "
             "If it has a tokenizer.json, load that file instead."

@@ -2,15 +2,17 @@
 
 import io
 import json
+import shutil
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.custom import folder_name
-from tokenloupe.loading.files import PIPELINE
+from tokenloupe.loading.files import PIPELINE, Files, write_files
 from tokenloupe.loading.pipeline_json import dump_exactly
 
 
@@ -19,27 +21,37 @@ def saved_name(tokenizer: LoadedTokenizer) -> str:
     return tokenizer.origin.source if tokenizer.origin.kind == "custom" else folder_name(tokenizer.name)
 
 
+def saved_files(tokenizer: LoadedTokenizer) -> Files:
+    with TemporaryDirectory(prefix="tokenloupe-") as scratch:
+        with explain_failure(lambda cause: f"{tokenizer.name} could not be saved ({cause}). Check its special tokens."):
+            tokenizer.private_pretrained().save_pretrained(scratch)
+        paths = [path for path in sorted(Path(scratch).rglob("*")) if path.is_file()]
+        files = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
+    if tokenizer.algorithm == "Unigram":
+        files[PIPELINE] = dump_exactly(json.loads(files[PIPELINE]))
+    return files
+
+
 def save_zip(tokenizer: LoadedTokenizer) -> bytes:
     buffer = io.BytesIO()
-    with (
-        TemporaryDirectory(prefix="tokenloupe-") as scratch,
-        zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
-    ):
-        save_folder(tokenizer, Path(scratch, saved_name(tokenizer)))
-        for path in sorted(Path(scratch).rglob("*")):
-            archive.write(path, path.relative_to(scratch))
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in saved_files(tokenizer).items():
+            archive.writestr(f"{saved_name(tokenizer)}/{name}", content)
     return buffer.getvalue()
 
 
 def save_folder(tokenizer: LoadedTokenizer, folder: Path) -> None:
     """Write to a new or empty folder: older files beside the new ones could change what is loaded."""
-    label = quoted(str(folder), 200)
+    label, files = quoted(str(folder), 200), saved_files(tokenizer)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
+        if folder.exists() and any(folder.iterdir()):
             raise TokenloupeError(f"{label} already has files in it. Name a new or empty folder.")
-        tokenizer.private_pretrained().save_pretrained(folder)
-        if tokenizer.algorithm == "Unigram":
-            (folder / PIPELINE).write_bytes(dump_exactly(json.loads((folder / PIPELINE).read_bytes())))
+        try:
+            write_files(files, folder)
+        except BaseException:
+            shutil.rmtree(folder / "additional_chat_templates", ignore_errors=True)
+            for name in files:  # Half a tokenizer would block the next try.
+                (folder / name).unlink(missing_ok=True)
+            raise
     except OSError as error:
         raise TokenloupeError(f"{label} cannot be written ({error.strerror}). Name another folder.") from error

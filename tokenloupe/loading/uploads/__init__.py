@@ -7,12 +7,12 @@ stall or swamp the server on any text. Only then does the server get it.
 import shutil
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted, visible
 from tokenloupe.core.workers import run_isolated
 from tokenloupe.loading.assembly import assemble
@@ -63,14 +63,14 @@ def load_upload(given: Mapping[str, bytes], options: LoadOptions) -> Upload:
     except BaseException:
         shutil.rmtree(scratch, ignore_errors=True)
         raise
-    custom = Origin("custom", folder_name(loaded.name), folder=loaded.origin.folder)
+    custom = replace(loaded.origin, kind="custom", source=folder_name(loaded.name), options={})
     weakref.finalize(custom, shutil.rmtree, scratch, ignore_errors=True)
     return Upload(replace(loaded, origin=custom), ignored)
 
 
 def _prepare(given: dict[str, bytes], options: LoadOptions, scratch: Path) -> tuple[LoadedTokenizer, tuple[str, ...]]:
-    def place(files: Files) -> Path:
-        return write_files(files, Path(tempfile.mkdtemp(dir=scratch)))
+    def place(_: Files, convert: Callable[[], Files]) -> Path:
+        return write_files(convert(), Path(tempfile.mkdtemp(dir=scratch)))
 
     files, ignored = screen(from_loose(given))
     tokenizer = _linear(assemble(_name(given), files, options, place))
@@ -83,7 +83,7 @@ def _prepare(given: dict[str, bytes], options: LoadOptions, scratch: Path) -> tu
 
 def _name(given: dict[str, bytes]) -> str:
     """The file that holds the vocabulary."""
-    order = ("pipeline", "SentencePiece", "BPE vocabulary", "word list", "merges", None)
+    order = ("pipeline", "tekken", "ranks", "SentencePiece", "BPE vocabulary", "word list", "merges", None)
     return visible(min(given, key=lambda name: order.index(kind_of(name, given[name])))[:60])
 
 

@@ -21,10 +21,10 @@ from tokenloupe.loading.parsing import parse_pipeline
 from tokenloupe.loading.pipeline_json import STAGE_LISTS
 from tokenloupe.loading.uploads.patterns import can_match_nothing, steps_per_character
 
-MOST_ENTRIES = 600_000
-MOST_ADDED_TOKENS = 10_000
-MOST_PATTERN_STEPS = 1_000
-MOST_GROWTH = 8
+MAX_ENTRIES = 600_000
+MAX_ADDED_TOKENS = 10_000
+MAX_PATTERN_STEPS = 1_000
+MAX_GROWTH = 8
 _ADVICE = "If you trust the file, name it on the command line instead: tokenloupe PATH."
 _SAMPLE = "A naïve café, 2026: 欢迎 🦉\n  it's <b>done</b>."
 
@@ -32,7 +32,7 @@ _SAMPLE = "A naïve café, 2026: 欢迎 🦉\n  it's <b>done</b>."
 def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
     name = tokenizer.name
     entries = tokenizer.vocabulary()
-    _limit(name, "entries", max(len(entries), *entries.values()), MOST_ENTRIES)
+    _limit(name, "entries", max(len(entries), *entries.values()), MAX_ENTRIES)
     _limit(name, "characters in one entry", max(map(len, entries)), 1_024)
     _limit(name, "bytes of vocabulary", sum(len(entry.encode()) for entry in entries), 16 * 1024**2)
     backend = tokenizer.backend if tokenizer.has_backend else None
@@ -42,7 +42,7 @@ def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
     # The file's own stages run too, when a result is compared with what the file alone would give.
     if tokenizer.origin.folder and (file := tokenizer.origin.folder / PIPELINE).exists():
         from_file = parse_pipeline(PIPELINE, file.read_bytes())
-        _limit(name, "entries", max(from_file.get_vocab().values(), default=0), MOST_ENTRIES)
+        _limit(name, "entries", max(from_file.get_vocab().values(), default=0), MAX_ENTRIES)
         _check_pipeline(name, json.loads(from_file.to_str()))
         check_added_tokens(name, from_file.get_added_tokens_decoder().values(), from_file)
     inserted = {number for pair in (False, True) for number in read_template(tokenizer, pair=pair).ids}
@@ -60,7 +60,7 @@ def check_added_tokens(
     name: str, tokens: Iterable[tokenizers.AddedToken], backend: tokenizers.Tokenizer | None
 ) -> None:
     tokens = list(tokens)
-    _limit(name, "added tokens", len(tokens), MOST_ADDED_TOKENS)
+    _limit(name, "added tokens", len(tokens), MAX_ADDED_TOKENS)
     _limit(name, "characters of added tokens", sum(len(token.content) for token in tokens), 300_000)
     normalizer = None if backend is None else backend.normalizer
     for token in tokens:
@@ -80,9 +80,9 @@ def _check_pipeline(name: str, pipeline: dict[str, Any]) -> None:
     _check_model(name, pipeline["model"])
     _check_patterns(name, [step["pattern"] for step in steps if "pattern" in step])
     for part in (stages["normalizer"] + stages["pre_tokenizer"], stages["decoder"]):
-        _limit(name, "characters made from one character", prod(map(_growth, part)), MOST_GROWTH)
-    for kinds, most in ((("Precompiled",), 1), (("Metaspace",), 3), (("NFKC", "NFKD"), 2)):
-        _limit(name, f"{kinds[0]} steps", sum(step["type"] in kinds for step in steps), most)
+        _limit(name, "characters made from one character", prod(map(_growth, part)), MAX_GROWTH)
+    for kinds, limit in ((("Precompiled",), 1), (("Metaspace",), 3), (("NFKC", "NFKD"), 2)):
+        _limit(name, f"{kinds[0]} steps", sum(step["type"] in kinds for step in steps), limit)
     for step in steps:
         if charsmap := step.get("precompiled_charsmap"):
             _limit(name, "characters in a normalization rule", _longest_rule(charsmap), 18)
@@ -97,7 +97,7 @@ def _check_model(name: str, model: dict[str, Any]) -> None:
     _limit(name, "characters in its unknown token or a word marker", max(map(len, repeated)), 64)
     # WordPiece takes time for the square of this at each character.
     _limit(name, "characters as max_input_chars_per_word", model.get("max_input_chars_per_word", 0), 200)
-    _limit(name, "merges", len(model.get("merges", ())), 2 * MOST_ENTRIES)
+    _limit(name, "merges", len(model.get("merges", ())), 2 * MAX_ENTRIES)
     if model["type"] == "Unigram":  # Its index takes some hundred bytes of memory for each of these bytes.
         sizes = [len(piece.encode()) for piece, _ in model["vocab"]]
         _limit(name, "bytes in one piece", max(sizes), 256)
@@ -109,7 +109,7 @@ def _check_patterns(name: str, patterns: list[dict[str, str]]) -> None:
     for pattern in patterns:
         [(kind, text)] = pattern.items()
         total += steps_per_character(text) if kind == "Regex" else len(text)
-        if total > MOST_PATTERN_STEPS:
+        if total > MAX_PATTERN_STEPS:
             raise TokenloupeError(
                 f"{name} has the pattern {quoted(text, 80)}, which might take very long on some texts, so it is not "
                 f"accepted in an upload. {_ADVICE}"
@@ -151,6 +151,6 @@ def _longest_rule(charsmap: str) -> int:
     return max(len(rule.decode(errors="replace")) for rule in replacements.split(b"\0"))
 
 
-def _limit(name: str, what: str, found: float, most: int) -> None:
-    if found > most:
-        raise TokenloupeError(f"{name} has {found:,.0f} {what}, and an upload may have {most:,}. {_ADVICE}")
+def _limit(name: str, what: str, found: float, limit: int) -> None:
+    if found > limit:
+        raise TokenloupeError(f"{name} has {found:,.0f} {what}, and an upload may have {limit:,}. {_ADVICE}")

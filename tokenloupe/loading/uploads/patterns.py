@@ -27,6 +27,8 @@ _LEAD, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]
 _PROVEN = [
     [r"\s*[\r\n]+", r"\s+(?!\S)"],
     [r"\s*[\r\n]", r"\s+(?!\S)"],
+    [r"\s++\z", r"\s*[\r\n]", r"\s+(?!\S)"],
+    [r"\s++\z", r"\s+(?!\S)"],
     [r"\s+(?!\S)"],
     [r"(?<! ) +\z"],
     *([f"{_LEAD}{_UPPER}*{_LOWER}+{end}", f"{_LEAD}{_UPPER}+{_LOWER}*{end}"] for end in ("", _WORD_END)),

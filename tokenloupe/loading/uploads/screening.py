@@ -15,7 +15,7 @@ from tokenloupe.loading.model_config import essential_config
 from tokenloupe.loading.parsing import kind_of, parse_json, parse_pipeline
 from tokenloupe.loading.pipeline_json import LINEAR_PATTERNS
 
-_MOST_BYTES_BESIDE_PIPELINE = 20 * 1024**2
+_MAX_BYTES_BESIDE_PIPELINE = 20 * 1024**2
 
 _TEXT_KEY = re.compile(
     r"\w+_token|(additional|extra|model_specific)_special_tokens|added_tokens_decoder|chat_control_tokens"
@@ -35,10 +35,10 @@ def screen(files: Files) -> tuple[Files, tuple[str, ...]]:
         if kind_of(name, content) == "pipeline":
             _check_pipeline(name, content)
             screened[name] = _with_linear_patterns(content)
-        elif len(content) > _MOST_BYTES_BESIDE_PIPELINE:
+        elif len(content) > _MAX_BYTES_BESIDE_PIPELINE and kind_of(name, content) != "tekken":
             raise TokenloupeError(
-                f"{name} is too large: apart from {PIPELINE}, an uploaded file may have "
-                f"{_MOST_BYTES_BESIDE_PIPELINE // 1024**2} MB. Check that it is the right file."
+                f"{name} is too large: apart from {PIPELINE} and tekken.json, an uploaded file may have "
+                f"{_MAX_BYTES_BESIDE_PIPELINE // 1024**2} MB. Check that it is the right file."
             )
         elif name in (TOKENIZER_CONFIG, "special_tokens_map.json"):
             config = parse_json(name, content)

@@ -1,0 +1,70 @@
+"""OpenAI's encodings. tiktoken names, downloads and verifies them; we keep them converted, for use offline."""
+
+from dataclasses import replace
+from typing import Any
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.model_facts import ModelFacts
+from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
+from tokenloupe.core.wording import first_line
+from tokenloupe.loading.converted import cache_folder, ensure_folder
+from tokenloupe.loading.deadline import within
+from tokenloupe.loading.files import Files
+from tokenloupe.loading.hub import HubUnreachableError
+from tokenloupe.loading.pretrained import load_pretrained
+from tokenloupe.loading.ranks import Family, ranks_draft
+
+DOWNLOAD_SECONDS = 60.0
+_FORMAT_VERSION = 1
+_END_OF_TEXT = "<|endoftext|>"
+_EMBEDDING_MODELS = ("text-embedding", "text-similarity", "text-search", "code-search")
+
+
+def encoding_name(name: str) -> str | None:
+    """The encoding for a name such as o200k_base or gpt-4o. GPT-2 is left to the Hub."""
+    if "/" in name:
+        return None
+    import tiktoken
+    from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
+
+    typed = name.strip().lower()
+    try:
+        found = typed if typed in ENCODING_CONSTRUCTORS else tiktoken.encoding_name_for_model(typed)
+    except KeyError:
+        return None
+    return None if found == "gpt2" else found
+
+
+def load_encoding(name: str, encoding: str) -> LoadedTokenizer:
+    folder = cache_folder() / "openai" / f"{encoding}-v{_FORMAT_VERSION}"
+    ensure_folder(folder, lambda: convert_encoding(**_download(encoding)))
+    origin = Origin("folder", str(folder), {}, folder, is_converted=True, tiktoken_name=encoding)
+    tokenizer = load_pretrained(name, origin)
+    return replace(tokenizer, facts=ModelFacts()) if name.lower().startswith(_EMBEDDING_MODELS) else tokenizer
+
+
+def convert_encoding(
+    name: str, pat_str: str, mergeable_ranks: dict[bytes, int], special_tokens: dict[str, int], **_: object
+) -> Files:
+    """A saved folder's files, from the arguments of `tiktoken.Encoding`."""
+    ends = tuple(token for token in (_END_OF_TEXT, "<|return|>", "<|call|>") if token in special_tokens)
+    roles = {"eos_token": _END_OF_TEXT} if _END_OF_TEXT in special_tokens else {}
+    return ranks_draft(name, mergeable_ranks, Family(pat_str, special_tokens, roles, ends), verify=True).files()
+
+
+def _download(encoding: str) -> dict[str, Any]:
+    from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
+
+    try:
+        # Not `get_encoding`, which would hold a lock for every other encoding while its download hangs.
+        return dict(within(DOWNLOAD_SECONDS, ENCODING_CONSTRUCTORS[encoding]))
+    except (OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno and error.filename:
+            raise TokenloupeError(
+                f"tiktoken cannot write its cache ({error.strerror}). Check TIKTOKEN_CACHE_DIR."
+            ) from error
+        cause = "it took too long to answer" if isinstance(error, TimeoutError) else first_line(error)[:100]
+        raise HubUnreachableError(
+            f"{encoding} is not downloaded yet, and OpenAI's server could not be reached ({cause}). Check the network "
+            f"connection and try again. `tokenloupe fetch {encoding}` keeps it for use offline."
+        ) from error
