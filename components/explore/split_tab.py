@@ -7,7 +7,7 @@ from components.widgets.chips import Chip, Line, Look, chip_lines
 from tokenloupe.core.pieces import show_characters
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.explaining.splitting import Step, Trace, most_telling_word, trace_at, trace_word
+from tokenloupe.explaining.splitting import Step, Trace, trace_selection
 
 _METHODS = {
     "WordPiece": "WordPiece tries the longest piece first, shortens it until the vocabulary has it, then goes on.",
@@ -19,7 +19,7 @@ _MOST_CHIPS = 24
 
 
 def split_tab(result: Encoded, selection: tuple[int, int] | None) -> None:
-    trace = _chosen_trace(result, selection)
+    trace = trace_selection(result, *selection) if selection else trace_selection(result)
     if trace is None:
         st.caption("Type a word above, then click any of its tokens to see how it was split.")
         return
@@ -34,21 +34,6 @@ def show_trace(trace: Trace, *, key: str) -> None:
         return
     st.text(f"The word to split is {quoted(trace.word, 120)}.")
     chip_lines([_line(step) for step in trace.steps], key=key, stepper=True)
-
-
-def _chosen_trace(result: Encoded, selection: tuple[int, int] | None) -> Trace | None:
-    tokenizer, encoded = result.tokenizer, result
-    if not tokenizer.has_backend:
-        return trace_word(tokenizer, "")
-    split = encoded.settings.split_special_tokens
-    if selection and selection[0] < len(encoded.segments):
-        segment = encoded.segments[selection[0]]
-        words = zip(segment.word_ids or (), segment.spans or (), strict=True)
-        word = next((word for word, span in words if span[1] > selection[1]), None)
-        if word is not None and (trace := trace_at(tokenizer, segment, word, selection[1], split)):
-            return trace
-    word_id = most_telling_word(encoded.segments[0])
-    return None if word_id is None else trace_at(tokenizer, encoded.segments[0], word_id, split_special=split)
 
 
 def _line(step: Step) -> Line:

@@ -5,38 +5,90 @@ import pytest
 
 from tests.support import BERT, ROBERTA, loaded, shared_data
 from tokenloupe import TokenloupeError
-from tokenloupe.explaining.alignment import align_answer, align_labels, find_answer
+from tokenloupe.core.inputs import PairInput, WordsInput
+from tokenloupe.core.rows import BoxSpan
+from tokenloupe.core.settings import Settings
+from tokenloupe.encoding import encode_input
+from tokenloupe.encoding.pairs import align_answer, find_answer
+from tokenloupe.encoding.snippet import write_snippet
 
 WORDS, LABELS = ["Ask", "puppeteer", "\u200b", "Jo"], ["O", "B-JOB", "O", "B-PER"]
 
 
-def names(alignment, row=0):
-    by_number = {number: name for name, number in alignment.label_ids.items()}
-    return [by_number.get(label, label) for label in alignment.labels[row]]
+def labelled(words, labels, every_piece=False, **settings):
+    return encode_input(loaded(BERT), WordsInput(words, labels, every_piece), Settings(**settings))
+
+
+def names(result, row=0):
+    return [result.label_names.get(label, label) for label in result.rows[row].labels]
 
 
 def test_first_pieces_carry_the_labels():
-    alignment = align_labels(loaded(BERT), WORDS, LABELS, padding="max_length", max_length=7)
-    assert alignment.result.rows[0].word_ids == [None, 0, 1, 1, 3, None, None]
-    assert names(alignment) == [-100, "O", "B-JOB", -100, "B-PER", -100, -100]
+    result = labelled(WORDS, LABELS, padding="max_length", max_length=7)
+    assert result.rows[0].word_ids == [None, 0, 1, 1, 3, None, None]
+    assert names(result) == [-100, "O", "B-JOB", -100, "B-PER", -100, -100]
 
 
 def test_every_piece_turns_b_into_i():
-    assert names(align_labels(loaded(BERT), WORDS, LABELS, every_piece=True))[2:4] == ["B-JOB", "I-JOB"]
+    assert names(labelled(WORDS, LABELS, every_piece=True))[2:4] == ["B-JOB", "I-JOB"]
 
 
 def test_a_window_that_opens_inside_a_word_does_not_label_it_again():
-    alignment = align_labels(loaded(BERT), WORDS, LABELS, max_length=4, return_overflowing_tokens=True)
-    assert names(alignment, 1) == [-100, -100, "B-PER", -100]
+    assert names(labelled(WORDS, LABELS, max_length=4, return_overflowing_tokens=True), 1) == [
+        -100,
+        -100,
+        "B-PER",
+        -100,
+    ]
 
 
-def test_numbers_are_their_own_label_ids():
-    assert align_labels(loaded(BERT), ["a", "b"], ["7", "0"]).labels == ((-100, 7, 0, -100),)
+@pytest.mark.parametrize(
+    "labels", ["7 0 -100", "[7, 0, -100]", "7,0,\u2212100,", "labels = tensor([7, 0, -100])", [7, 0, -100]]
+)
+def test_numbers_are_their_own_label_ids(labels):
+    assert labelled("a b c", labels).rows[0].labels == [-100, 7, 0, -100, -100]
 
 
-def test_each_word_needs_a_label():
-    with pytest.raises(TokenloupeError, match="2 words and 1 label"):
-        align_labels(loaded(BERT), ["a", "b"], ["O"])
+@pytest.mark.parametrize("labels", ["B-PER, O, O, -100", "['B-PER', 'O', \"O\", -100]", "B-PER\r\nO\r\nO\r\n-100\r\n"])
+@pytest.mark.parametrize("words", ["Jo , [ b", "['Jo', ',', '[', 'b']", 'words = ["Jo", ",", "[", "b"]\n'])
+def test_words_and_labels_as_people_type_them(words, labels):
+    result = labelled(words, labels)
+    assert result.rows[0].tokens[1:-1] == ["jo", ",", "[", "b"] and names(result)[1:-1] == ["B-PER", "O", "O", -100]
+    assert result.box_span(0, 0, 2) == BoxSpan("text", 0, words.index("Jo"), words.index("Jo") + 2)
+
+
+def test_a_data_sets_record_brings_its_labels():
+    result = labelled('{"id": "0", "tokens": ["a", "b"], "ner_tags": [3, 0]}', "")
+    assert (result.rows[0].labels, result.remarks) == ([-100, 3, 0, -100], ("Not read: “id”.",))
+
+
+@pytest.mark.parametrize(
+    ("words", "labels", "message"),
+    [("a b", "O", "2 words and 1 label"), ("a b", "0 B-PER", "the letter O"), ("['a', 'b", "", "line 1")],
+)
+def test_words_and_labels_that_do_not_fit_are_refused(words, labels, message):
+    with pytest.raises(TokenloupeError, match=message):
+        labelled(words, labels)
+
+
+@pytest.mark.parametrize("settings", [{}, {"every_piece": True}, {"max_length": 4, "truncation_side": "left"}])
+def test_the_snippet_gives_the_word_labels(settings):
+    result, scope = labelled(WORDS, LABELS, **settings), {}
+    exec(write_snippet(result), scope)
+    assert scope["encoding"]["labels"] == result.rows[0].labels
+
+
+def test_an_answer_marks_its_tokens_at_the_chosen_place():
+    result = encode_input(loaded(BERT), PairInput("who", "a b c a b", "a b", occurrence=1), Settings())
+    assert [at for at, role in enumerate(result.rows[0].roles) if role] == [6, 7]
+    assert "start position 6, end position 7" in result.remarks[0]
+    assert "is not in the second" in encode_input(loaded(BERT), PairInput("who", "a", "z"), Settings()).remarks[0]
+
+
+def test_a_pairs_layout_is_explained_where_it_is_not_berts():
+    [remark] = loaded(ROBERTA).inspect("a", "b").remarks
+    assert "<s> A </s> </s> B </s>" in remark and "no segment IDs" in remark
+    assert not loaded(BERT).inspect("a", "b").remarks
 
 
 def spans(name, context, answer, **settings):

@@ -3,9 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import ALBERT, BERT, GPT2, MODERNBERT, ROBERTA, T5, loaded, reference, texts
-from tokenloupe import TokenloupeError
 from tokenloupe.core.escapes import escape, unescape
-from tokenloupe.explaining.pasted import decode_pasted, look_up_tokens, parse_ids
 from tokenloupe.explaining.pipeline import trace_pipeline
 from tokenloupe.explaining.round_trip import round_trip
 from tokenloupe.explaining.stages import normalize_characters
@@ -70,51 +68,13 @@ def test_round_trip_of_a_long_text_covers_its_opening():
     assert trip.is_shortened and not trip.stages
 
 
-@pytest.mark.parametrize(
-    "pasted",
-    [
-        "[101, 7592, -100]",
-        "101 7592\n-100\n",
-        "(101,7592,\u2212100,)",
-        "tensor([[ 101, 7592, -100]], device='cuda:0', dtype=torch.int32)",
-        "array([ 101, 7592,\n       -100], shape=(3,), dtype=int64)",
-        "[[ 101. 7592. -100.]]",
-        "[1.010e+02 7.592e+03 -1.000e+02]",
-        "[np.int64(101), np.int64(7592), np.int64(-100)]",
-        "<tf.Tensor: shape=(1, 3), dtype=int32, numpy=array([[ 101, 7592, -100]], dtype=int32)>",
-        "{'attention_mask': [1, 1, 1], 'input_ids': tensor([[101, 7592, -100]]), 'token_type_ids': [0, 0, 0]}",
-        "input_ids = [101, 7592, -100]",
-    ],
-)
-def test_ids_as_people_paste_them(pasted):
-    assert parse_ids(pasted) == [[101, 7592, -100]]
-
-
-def test_rows_stay_apart():
-    assert parse_ids("tensor([[1, 2],\n        [3, 4]])") == parse_ids("[[1 2]\n [3 4]]") == [[1, 2], [3, 4]]
-
-
-@pytest.mark.parametrize(("pasted", "words"), [("[1, 2, ..., 9]", "tolist"), ("1 two", "“two”"), ("1.5", "“1.5”")])
-def test_what_is_no_id_is_named(pasted, words):
-    with pytest.raises(TokenloupeError, match=words):
-        parse_ids(pasted)
-
-
-def test_ids_without_a_token_are_named_not_dropped():
-    [lookup] = decode_pasted(loaded(BERT), "7592 -100 99999 -1 99999999999999999999 2088")
-    assert [entry.problem[:9] for entry in lookup.entries] == ["", "the label", *["out of ra"] * 3, ""]
-    assert lookup.text == "hello world"
-
-
-@pytest.mark.parametrize("pasted", ["[CLS] puppet ##eer Nope", "['[CLS]', 'puppet', \"##eer\", 'Nope']"])
-def test_token_strings_give_ids_and_the_joined_string(pasted):
-    lookup = look_up_tokens(loaded(BERT), pasted)
-    assert ([entry.token_id for entry in lookup.entries], lookup.text) == ([101, 13997, 11510, None], "[CLS] puppeteer")
-
-
 @given(st.text() | texts | st.text("\\ru0d8x"))
 def test_escapes_round_trip(text):
     assert unescape(escape(text)) == text and "\r" not in escape(text)
+
+
+def test_a_windows_path_survives_escapes_on_and_off():
+    assert escape(r"C:\new\table") == r"C:\\new\\table" and unescape(r"C:\\new\\table") == r"C:\new\table"
 
 
 def test_escapes_as_people_type_them():

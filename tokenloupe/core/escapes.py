@@ -19,13 +19,8 @@ _HIDDEN = regex.compile(r"(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]"
 
 def escape(text: str) -> str:
     """Write backslashes and hidden characters as escapes. `unescape` undoes it exactly."""
-    return reveal(text.replace("\\", "\\\\"))
-
-
-def reveal(text: str) -> str:
-    """Write hidden characters as escapes, and leave any escapes that are already there."""
-    revealed: str = _HIDDEN.sub(lambda match: ascii(match[0])[1:-1], text)
-    return revealed
+    escaped: str = _HIDDEN.sub(lambda match: ascii(match[0])[1:-1], text.replace("\\", "\\\\"))
+    return escaped
 
 
 def unescape(text: str) -> str:

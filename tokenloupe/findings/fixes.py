@@ -33,6 +33,9 @@ def _is_typed(encoded: Encoded, at: Place) -> bool:
 
 def _complete(encoded: Encoded, fix: Fix) -> Fix | None:
     """The fix, joined by whatever else it needs: "Truncate to 8 and set stride to 5". None if it cannot work."""
+    has_no_pair = encoded.target or any(len(sample) == 1 for sample in encoded.inputs.samples)
+    if fix.edits and has_no_pair and encoded.settings.truncation == "only_second":  # An edit can add a token.
+        fix = replace(fix, changes={**fix.changes, "truncation": "longest_first"})
     try:
         _try(encoded, fix.changes)
     except TokenloupeError as error:

@@ -102,6 +102,7 @@ def _fields_of(value: Any, name: str, fields: Fields | None = None, depth: int =
 def _add_row(fields: Fields, name: str, values: Any) -> None:
     if set(map(type, values)) - {int}:
         values = [one.tolist() if hasattr(one, "tolist") else one for one in values]
+        values = [int(one) if isinstance(one, str) and re.fullmatch("[0-9]{1,20}", one) else one for one in values]
         for one in values:
             if not isinstance(one, Real) or one % 1 != 0:
                 fields.broken.append((name, f"{quoted(str(one))} is not an ID. Give whole numbers.", True))

@@ -18,13 +18,14 @@ _NOISE = re.compile(
     r"torch\.Size\(\[[^][]*+\]\)|\b(?:shape|size)\s*+[=:]\s*+[(\[][\d\s,]*+[)\]]|<?tf\.Tensor:?|\bnumpy="
     r"""|\b(?:dtype|device|requires_grad)=[\w.:'"]++|(?<=\w)\[\d*+\]|\[\d++\](?=:)|\x1b\[[\d;]*+m|```\w*+|\ufeff"""
 )
+_SUBSCRIPT = re.compile(r"""(?<=\w)\[["'](\w++)["']\]""")
 _SCALAR = re.compile(rf"\b(?:np\.\w++|numpy\.\w++|tensor)\(\s*+({_NUMBER})[\s,]*+\)")
 _TUPLE = re.compile(rf"\((\s*+{_NUMBER}\s*+,(?:\s*+{_NUMBER}\s*+,?)*+\s*+)\)")
 _BARE_FIELD = re.compile(rf"(?i)((?:ids|mask|labels|tokens)[ \t]*+[:=][ \t]*+)({_NUMBER}[ \t,]++{_NUMBERS})")
 _BARE_LINE = re.compile(rf"(?m)^[ \t]*+({_NUMBER}[ \t,]++{_NUMBERS})[ \t,\r]*+$")
 _LLAMA_CPP_LINE = re.compile(r"(?m)^[ \t]*+(\d++) -> '")
 _LIST = re.compile(r"\[([^][]*+)\]")
-_NAME = re.compile(r"""\b([A-Za-z_]\w*+)(?:["']\])?["']?[ \t]*+[:=]""")
+_NAME = re.compile(r"""\b([A-Za-z_]\w*+)["']?[ \t]*+[:=]""")
 _KEY = re.compile(r"""[{,]\s*+["'](\w++)["']\s*+:""")
 _UNCLOSED = re.compile(rf"\[\s*+{_NUMBER}(?:[\s,]|\Z)")
 _WORD = re.compile(r"""[^\s,;()"']++""")
@@ -45,7 +46,8 @@ def read_fields(pasted: str, name: str = "the pasted text") -> Fields:
     check_text(pasted, name)
     if logged := _LLAMA_CPP_LINE.findall(pasted):
         pasted = " ".join(logged)
-    text = _SCALAR.sub(r"\1", _NOISE.sub(" ", pasted.replace("\u2212", "-")))
+    text = _SUBSCRIPT.sub(r" \1", pasted.replace("\u2212", "-"))
+    text = _SCALAR.sub(r"\1", _NOISE.sub(" ", text))
     text = _BARE_FIELD.sub(r"\1[\2]", _TUPLE.sub(r"[\1]", text))
     if "[" not in text:
         text = _bracket_lines(text)

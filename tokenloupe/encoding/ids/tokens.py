@@ -14,7 +14,8 @@ from tokenloupe.encoding.texts import plain_ids
 
 _SYMBOL_OF_BYTE = {byte: symbol for symbol, byte in BYTE_OF_SYMBOL.items()}
 _SIGNS = str.maketrans("␣↵⇥␍", " \n\t\r")
-_TOKEN_MARK = re.compile(r"##\w|[ĠĊ▁␣↵]|\\[nrtxu]|<[^\s<>]++>|\[[A-Za-z]\w*+\]")
+_PIECE = re.compile(r"(?<!\S)##\w|[ĠĊ▁␣↵]")
+_TOKEN_MARK = re.compile(r"\\[nrtxu]|<[^\s<>]++>|\[[A-Za-z]\w*+\]")
 # Two numbers in a row, a number after a bracket or a name, a number first, an empty list, or a record.
 _NUMBERS = re.compile(r"""\d[\s,]++-?\d|[\[(=:]\s*+-?\d|\A[\s\ufeff]*+-?\d|\[\]|\{\s*+["']""")
 _MAX_EXPLAINED = 3
@@ -26,10 +27,12 @@ def read_token_strings(value: Any) -> list[str] | None:
         value = read_literal(value, "the list of tokens")
     elif isinstance(value, str):
         words = value.removeprefix("\ufeff").split()
+        if _PIECE.search(value) and not re.search(r"\[\s*+-?\d", value):
+            return words
         looks_like_tokens = len(words) == 1 or _TOKEN_MARK.search(value)
         return words if looks_like_tokens and not _NUMBERS.search(value) else None
     if isinstance(value, list | tuple) and value and all(isinstance(token, str) for token in value):
-        return list(value)
+        return None if len(value) > 1 and all(token.isdecimal() for token in value) else list(value)
     return None
 
 

@@ -100,10 +100,10 @@ def _core_cause(tokenizer: LoadedTokenizer, segment: Segment, ids: list[int], us
 
 def _trials(tokenizer: LoadedTokenizer, segment: Segment, ids: list[int]) -> Iterator[tuple[str, list[int]]]:
     text = segment.text
+    yield "reads special tokens in the text as plain characters", plain_ids(tokenizer, text, split_special=True)
     for cause, variant in (*_variants(text), *_deletions(segment, ids)):
         if variant != text and len(variant) <= MAX_TEXT_CHARACTERS:
             yield cause, plain_ids(tokenizer, variant)
-    yield "reads special tokens in the text as plain characters", plain_ids(tokenizer, text, split_special=True)
     if tokenizer.stage_config("normalizer"):
         backend = tokenizer.private_backend()
         backend.normalizer = None

@@ -9,6 +9,7 @@ from tokenloupe.core.rows import Row, Segment, Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.encoding.chat.messages import texts_of
+from tokenloupe.encoding.plan import WINDOWS_OFF
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.texts import plain_ids
 from tokenloupe.findings.finding import MAX_PLACES, Cell, Finding
@@ -42,6 +43,8 @@ def typed_special_token(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding
     if can_split and encoded.kind != "completion":  # Splitting would take a completion's EOS apart too.
         advice = f"If the text comes from users, set {setting}=True to read it as plain characters."
         fix = Fix("Sanitize control tokens" if encoded.chat else "Split special tokens", {setting: True})
+        if encoded.chat and encoded.settings.return_overflowing_tokens:
+            fix = Fix(f"{fix.label} and turn windows off", {**fix.changes, **WINDOWS_OFF.changes})
     else:
         cause = "" if can_split else f"It is in the model's own vocabulary, so {setting} cannot stop this. "
         advice = f"{cause}Remove it from the text, unless it is meant."
