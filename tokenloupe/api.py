@@ -15,6 +15,8 @@ from tokenloupe.encoding.snippet import write_snippet
 from tokenloupe.explaining.search import find_string
 from tokenloupe.findings import Finding, find
 from tokenloupe.rendering.export import to_dict
+from tokenloupe.rendering.html import to_html
+from tokenloupe.rendering.svg import tokens_svg
 
 
 class Inspection(Encoded):
@@ -39,6 +41,17 @@ class Inspection(Encoded):
     def find(self, string: str) -> dict[str, Any]:
         """A stop string's or a response marker's IDs, alone and at each place in the input."""
         return find_string(self, string).to_dict()
+
+    def to_html(self) -> str:
+        """The pieces, lanes and findings as a fragment that needs no script and no network."""
+        return to_html(self, self.findings)
+
+    def to_svg(self) -> str:
+        """The pieces and lanes as a figure."""
+        return tokens_svg(self)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
 
     def __repr__(self) -> str:
         sizes = f"{count(sum(map(len, self.rows)), 'token')} in {count(len(self.rows), 'row')}"

@@ -8,6 +8,7 @@ from tokenloupe.core.pieces import show_characters
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.splitting import Step, Trace, trace_selection
+from tokenloupe.rendering.view_model import HUES
 
 _METHODS = {
     "WordPiece": "WordPiece tries the longest piece first, shortens it until the vocabulary has it, then goes on.",
@@ -15,11 +16,12 @@ _METHODS = {
     "Unigram": "Unigram scores every way to spell the word and takes the most probable. These came closest.",
 }
 _FOCUS: dict[str, Look] = {"miss": "removed", "unknown": "unknown"}
-_MOST_CHIPS = 24
+_MAX_CHIPS = 24
+_GAP = Chip("…", "faint")
 
 
 def split_tab(result: Encoded, selection: tuple[int, int] | None) -> None:
-    trace = trace_selection(result, *selection) if selection else trace_selection(result)
+    trace = trace_selection(result, *(selection or ()))
     if trace is None:
         st.caption("Type a word above, then click any of its tokens to see how it was split.")
         return
@@ -33,7 +35,7 @@ def show_trace(trace: Trace, *, key: str) -> None:
         notices.note("There are no steps to show.", trace.refusal, key=f"{key}_refusal")
         return
     st.text(f"The word to split is {quoted(trace.word, 120)}.")
-    chip_lines([_line(step) for step in trace.steps], key=key, stepper=True)
+    chip_lines([_line(step) for step in trace.steps], key=key, stepper=True, figure="split")
 
 
 def _line(step: Step) -> Line:
@@ -42,12 +44,15 @@ def _line(step: Step) -> Line:
             show_characters(piece),
             _FOCUS.get(step.outcome, "focus") if index == step.focus or step.outcome == "chosen" else "kept",
             [f"{step.scores[index]:.2f}"] if step.scores else [],
+            index % HUES,
         )
         for index, piece in enumerate(step.pieces)
     ]
-    if step.focus is not None and len(chips) > _MOST_CHIPS:  # A long word has as many steps as symbols.
-        start = max(step.focus - _MOST_CHIPS // 2, 0)
-        gap = [Chip("…", "faint")]
-        chips = gap * bool(start) + chips[start : start + _MOST_CHIPS] + gap * (start + _MOST_CHIPS < len(chips))
-    rest = [Chip(show_characters(step.rest), "faint")] * bool(step.rest)
-    return Line(chips + rest, sublabel=step.outcome, note=step.note)
+    if step.focus is not None and len(chips) > _MAX_CHIPS:  # A long word has as many steps as symbols.
+        start = max(step.focus - _MAX_CHIPS // 2, 0)
+        before = [_GAP] if start else []
+        after = [_GAP] if start + _MAX_CHIPS < len(chips) else []
+        chips = before + chips[start : start + _MAX_CHIPS] + after
+    if step.rest:
+        chips.append(Chip(show_characters(step.rest), "faint"))
+    return Line(chips, sublabel=step.outcome, note=step.note)

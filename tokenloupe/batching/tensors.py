@@ -12,6 +12,8 @@ from tokenloupe.encoding.result import Encoded
 
 Access = Literal["attends", "padding", "later"]
 
+ARRAYS = ("input_ids", "attention_mask", "token_type_ids")
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -24,9 +26,10 @@ class Batch:
     @cached_property
     def arrays(self) -> dict[str, list[Sequence[int]]]:
         """What the call returns, by name. Not every tokenizer returns `token_type_ids`."""
-        names = ("input_ids", "attention_mask", "token_type_ids")
         return {
-            name: [getattr(row, name) for row in self.rows] for name in names if getattr(self.rows[0], name) is not None
+            name: [getattr(row, name) for row in self.rows]
+            for name in ARRAYS
+            if getattr(self.rows[0], name) is not None
         }
 
     @cached_property

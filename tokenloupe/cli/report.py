@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Iterator
 
 from tokenloupe.api import Inspection
@@ -10,6 +11,7 @@ from tokenloupe.core.wording import count, listing, quoted, visible
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.search import Search, find_string
 from tokenloupe.rendering.table import id_table
+from tokenloupe.rendering.terminal import coloured_pieces, takes_colour
 
 _MAX_COLUMN_WIDTH = 24
 
@@ -28,6 +30,8 @@ def print_result(result: Inspection, arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(result.to_dict() | ({"find": search.to_dict()} if search else {})))
         return
+    if takes_colour(sys.stdout):
+        print(coloured_pieces(result), end="\n\n")
     tables = [_table(result), *([f"labels:\n{_table(result.target)}"] if result.target else [])]
     print("\n\n".join([*tables, *map(visible, _notes(result)), *([_search_lines(search)] if search else [])]))
 

@@ -1,34 +1,26 @@
-"""Labelled lines of small literal boxes: the stages, diffs, steps and alignments of the Explore tabs."""
+"""Small literal boxes in the token view's style, as lines, steps or grids."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Literal
+from dataclasses import asdict
 
 from components.shell.browser import declare
+from components.widgets.figure_menu import figure_menu
+from tokenloupe.rendering.chips import Chip, Grid, Line, Look
+from tokenloupe.rendering.svg import lines_svg
+
+__all__ = ["Chip", "Line", "Look", "chip_grids", "chip_lines", "slot"]
 
 _mount = declare(__file__)
-
-Look = Literal["kept", "added", "removed", "special", "unknown", "focus", "faint"]
-
-
-@dataclass(frozen=True)
-class Chip:
-    text: str
-    look: Look = "kept"
-    under: Sequence[str] = ()
-    """Small print beneath it, such as its ID."""
+slot = _mount.slot
 
 
-@dataclass(frozen=True)
-class Line:
-    chips: Sequence[Chip]
-    label: str = ""
-    sublabel: str = ""
-    note: str = ""
-    running: bool = False
-    """Draw the chips as running text, as for a diff."""
-
-
-def chip_lines(lines: Sequence[Line], *, key: str, stepper: bool = False) -> None:
-    """With `stepper`, the lines are steps that can be revealed one at a time."""
+def chip_lines(lines: Sequence[Line], *, key: str, stepper: bool = False, figure: str = "") -> None:
+    """With `stepper`, the lines are revealed one at a time. `figure` adds a Figure menu, and names its file."""
     _mount(key=key, data={"lines": [asdict(line) for line in lines], "stepper": stepper})
+    if figure:
+        figure_menu(lambda: lines_svg(lines), key=f"{key}_figure", name=figure)
+
+
+def chip_grids(grids: Sequence[Grid], *, key: str) -> None:
+    """Side by side where they fit."""
+    _mount(key=key, data={"grids": [asdict(grid) for grid in grids]})

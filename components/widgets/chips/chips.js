@@ -1,11 +1,6 @@
 import { make, mountOnce, sentence } from "../../shell/dom.js";
-
-const TAGS = { removed: "del", added: "ins" };
-
-function drawChip({ text, look, under }) {
-  const piece = make(TAGS[look] ?? "span", `tl-chip-text tl-look-${look}`, make("bdi", "", text));
-  return under.length ? make("span", "tl-chip", piece, ...under.map((line) => make("small", "", line))) : piece;
-}
+import { drawChip } from "./chip.js";
+import { addStepper } from "./stepper.js";
 
 function drawLine({ label, sublabel, note, running, chips }) {
   const body = make("div", "tl-line-body", make("div", running ? "tl-running" : "tl-chips", ...chips.map(drawChip)));
@@ -14,34 +9,18 @@ function drawLine({ label, sublabel, note, running, chips }) {
   return make("div", "tl-line", ...(label || sublabel ? [heading] : []), body);
 }
 
-// Starts with every step in view, so that the answer is there at a glance.
-function drawStepper(list) {
-  const lines = [...list.children];
-  const slider = Object.assign(make("input"), { type: "range", min: 1, max: lines.length, ariaLabel: "Step" });
-  const place = make("span");
-  const show = (step) => {
-    slider.value = step;
-    const shown = slider.valueAsNumber;
-    lines.forEach((line, index) => (line.hidden = index >= shown));
-    place.textContent = `Step ${shown} of ${lines.length}`;
-    list.scrollTop = list.scrollHeight;
-  };
-  const button = (label, target) => Object.assign(make("button", "", label), { onclick: () => show(target()) });
-  slider.oninput = () => show(slider.valueAsNumber);
-  place.ariaLive = "polite";
-  const controls = make(
-    "div",
-    "tl-stepper",
-    button("Restart", () => 1),
-    button("Back", () => slider.valueAsNumber - 1),
-    button("Next", () => slider.valueAsNumber + 1),
-    slider,
-    place,
+function drawGrid({ title, columns, rows, note, upright }) {
+  const heading = (text, scope) => Object.assign(make("th", "", make("bdi", "", text)), { scope });
+  const cell = (chips) => make("td", "tl-chips", ...chips.map(drawChip));
+  const table = make(
+    "table",
+    upright ? "tl-upright" : "",
+    make("thead", "", make("tr", "", make("td"), ...columns.map((text) => heading(text, "col")))),
+    make("tbody", "", ...rows.map(({ label, cells }) => make("tr", "", heading(label, "row"), ...cells.map(cell)))),
   );
-  Object.assign(list, { tabIndex: 0, role: "group", ariaLabel: "Steps" });
-  list.classList.add("tl-steps");
-  list.before(controls);
-  show(lines.length);
+  const scroller = Object.assign(make("div", "", table), { tabIndex: 0, role: "group", ariaLabel: title });
+  const caption = make("p", "", make("strong", "", title), " ", make("span", "tl-line-note", note));
+  return make("div", "tl-grid", caption, scroller);
 }
 
 export default function ({ parentElement, data }) {
@@ -49,7 +28,8 @@ export default function ({ parentElement, data }) {
   const drawn = JSON.stringify(data);
   if (root.drawn === drawn) return;
   root.drawn = drawn;
+  if (data.grids) return root.replaceChildren(make("div", "tl-grids", ...data.grids.map(drawGrid)));
   const list = make("div", "tl-chip-lines", ...data.lines.map(drawLine));
   root.replaceChildren(list);
-  if (data.stepper && data.lines.length > 1) drawStepper(list);
+  if (data.stepper && data.lines.length > 1) addStepper(list);
 }

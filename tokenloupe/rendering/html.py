@@ -1,0 +1,109 @@
+"""A result as HTML for a notebook: no script, no network, and inline styles that read on light and dark pages."""
+
+from collections.abc import Sequence
+from html import escape
+
+from tokenloupe.core.wording import visible
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.findings.finding import Finding
+from tokenloupe.rendering import style
+from tokenloupe.rendering.chips import Chip
+from tokenloupe.rendering.layout import (
+    PIECE_GAP,
+    Cell,
+    caption,
+    is_right_to_left,
+    left_out,
+    left_to_right,
+    token_cells,
+    wrap,
+)
+from tokenloupe.rendering.view_model import view_of
+
+_WIDTH = 820
+_PIECE = "height:28px;line-height:24px;padding:0 4px;box-sizing:border-box;border-radius:5px;font-size:15px"
+_LANE = "height:20px;line-height:20px;margin-top:1px;padding:0 3px;font-size:12.5px"
+_SEVERITY_COLOURS = {"error": "#dc2626", "warning": "#d97706", "note": style.EDGE}
+
+
+def to_html(result: Encoded, findings: Sequence[Finding] = ()) -> str:
+    parts = [_tokens(result, visible(result.tokenizer.name))]
+    if result.target:
+        parts.append(_tokens(result.target, "The target, whose IDs are the labels"))
+    parts += [_div("margin-top:4px", _text(remark)) for remark in result.remarks]
+    parts += map(_finding, findings)
+    return f'<div class="tokenloupe" dir="ltr" style="font:14px/1.4 {style.TEXT_FONT}">{"".join(parts)}</div>'
+
+
+def _tokens(result: Encoded, heading: str) -> str:
+    view = view_of(result)
+    lanes = [] if view.is_prose else view.lanes
+    names = "".join(_div(_LANE, lane) for lane in lanes)
+    gutter = _div("order:-1;margin-right:6px;text-align:right;opacity:.8", names) if lanes else ""
+    lines = []
+    for row in view.rows:
+        if row.title:
+            lines.append(_div("font-size:13px;font-weight:600", _text(row.title)))
+        for cells in wrap(token_cells(view, row), _WIDTH):
+            places = {
+                index: f"order:{order};margin-left:{gap}px" for order, (index, gap) in enumerate(left_to_right(cells))
+            }
+            drawn = "".join(_cell(cell, places[index], lanes) for index, cell in enumerate(cells))
+            lines.append(_div("display:flex;align-items:flex-end;margin-bottom:8px", gutter + drawn))
+    font = f"font-family:{style.CODE_FONT};font-variant-ligatures:none"
+    return "".join(
+        [
+            _div("margin:6px 0", f"<b>{escape(heading)}</b> · {_text(caption(view))}"),
+            _div(f"max-height:32em;overflow:auto;white-space:pre;{font}", "".join(lines)),
+            _text(left_out(view)),
+        ]
+    )
+
+
+def _cell(cell: Cell, place: str, lanes: Sequence[str]) -> str:
+    above = _div("border-bottom:2px solid;margin-bottom:2px", _text(cell.character)) if cell.character else ""
+    chips = "".join(_chip(chip, token_id, lanes) for chip, token_id in zip(cell.chips, cell.ids, strict=True))
+    return _div(f"{place};flex:none;text-align:center", above + _div(f"display:flex;gap:{PIECE_GAP}px", chips))
+
+
+def _chip(chip: Chip, token_id: int | None, lanes: Sequence[str]) -> str:
+    look = style.style_of(chip)
+    rules = [_PIECE, f"background:{look.fill}", f"color:{look.ink}"]
+    if chip.look in ("dropped", "padding"):
+        rules = [_PIECE, "opacity:.8"]  # In the page's own colours, so that they recede on a dark one too.
+    if is_right_to_left(chip.text):
+        rules.append("direction:rtl")
+    if look.outline or chip.look == "special":
+        rules.append(f"border:2px {look.outline or 'solid'} {look.edge if look.outline else style.MUTED}")
+    else:
+        rules.append("border:2px solid transparent")
+    if look.is_bold:
+        rules.append("font-weight:600")
+    if look.is_struck:
+        rules.append("text-decoration:line-through 2px")
+    under = ""
+    for lane, value in zip(lanes, chip.under, strict=True):
+        fill = style.lane_fill(lane, value)
+        under += _div(f"{_LANE};background:{fill};color:{style.INK}" if fill else _LANE, _text(value))
+    identity = "" if token_id is None else f' data-token-id="{token_id}"'
+    underline = (
+        ""
+        if lanes
+        else f' style="padding-bottom:1px;border-bottom:3px solid{"" if chip.underlined else " transparent"}"'
+    )
+    return f"<div{identity}{underline}>{_div(';'.join(rules), _text(chip.text))}{under}</div>"
+
+
+def _finding(finding: Finding) -> str:
+    edge = f"margin-top:6px;padding:2px 8px;border-left:4px solid {_SEVERITY_COLOURS[finding.severity]}"
+    return _div(edge, f"<b>{finding.severity.capitalize()}: {finding.code}.</b> {_text(finding.message)}")
+
+
+def _div(rules: str, markup: str) -> str:
+    return f'<div style="{rules}">{markup}</div>'
+
+
+def _text(text: str) -> str:
+    """Notebooks typeset what stands between dollar signs or after a backslash, unless an element parts it."""
+    markup = escape(visible(text))
+    return markup.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
