@@ -6,35 +6,35 @@ from components.batch import inputs
 from components.batch.masking_view import masking_view
 from components.batch.padding import padding_controls
 from components.batch.tensor_view import attention_view, tensor_view
+from components.shell.state.batch import BatchState
 from components.widgets import notices, picker, settings_panel
 from tokenloupe.batching.rows import TypedRows
 from tokenloupe.batching.tensors import Batch
-from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.errors import Fix
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.snippet import write_snippet
 from tokenloupe.findings import find
 
-TABS = ("Tensors", "Attention", "Masked LM", "Code")
+TABS = ["Tensors", "Attention", "Masked LM", "Code"]
 
 
 def show(tab: str, tokenizer: LoadedTokenizer, rows: TypedRows) -> None:
     if tab == "Masked LM":
         if rows.pairs:
             st.caption("A masked-LM example is made from one text, so the second texts are left out.")
-        masking_view(tokenizer, rows.texts, key="masking")
+        masking_view(tokenizer, rows.texts, state.grids, key="masking")
         return
     settings = inputs.settings()
-    padding_controls(tokenizer, settings, inputs.apply, key="batch_padding", asks_length=False)
     if settings.is_split_into_words:
         offer_to_undo_split()
-    batch = Batch(inputs.inspect(tokenizer, rows, settings))
+    batch = Batch(inputs.encode_rows(tokenizer, rows, settings))
     if tab == "Attention":
-        attention_view(batch, key="attention")
+        attention_view(batch, state.grids, key="attention")
     elif tab == "Code":
         st.code(write_snippet(batch.encoded), wrap_lines=True)
         st.caption('For PyTorch tensors, add `return_tensors="pt"` to the call.')
     else:
-        tensor_view(batch, key="tensors", on_fix=inputs.apply)
+        tensor_view(batch, state.grids, key="tensors", on_fix=inputs.apply)
         if "token_type_ids" not in batch.arrays:
             offer_type_ids()
         notices.findings(find(batch.encoded), key="batch_findings", on_fix=inputs.apply)
@@ -44,6 +44,7 @@ def sidebar(tokenizer: LoadedTokenizer) -> None:
     """Not for masked-LM examples, which none of these settings affect."""
     with st.sidebar:
         settings_panel.truncation_controls(tokenizer)
+        padding_controls(tokenizer, inputs.settings(), inputs.apply, key="batch_padding", asks_length=False)
         with st.expander("More settings"):
             settings_panel.token_controls(tokenizer)
 
@@ -52,27 +53,19 @@ def offer_to_undo_split() -> None:
     """Explore's switch follows the visitor here, where it has no control of its own."""
     fix = Fix("Read them as plain texts", {"is_split_into_words": False})
     notice = notices.Notice("The rows are pre-split into words.", "That was switched on in Explore.", "info", [fix])
-    if notices.show([notice], key="pre_split"):
-        inputs.apply(fix)
-        st.rerun()
+    notices.show([notice], key="pre_split", on_fix=inputs.apply)
 
 
 def offer_type_ids() -> None:
     fix = Fix("Return them", {"return_token_type_ids": True})
-    if notices.show([notices.Notice("This call returns no token_type_ids.", "", "info", [fix])], key="no_type_ids"):
-        inputs.apply(fix)
-        st.rerun()
+    notice = notices.Notice("This call returns no token_type_ids.", "", "info", [fix])
+    notices.show([notice], key="no_type_ids", on_fix=inputs.apply)
 
 
-tokenizer = picker.picker()
-if tokenizer and st.session_state.get("batch_tab") != "Masked LM":
+state, tokenizer = BatchState.current(), picker.picker()
+if tokenizer and state.tab != "Masked LM":
     sidebar(tokenizer)
 rows = inputs.rows_input()
 if tokenizer and rows:
-    for name, tab in zip(TABS, st.tabs(TABS, key="batch_tab", on_change="rerun"), strict=True):
-        if tab.open:
-            with tab:
-                try:
-                    show(name, tokenizer, rows)
-                except TokenloupeError as error:
-                    notices.error(error, key="batch_error", on_fix=inputs.apply)
+    with st.tabs(TABS, **state.bind("tab"))[TABS.index(state.tab)], notices.catching("batch_error", inputs.apply):
+        show(state.tab, tokenizer, rows)

@@ -2,49 +2,57 @@
 
 import streamlit as st
 
-from components.learn.contents import contents, exercise_key, open_lesson, turn_page
-from components.learn.exercise_view import exercise_view
+from components.learn import progress
+from components.learn.exercises import practice_set, written_exercises
+from components.learn.exhibit_inputs import ExhibitInputs
 from components.learn.exhibits import exhibit_view
 from components.learn.onward import onward_view
-from components.learn.stand import Stand
+from components.learn.outline import open_lesson, outline, turn_page
 from components.widgets import notices, picker
+from components.widgets.presenting import present_button
 from tokenloupe.learning.course import read_course
 from tokenloupe.learning.figures import Figures
 
 READING_WIDTH = 860
 
-course = read_course()
+course, known = read_course(), progress.current()
+# First, so that it keeps its place on the page whatever is drawn after it.
+store_place = st.empty()
 name = open_lesson(course)
-lesson = course.lessons[name]
-figures = Figures(lesson, picker.get)
+with store_place:
+    progress.store()
+with st.sidebar:
+    outline(course, known)
+    progress.progress_menu(course, known)
+    for_teacher = [notices.Notice("For the teacher.", problem) for problem in course.problems]
+    notices.show(for_teacher, key="course_problems")
 
+lesson = course.lessons[name]
+figures = Figures(lesson, picker.get, course.numbers)
 with st.container(width=READING_WIDTH, key=f"lesson_body_{name}"):
-    st.header(f"{list(course.lessons).index(name) + 1}\\. {lesson.title}", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header(f"{course.numbers[name]}\\. {lesson.title}", anchor=False)
+        present_button()
     if problems := figures.problems():
         headline = "Some figures and exercises in this lesson are not available."
         # The rest of each message says to pick another checkpoint, which a learner cannot do here.
         causes = "".join(problem.partition(". ")[0].rstrip(".") + ". " for problem in problems[:3])
         advice = "You can still read on and try the exhibits. Tell whoever runs this server."
         notices.show([notices.Notice(headline, causes + advice)], key="lesson_problems")
-    stands = []
+    exhibits = []
     for number, section in enumerate(lesson.sections):
         st.markdown(figures.fill(section.text))
         if exhibit := section.exhibit:
-            stands.append(Stand(exhibit, exhibit.checkpoint or lesson.checkpoint, f"exhibit_{name}_{number}"))
-            exhibit_view(stands[-1], figures.fill(exhibit.invitation))
+            exhibits.append(ExhibitInputs(exhibit, exhibit.checkpoint or lesson.checkpoint, f"exhibit_{name}_{number}"))
+            exhibit_view(exhibits[-1], figures.fill(exhibit.invitation))
     if lesson.exercises:
-        st.subheader("Predict", anchor=False)
-    for number, exercise in enumerate(lesson.exercises):
-        exercise_view(exercise, figures, key=exercise_key(name, number))
+        written_exercises(figures, name, known)
+    if lesson.practice:
+        practice_set(figures, name, known)
     if lesson.python:
         st.subheader("In Python", anchor=False)
         st.code(lesson.python, wrap_lines=True)
     st.subheader("Go further", anchor=False)
-    onward_view(figures, stands)
+    onward_view(figures, exhibits)
     st.divider()
     turn_page(course, name)
-
-contents(course, name)
-with st.sidebar:
-    left_out = [notices.Notice("A lesson is missing.", problem) for problem in course.problems]
-    notices.show(left_out, key="course_problems")

@@ -6,18 +6,17 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from components.build.bench import Bench
+from components.build.trained import trained
 from components.widgets import notices
 from tokenloupe.building.built import Built, size_curve
 from tokenloupe.building.recipe import KINDS
 from tokenloupe.building.scoring import Score
-from tokenloupe.core.errors import TokenloupeError
 
 _SIZE, _LENGTH, _UNKNOWN = "Vocabulary size", "Tokens per text", "Unknown rate"
 _FEWEST_TEXTS = 10
 
 
-def curves_view(bench: Bench, built: Built) -> None:
+def curves_view(built: Built) -> None:
     if not built.corpus.held_out:
         notices.note(
             "", "Type a held-out text above: these curves are measured on the held-out texts.", key="no_curves"
@@ -25,11 +24,9 @@ def curves_view(bench: Bench, built: Built) -> None:
         return
     scores: list[Score] = []
     for kind in KINDS:
-        try:
+        with notices.catching(f"curve_error_{kind}"):
             recipe = replace(built.recipe, kind=kind, size=None)
-            scores += bench.remembered(size_curve, recipe, built.corpus, leak=built.leak)
-        except TokenloupeError as error:
-            notices.error(error, key=f"curve_error_{kind}")
+            scores += trained(size_curve, recipe, built.corpus, leak=built.leak)
     table = pd.DataFrame(
         [(KINDS[one.kind], one.entries, one.tokens_per_text, one.unknown_rate) for one in scores],
         columns=["Kind", _SIZE, _LENGTH, _UNKNOWN],

@@ -6,8 +6,8 @@ import streamlit as st
 from components.batch.masking_view import masking_view
 from components.batch.padding import padding_controls
 from components.batch.tensor_view import tensor_view
-from components.build.token_line import token_line
-from components.learn.stand import Stand
+from components.learn.exhibit_inputs import ExhibitInputs
+from components.shell.state.learn import MAX_BATCH_SIZE
 from components.widgets import notices
 from components.widgets.chips import chip_lines
 from components.widgets.token_view import token_view
@@ -20,48 +20,58 @@ from tokenloupe.building.recipe import Recipe
 from tokenloupe.core.wording import count
 from tokenloupe.encoding import encode
 from tokenloupe.learning.tickets import audit_tickets, find_duplicates, ticket_batches
+from tokenloupe.rendering.chips import MAX_CHIPS, Line, token_chips
 
 _ROWS_LABEL = "Texts, one on each line"
 _USUAL_LENGTH = 32
 _SHORTEST = 8
 
 
-def batch(stand: Stand) -> None:
-    rows = read_rows(stand.text_box(_ROWS_LABEL))
-    tokenizer = stand.tokenizer()
-    padding_controls(tokenizer, stand.settings, stand.apply, key=f"{stand.key}_padding")
-    result = encode(tokenizer, rows.texts, rows.pairs, **stand.settings.changed())
-    tensor_view(Batch(result), key=f"{stand.key}_tensors", on_fix=stand.apply, names=["input_ids", "attention_mask"])
+def batch(inputs: ExhibitInputs) -> None:
+    rows = read_rows(inputs.text_box(_ROWS_LABEL))
+    tokenizer = inputs.tokenizer()
+    padding_controls(tokenizer, inputs.settings, inputs.apply, key=f"{inputs.key}_padding")
+    result = encode(tokenizer, rows.texts, rows.pairs, **inputs.settings.changed())
+    tensor_view(
+        Batch(result),
+        inputs.choices.grids,
+        key=f"{inputs.key}_tensors",
+        on_fix=inputs.apply,
+        names=["input_ids", "attention_mask"],
+    )
 
 
-def masking(stand: Stand) -> None:
-    rows = read_rows(stand.text_box(_ROWS_LABEL))
-    masking_view(stand.tokenizer(), rows.texts, key=f"{stand.key}_masking")
+def masking(inputs: ExhibitInputs) -> None:
+    rows = read_rows(inputs.text_box(_ROWS_LABEL))
+    masking_view(inputs.tokenizer(), rows.texts, inputs.choices.grids, key=f"{inputs.key}_masking")
 
 
-def leak(stand: Stand) -> None:
+def leak(inputs: ExhibitInputs) -> None:
     # Within this size, fitting is quick enough to follow every keystroke.
-    most = MAX_CHARACTERS_IN_PROCESS // 2
+    limit = MAX_CHARACTERS_IN_PROCESS // 2
     left, right = st.columns(2)
     with left:
-        training = stand.box("Training texts", "train", "\n".join(stand.exhibit.train), most)
+        training = inputs.box("Training texts", "train", "\n".join(inputs.exhibit.train), limit)
     with right:
-        test = stand.box("Test text", "text", "\n".join(stand.exhibit.texts), most)
-    leaks = st.toggle("Leak: fit on the test text too", key=f"{stand.key}_leak")
+        test = inputs.box("Test text", "text", "\n".join(inputs.exhibit.texts), limit)
+    leaks = st.toggle("Leak: fit on the test text too", **inputs.bind_choice("leaks"))
     if not training.strip():
-        notices.note("", "Type a training text to make a vocabulary from.", key=f"{stand.key}_empty")
+        notices.note("", "Type a training text to make a vocabulary from.", key=f"{inputs.key}_empty")
         return
     built = build(Recipe(), Corpus.from_lines(training, test), leak=leaks)
     st.caption("The vocabulary, with each entry's ID")
-    chip_lines([token_line(built.entries, numbered=True)], key=f"{stand.key}_entries")
-    token_view(encode(built.tokenizer, test), key=f"{stand.key}_view", boxes=stand.boxes, budget=False)
+    chip_lines(
+        [Line(token_chips(built.tokenizer, range(min(len(built.entries), MAX_CHIPS)), show_ids=True))],
+        key=f"{inputs.key}_entries",
+    )
+    token_view(encode(built.tokenizer, test), key=f"{inputs.key}_view", boxes=inputs.boxes, budget=False)
     st.markdown(f"**{built.score.unknown_rate:.0%}** of the test tokens are unknown.")
 
 
-def duplicates(stand: Stand) -> None:
+def duplicates(inputs: ExhibitInputs) -> None:
     rows = [
         (one.test, one.training, "yes" if one.test == one.training else "no")
-        for one in stand.tokenizer().derived(find_duplicates)
+        for one in inputs.tokenizer().derived(find_duplicates)
     ]
     columns = ["Test ticket", "Training ticket with the same IDs", "Same text?"]
     st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)
@@ -69,9 +79,9 @@ def duplicates(stand: Stand) -> None:
         st.caption("A ticket that is in the test split twice is listed twice.")
 
 
-def audit(stand: Stand) -> None:
-    tickets = stand.tokenizer().derived(audit_tickets)
-    length = _length_slider(stand, tickets.lengths.longest)
+def audit(inputs: ExhibitInputs) -> None:
+    tickets = inputs.tokenizer().derived(audit_tickets)
+    length = _length_slider(inputs, tickets.lengths.longest)
     cut = tickets.lengths.loss(length).truncated_rows
     st.markdown(f"Overall, **{cut / len(tickets.rows):.0%}** of tickets are cut: {cut} of {len(tickets.rows)}.")
     rows = [
@@ -83,14 +93,15 @@ def audit(stand: Stand) -> None:
     st.dataframe(table, hide_index=True, column_config={"Share cut": bar})
 
 
-def loader(stand: Stand) -> None:
-    tokenizer, length = stand.tokenizer(), stand.settings.max_length or _USUAL_LENGTH
+def loader(inputs: ExhibitInputs) -> None:
+    tokenizer, length = inputs.tokenizer(), inputs.settings.max_length or _USUAL_LENGTH
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        size = st.number_input("Batch size", 1, 16, 4, width=150, key=f"{stand.key}_size")
+        size = st.number_input("Batch size", 1, MAX_BATCH_SIZE, width=150, **inputs.bind_choice("batch_size"))
         number_place = st.container(width="content")
-        by_length = st.toggle("Sort by length", key=f"{stand.key}_sorted")
+        by_length = st.toggle("Sort by length", **inputs.bind_choice("by_length"))
     batches = ticket_batches(tokenizer, size, by_length=by_length)
-    number = number_place.number_input("Batch", 1, len(batches), width=150, key=f"{stand.key}_number")
+    inputs.choices.batch_number = min(inputs.choices.batch_number, len(batches))
+    number = number_place.number_input("Batch", 1, len(batches), width=150, **inputs.bind_choice("batch_number"))
     costs = summary.padding_costs(tokenizer.derived(audit_tickets), length, size)
     st.markdown(
         f"Over all {count(len(batches), 'batch', 'batches')}, padding wastes "
@@ -98,11 +109,13 @@ def loader(stand: Stand) -> None:
         f"the max length of {length} would waste {costs['fixed'].waste:.0%}.\n\nBatch {number} on its own:"
     )
     result = encode(tokenizer, batches[number - 1], truncation=True, max_length=length, padding="longest")
-    tensor_view(Batch(result), key=f"{stand.key}_tensors", on_fix=stand.apply, names=["attention_mask"])
+    tensor_view(
+        Batch(result), inputs.choices.grids, key=f"{inputs.key}_tensors", on_fix=inputs.apply, names=["attention_mask"]
+    )
 
 
-def _length_slider(stand: Stand, longest: int) -> int:
-    wanted = stand.settings.max_length or _USUAL_LENGTH
+def _length_slider(inputs: ExhibitInputs, longest: int) -> int:
+    wanted = inputs.settings.max_length or _USUAL_LENGTH
     ends = min(_SHORTEST, wanted), max(longest + _SHORTEST, wanted)
-    length: int = st.slider("Max length", *ends, **stand.bind("max_length", _USUAL_LENGTH))
+    length: int = st.slider("Max length", *ends, **inputs.bind("max_length", _USUAL_LENGTH))
     return length

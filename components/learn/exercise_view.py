@@ -1,55 +1,85 @@
-"""Predict, then reveal."""
+"""One exercise: a first try, a hint, a second try, and then the answer."""
 
 import streamlit as st
 
+from components.learn import progress
+from components.shell.browser import declare, ignore
+from components.widgets.chips import chip_lines
 from components.widgets.token_view import token_view
-from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.learning.exercise import choices, judge
-from tokenloupe.learning.figures import Figures, as_markdown
-from tokenloupe.learning.lesson import Exercise
+from tokenloupe.learning.markdown import as_markdown, whole_number
+from tokenloupe.learning.progress import Entry, Progress
+from tokenloupe.learning.task import Answer, Attempt, Task, attempt
+
+_mount = declare(__file__)
+_LABEL = "Your prediction"
+_INSTRUCTIONS = {
+    "cuts": "Click between two letters to cut there.",
+    "marks": "Click a token to change what is under it.",
+}
 
 
-def exercise_view(exercise: Exercise, figures: Figures, *, key: str) -> None:
-    try:
-        options = choices(exercise, figures)
-    except TokenloupeError as error:
-        with st.container(border=True):
-            st.markdown(figures.fill(exercise.question))
-            st.text(f"This exercise cannot be checked here. {error}")
-        return
+def exercise_view(task: Task, known: Progress, lesson: str, seed: int | None, *, key: str) -> None:
+    """`seed` is None for a written exercise."""
+    tried = known.attempt(lesson, seed, task.fingerprint)
+    if tried and not all(map(task.accepts, tried.guesses)):
+        tried = None
+    is_over, last = bool(tried and tried.outcome != "open"), tried.guesses[-1] if tried else ()
+    key = f"{key}_{task.fingerprint}"
     with st.form(f"{key}_form"):
-        st.markdown(figures.fill(exercise.question))
-        guess: int | str | None
-        if options is None:
-            guess = st.number_input("Your prediction", value=None, step=1, width=180, key=f"{key}_guess")
-        else:
-            guess = st.radio("Your prediction", options, index=None, format_func=_label, key=f"{key}_guess")
-        if st.form_submit_button("Check", type="primary", key=f"{key}_check"):
-            if guess is None:
-                st.caption("Make a prediction first. A wrong one is fine: it gets an explanation.")
-            else:
-                guesses()[key] = guess, judge(exercise, figures, guess).is_right
-        if key in guesses():
-            _reveal(exercise, figures, guesses()[key][0], key)
+        st.markdown(task.question)
+        if task.lines:
+            chip_lines(task.lines, key=f"{key}_given")
+        # A new key for each try, so that the box shows the guess that the feedback is about.
+        box_key = f"{key}_{len(tried.guesses) if tried else 0}"
+        shown = task.answer if is_over and task.chips else last
+        guess = _ask(task, shown, is_over, box_key)
+        if st.form_submit_button("Check", type="primary", disabled=is_over, key=f"{key}_check"):
+            if isinstance(guess, str):
+                st.info(guess)
+                return
+            tried = attempt(task, guess, tried)
+            progress.record(Entry(lesson=lesson, seed=seed, task=task.fingerprint, **vars(tried)))
+            st.rerun()
+        if tried:
+            _feedback(task, tried, key)
 
 
-def guesses() -> dict[str, tuple[int | str, bool]]:
-    """This visitor's latest guess at each exercise, and whether it was right."""
-    made: dict[str, tuple[int | str, bool]] = st.session_state.setdefault("learn_guesses", {})
-    return made
-
-
-def _label(option: str) -> str:
-    # A decoder's leading space would set the right answer apart.
-    return as_markdown(option.strip())
-
-
-def _reveal(exercise: Exercise, figures: Figures, guess: int | str, key: str) -> None:
-    verdict = judge(exercise, figures, guess)
-    if verdict.is_right:
-        st.success(verdict.explanation, icon=":material/check_circle:")
+def _ask(task: Task, shown: Answer, is_over: bool, key: str) -> Answer | str:
+    """The answer, or why there is none to judge."""
+    guess: Answer = ()
+    if task.form == "number":
+        typed = st.text_input(
+            _LABEL, str(*shown), max_chars=20, width=180, disabled=is_over, autocomplete="off", key=key
+        )
+        if (number := whole_number(typed)) is not None:
+            guess = (number,)
+        elif typed.strip():
+            return f"{as_markdown(typed)} is not a whole number. Type one in digits: that did not use up a try."
+    elif task.form == "choice":
+        options = range(len(task.options))
+        index = shown[0] if shown else None
+        chosen = st.radio(_LABEL, options, index, task.options.__getitem__, disabled=is_over, key=key)
+        guess = () if chosen is None else (chosen,)
     else:
-        st.warning(verdict.explanation, icon=":material/lightbulb:")
-    figure = figures.lesson.figures[exercise.answer]
-    if figure.text and not figure.reader:
-        token_view(figures.encode(figure), key=f"{key}_reveal", budget=False)
+        st.caption("The answer:" if is_over else _INSTRUCTIONS[task.form])
+        chips = [vars(chip) for chip in task.chips]
+        data = {"form": task.form, "chips": chips, "states": task.states, "chosen": shown, "isOver": is_over}
+        clicked = _mount(key=key, data=data, on_chosen_change=ignore).get("chosen")
+        guess = tuple(sorted(clicked)) if isinstance(clicked, list) else shown
+    return guess if task.accepts(guess) else "Make a prediction first. A wrong one is fine: it gets a hint."
+
+
+def _feedback(task: Task, tried: Attempt, key: str) -> None:
+    last = tried.guesses[-1]
+    if tried.outcome in ("right", "later"):
+        verdict = "Right." if tried.outcome == "right" else "Right this time."
+        st.success(f"**{verdict}** {task.explanation}", icon=":material/check_circle:")
+    else:
+        hint = f"**Not {task.written(last) or 'quite'}.** {task.hint(last)}"
+        if tried.outcome == "open":
+            st.warning(f"{hint} Try once more.", icon=":material/lightbulb:")
+            return
+        answer = f"**The answer is {task.written(task.answer) or 'shown above'}.** {task.explanation}"
+        st.warning(f"{hint}\n\n{answer}", icon=":material/school:")
+    if task.tokens:
+        token_view(task.tokens, key=f"{key}_tokens", budget=False)

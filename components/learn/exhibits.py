@@ -4,19 +4,20 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from components.learn import data_exhibits, text_exhibits
-from components.learn.stand import Stand
+from components.learn import data_exhibits, generation_exhibits, text_exhibits
+from components.learn.exhibit_inputs import ExhibitInputs
 from components.shell import frame
 from components.widgets import notices
-from tokenloupe.core.errors import TokenloupeError
 
-KINDS: dict[str, Callable[[Stand], None]] = {
+KINDS: dict[str, Callable[[ExhibitInputs], None]] = {
     "tokens": text_exhibits.tokens,
     "word_split": text_exhibits.word_split,
     "decoding": text_exhibits.decoding,
     "answer_span": text_exhibits.answer_span,
     "word_labels": text_exhibits.word_labels,
     "speed": text_exhibits.speed,
+    "chat": generation_exhibits.chat,
+    "completion": generation_exhibits.completion,
     "batch": data_exhibits.batch,
     "masking": data_exhibits.masking,
     "leak": data_exhibits.leak,
@@ -27,11 +28,9 @@ KINDS: dict[str, Callable[[Stand], None]] = {
 
 
 @frame.fragment
-def exhibit_view(stand: Stand, invitation: str) -> None:
+def exhibit_view(inputs: ExhibitInputs, invitation: str) -> None:
     with st.container(border=True):
         if invitation:
             st.markdown(f"**Try it.** {invitation}")
-        try:
-            KINDS[stand.exhibit.kind](stand)
-        except TokenloupeError as error:
-            notices.error(error, key=f"{stand.key}_error", on_fix=stand.apply)
+        with notices.catching(f"{inputs.key}_error", inputs.apply):
+            KINDS[inputs.exhibit.kind](inputs)

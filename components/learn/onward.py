@@ -5,14 +5,17 @@ from contextlib import suppress
 
 import streamlit as st
 
-from components.batch import inputs
-from components.build import bench
-from components.learn.stand import Stand
+from components.batch.inputs import set_rows
+from components.build.texts import replace_texts
+from components.learn.exhibit_inputs import ExhibitInputs
+from components.learn.generation_exhibits import chat_input
 from components.shell import frame
 from components.shell.state import workspace
+from components.shell.state.build import BuildState
 from components.widgets import picker
 from components.widgets.live_text import get_text
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import CompletionInput
 from tokenloupe.learning.figures import Figures
 
 _ONE_TEXT = ("tokens", "word_split", "decoding", "answer_span")
@@ -20,7 +23,7 @@ _ONE_TEXT = ("tokens", "word_split", "decoding", "answer_span")
 _SHOW_EVERYTHING = {"add_special_tokens": True, "return_token_type_ids": None}
 
 
-def onward_view(figures: Figures, stands: Sequence[Stand]) -> None:
+def onward_view(figures: Figures, exhibits: Sequence[ExhibitInputs]) -> None:
     onward = figures.lesson.onward
     st.markdown(figures.fill(onward.text))
     if not st.button(f"Open {onward.page}", icon=":material/open_in_full:"):
@@ -29,16 +32,20 @@ def onward_view(figures: Figures, stands: Sequence[Stand]) -> None:
     with suppress(TokenloupeError):
         picker.get(figures.lesson.checkpoint)
         state.switch_to(figures.lesson.checkpoint)
-    for stand in stands:
-        if stand.exhibit.kind in _ONE_TEXT:
-            state.set_texts(stand.text, stand.pair)
-            state.settings = stand.settings.updated(_SHOW_EVERYTHING)
-        elif stand.exhibit.kind in ("batch", "masking") and onward.page == "Batch":
-            inputs.set_rows(stand.text)
-            state.settings = stand.settings
-        elif stand.exhibit.kind in ("audit", "loader") and onward.page == "Dataset":
-            state.settings = stand.settings
-        elif stand.exhibit.kind == "leak" and onward.page == "Build":
-            bench.current().training = get_text(f"{stand.key}_train", "\n".join(stand.exhibit.train))
-            bench.current().held_out = stand.text
+    for inputs in exhibits:
+        if inputs.exhibit.kind in _ONE_TEXT:
+            state.set_texts(inputs.text, inputs.pair)
+            state.settings = inputs.settings.updated(_SHOW_EVERYTHING)
+        elif inputs.exhibit.kind == "chat":
+            state.set_input(chat_input(inputs), inputs.settings)
+        elif inputs.exhibit.kind == "completion":
+            state.set_input(CompletionInput(inputs.text, inputs.completion or ""), inputs.settings)
+        elif inputs.exhibit.kind in ("batch", "masking") and onward.page == "Batch":
+            set_rows(inputs.text)
+            state.settings = inputs.settings
+        elif inputs.exhibit.kind in ("audit", "loader") and onward.page == "Dataset":
+            state.settings = inputs.settings
+        elif inputs.exhibit.kind == "leak" and onward.page == "Build":
+            replace_texts(get_text(f"{inputs.key}_train", "\n".join(inputs.exhibit.train)), inputs.text)
+            BuildState.current().kind = "word"
     st.switch_page(frame.page(onward.page))

@@ -20,6 +20,6 @@ export function mainArea() {
 export function closeCoveringSidebar() {
   if (mainArea().getBoundingClientRect().left > 0) return;
   document
-    .querySelector('[data-testid="stSidebar"][aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button')
+    .querySelector('[data-testid="stSidebar"][data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button')
     ?.click();
 }

@@ -1,22 +1,31 @@
-from streamlit.dataframe_util import convert_arrow_bytes_to_pandas_df
+import json
 
+from components.shell.state.batch import BatchState
 from components.shell.state.workspace import Workspace
-from tests.app.support import notices, open_page, run, state_of, type_text
+from tests.app.support import downloaded, notices, open_page, reloaded, run, sent_to, state_of, type_text
 from tests.support import BERT, GPT2, reference
 
 
 def grids(app):
-    """The values in each heat map, row by row."""
-    tables = [convert_arrow_bytes_to_pandas_df(chart.proto.data.data) for chart in app.get("vega_lite_chart")]
-    return [[list(cells) for _, cells in table.groupby("row", sort=False)["value"]] for table in tables]
+    """The values in each grid, row by row. An ID stands under its token."""
+
+    def value(grid, chip):
+        return chip["under"][0] if grid["title"] in ("input_ids", "span_ids") else chip["text"]
+
+    drawn = sent_to(app, "chips")[0]["grids"]
+    return [[[value(grid, chip) for [chip] in row["cells"]] for row in grid["rows"]] for grid in drawn]
 
 
 def prose(app):
     return " ".join(element.value for element in [*app.markdown, *app.caption])
 
 
+def offers(app):
+    return [button for button in app.button if button.label.startswith("Start again")]
+
+
 def on_tab(app, name):
-    app.session_state["batch_tab"] = name
+    state_of(app, BatchState).tab = name
     return run(app)
 
 
@@ -25,13 +34,13 @@ def test_it_opens_on_the_tensors_of_the_visitors_text_and_leaves_the_settings_al
     expected = reference(BERT)(["Hello there", "Thank you!", "Where is my new card?"], padding=True)
     names = ("input_ids", "attention_mask", "token_type_ids")
     assert grids(app) == [[list(map(str, row)) for row in expected[name]] for name in names]
-    assert "shape (3, 8)" in prose(app) and "**29%**: 7 of 24" in prose(app)
+    assert "3 rows × 8 positions" in prose(app) and "**29%**: 7 of 24" in prose(app)
     assert state_of(app, Workspace).settings.changed() == {}
 
 
 def test_padding_to_a_multiple_on_the_left_then_not_at_all():
     app = type_text(open_page("batch"), "a\na b c d e f g", "batch_texts")
-    run(app.segmented_control(key="synced_batch_padding_mode").set_value("Multiple").run())
+    run(app.sidebar.number_input(key="synced_batch_padding_multiple").set_value(8).run())
     run(app.segmented_control(key="synced_batch_padding_side").set_value("Left").run())
     assert grids(app)[1][0] == ["0"] * 13 + ["1"] * 3
     run(app.segmented_control(key="synced_batch_padding_mode").set_value("None").run())
@@ -40,13 +49,13 @@ def test_padding_to_a_multiple_on_the_left_then_not_at_all():
 
 
 def test_a_max_length_from_another_page_still_truncates():
-    assert "shape (3, 4)" in prose(open_page("batch", max_length=4))
+    assert "3 rows × 4 positions" in prose(open_page("batch", max_length=4))
 
 
 def test_a_large_batch_is_drawn_a_part_at_a_time_and_may_shrink_again():
     app = type_text(open_page("batch"), "\n".join("a " * n for n in range(1, 101)), "batch_texts")
-    app.slider(key="tensors_row").set_value(85)
-    app.slider(key="tensors_position").set_value(70)
+    app.slider(key="synced_tensors_from_row").set_value(85)
+    app.slider(key="synced_tensors_from_position").set_value(70)
     assert grids(run(app))[0][-1] == ["1037"] * 31 + ["102"]
     assert len(grids(type_text(app, "\n".join(["a " * 40] * 20), "batch_texts"))[0]) == 16
 
@@ -69,11 +78,11 @@ def test_what_cannot_be_done_is_explained():
 
 def test_edited_rows_stay_until_the_visitor_asks_for_a_newer_text():
     app = type_text(open_page("batch", text="a"), "b", "batch_texts")
-    assert not app.button
+    assert not offers(app)
     assert grids(type_text(app, "c"))[0] == [["101", "1038", "102"]]
-    app.button[0].click()
+    offers(app)[0].click()
     assert grids(run(app))[0][0][:3] == ["101", "1039", "102"]
-    assert not app.button
+    assert not offers(app)
 
 
 def test_a_blank_text_with_a_second_one_still_gives_whole_pairs():
@@ -82,7 +91,31 @@ def test_a_blank_text_with_a_second_one_still_gives_whole_pairs():
 
 def test_settings_show_once_and_only_where_they_apply():
     app = open_page("batch", padding="max_length", max_length=20, is_split_into_words=True)
-    assert [one.label for one in app.number_input] == ["Max length"]
+    assert [one.label for one in app.number_input] == ["Multiple of"] and len(sent_to(app, "max_length")) == 1
     assert "pre-split" in notices(app)[0]
     assert type_text(app, "", "batch_texts").sidebar.number_input
     assert not on_tab(type_text(app, "a", "batch_texts"), "Masked LM").sidebar.number_input
+
+
+def test_pairs_on_typed_rows_starts_with_an_empty_second_box():
+    app = type_text(open_page("batch"), "a\n  \nb", "batch_texts")
+    run(app.toggle(key="synced_batch_pairs").set_value(True).run())
+    assert notices(app) == [] and len(grids(app)[0]) == 2
+    assert grids(type_text(app, "c\n\nd", "batch_pairs"))[2] == [["0", "0", "0", "1", "1"]] * 2
+
+
+def test_masked_lm_says_when_max_pred_len_limits_it_and_downloads_what_it_shows():
+    app = on_tab(type_text(open_page("batch"), "a b c d e f g h", "batch_texts"), "Masked LM")
+    assert "limited" not in prose(app)
+    run(app.number_input(key="synced_masking_masked_lm_prob").set_value(1.0).run())
+    assert "limited the choice** in 1 row: raise it to 8" in prose(app)
+    app.number_input(key="synced_masking_max_pred_len").set_value(8)
+    assert json.loads(downloaded(app, "Download JSON Lines"))["masked_lm_positions"] == list(range(1, 9))
+    assert "limited" not in prose(app)
+
+
+def test_rows_and_choices_survive_a_reload():
+    app = on_tab(type_text(open_page("batch"), "a b c d e f g h", "batch_texts"), "Masked LM")
+    run(app.number_input(key="synced_masking_seed").set_value(9).run())
+    again = reloaded(app, "batch")
+    assert again.number_input(key="synced_masking_seed").value == 9 and grids(again) == grids(app)

@@ -1,7 +1,9 @@
 import pytest
 
+import tokenloupe
+from components.shell.state.build import BuildState
 from components.shell.state.workspace import Workspace
-from tests.app.support import drawn_ids, notices, open_page, run, state_of
+from tests.app.support import downloaded, drawn_ids, notices, open_page, reloaded, run, state_of, type_text, visit_of
 from tokenloupe.building import built
 from tokenloupe.building.recipe import KINDS
 
@@ -11,54 +13,83 @@ def said(app):
 
 
 def change(app, widget, name, value):
-    getattr(app, widget)(key=f"synced_build_{name}").set_value(value)
+    getattr(app, widget)(key=f"BuildState_{name}").set_value(value)
+    return run(app)
+
+
+def press(app, label):
+    next(button for button in app.button if button.label == label).click()
     return run(app)
 
 
 def on_tab(app, name):
-    app.session_state["build_tab"] = name
+    state_of(app, BuildState).tab = name
     return run(app)
 
 
-def test_it_opens_on_the_worked_example():
-    app = open_page("build")
+def pick(app, sample):
+    return run(app.pills(key="synced_build_sample").set_value(sample).run())
+
+
+def training(app):
+    return visit_of(app).boxes.all()["build_training"].text
+
+
+def two_sentences():
+    return pick(change(open_page("build"), "radio", "kind", "word"), "Two sentences")
+
+
+def test_the_worked_example():
+    app = change(two_sentences(), "number_input", "length", 6)
     assert drawn_ids(app) == [4, 1, 2, 1, 0, 0]
     assert "Lost to truncation: “!”" in said(change(app, "number_input", "length", 3))
-    change(app, "text_area", "held_out", "Reset, now.")
-    assert "Thrown away by the splitting rule: “,” and “.”" in said(app)
+    assert "Thrown away by the splitting rule: “,” and “.”" in said(type_text(app, "Reset, now.", "build_held_out"))
 
 
 def test_the_leak_is_shown_beside_the_honest_figure():
-    shown = said(change(open_page("build"), "toggle", "leak", True))
-    assert "**0.0%** of those are unknown" in shown and "**50.0%** unknown" in shown
+    shown = said(change(two_sentences(), "toggle", "leak", True))
+    assert "**0.0%** are unknown" in shown and "**50.0%** unknown" in shown
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_what_was_built_goes_to_explore(kind):
-    app = change(change(open_page("build"), "radio", "kind", kind), "number_input", "length", None)
+    app = change(open_page("build"), "radio", "kind", kind)
     ids = drawn_ids(app)
-    next(button for button in app.button if button.label == "Use on every page").click()
-    assert drawn_ids(run(app)) == ids
+    assert drawn_ids(press(app, "Use on every page")) == ids
     assert state_of(app, Workspace).checkpoint.startswith(f"{KINDS[kind]} (")
 
 
 def test_merges_and_curves():
-    app = on_tab(change(open_page("build"), "radio", "kind", "bpe"), "BPE merges")
-    next(button for button in app.button if button.label == "Next merge").click()
-    assert "**Merge 2 of" in said(on_tab(app, "BPE merges"))
+    app = press(on_tab(open_page("build"), "BPE merges"), "Next merge")
+    assert "**Merge 2 of" in said(app)
     assert set(on_tab(app, "Size against length").dataframe[0].value["Kind"]) == set(KINDS.values())
 
 
 def test_missing_texts_get_a_next_step():
-    app = change(open_page("build"), "text_area", "held_out", "")
+    app = type_text(open_page("build"), "", "build_held_out")
     assert "Type a held-out text" in notices(app)[0]
-    assert "nothing to fit on" in notices(change(app, "text_area", "training", " "))[0]
+    assert "nothing to fit on" in notices(type_text(app, " ", "build_training"))[0]
+
+
+def test_every_text_that_a_sample_replaced_comes_back_even_after_a_reload():
+    app = open_page("build")
+    for text in ("first", "second"):
+        pick(type_text(app, text, "build_training"), "Two sentences")
+    app = type_text(reloaded(pick(app, "Word endings"), "build"), "third", "build_training")
+    assert [training(press(app, "Bring back my texts")) for _ in range(3)] == ["second", "first", "third"]
+
+
+def test_the_zip_is_of_the_choice_made_with_the_click(tmp_path):
+    app = open_page("build")
+    app.number_input(key="BuildState_subword_size").set_value(25)
+    (tmp_path / "saved.zip").write_bytes(downloaded(app, "Save as a zip"))
+    assert tokenloupe.load(tmp_path / "saved.zip").size == 25
 
 
 def test_a_timeout_is_explained_once_and_not_waited_for_again(monkeypatch):
     monkeypatch.setattr(built, "MAX_TRAINING_SECONDS", 0)
-    app = change(open_page("build"), "text_area", "training", "abc" * 60_000)
+    app = type_text(open_page("build"), "abc" * 60_000, "build_training")
     assert "passed the limit" in notices(app)[0]
     monkeypatch.setattr(built, "run_isolated", None)
     assert "passed the limit" in notices(run(app))[0]
-    assert app.text_area(key="synced_build_training").value == "abc" * 60_000
+    assert training(app) == "abc" * 60_000

@@ -1,6 +1,21 @@
+from zipfile import ZipFile
+
 from playwright.sync_api import expect
 
-from tests.support import GPT2
+from tests.support import BERT, GPT2, loaded
+from tokenloupe.learning.course import read_course
+from tokenloupe.learning.practice import generate
+
+
+def predict(page, number):
+    page.get_by_role("textbox", name="Your prediction").first.fill(number)
+    page.get_by_role("button", name="Check").first.click()
+
+
+def test_all_three_tensors_are_above_the_fold(visit):
+    page = visit("/batch", width=1280)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    expect(page.get_by_role("group", name="token_type_ids")).to_be_in_viewport(ratio=1)
 
 
 def test_a_ragged_batch_is_fixed_in_one_click(visit):
@@ -10,19 +25,20 @@ def test_a_ragged_batch_is_fixed_in_one_click(visit):
     page.get_by_role("radio", name="None").click()
     page.get_by_role("button", name="Pad to the longest row").click()
     expect(page.get_by_text("2 of 10 positions")).to_be_visible()
-    expect(page.locator(".vega-embed svg text", has_text="[PAD]")).to_have_count(2)
+    expect(page.get_by_role("group", name="input_ids").get_by_text("[PAD]")).to_have_count(2)
 
 
-def test_a_wide_heat_map_scrolls_inside_a_phone_screen(visit):
+def test_a_wide_grid_scrolls_inside_a_phone_screen(visit):
     page = visit("/batch", width=390, checkpoint=GPT2)
     page.get_by_role("button", name="Pad with EOS").click()
-    grid = page.locator(".st-key-heat_map_tensors_input_ids")
-    expect(grid.locator("svg text", has_text="50256").first).to_be_attached()
+    grid = page.get_by_role("group", name="input_ids")
+    expect(grid.get_by_text("50256").first).to_be_attached()
     page.wait_for_function("grid => grid.clientWidth < 390 && grid.scrollWidth > 600", arg=grid.element_handle())
 
 
 def test_an_uploaded_text_becomes_a_tokenizer_to_save_and_use(visit):
     page = visit("/build")
+    page.get_by_text("Word-level").click()
     page.get_by_role("button", name="Upload text").click()
     content = "red fox\nred hen\nold fox\nold hen\nred owl\n".encode("utf-16")
     page.locator("input[type=file]").first.set_input_files(
@@ -43,8 +59,7 @@ def test_a_lesson_is_edited_answered_and_left_for_the_next(visit):
     page = visit("/learn")
     page.get_by_label("Text", exact=True).fill("hello")
     expect(page.locator("[data-token-id]")).to_have_count(1)
-    page.get_by_label("Your prediction").fill("6")
-    page.get_by_role("button", name="Check").click()
+    predict(page, "6")
     expect(page.get_by_text("punctuation needs an ID as well")).to_be_visible()
     page.get_by_role("button", name="Next:").click()
     expect(page.get_by_role("heading", name="2. Words")).to_be_in_viewport()
@@ -52,3 +67,72 @@ def test_a_lesson_is_edited_answered_and_left_for_the_next(visit):
     page.go_back()
     expect(page.get_by_role("heading", name="1. Why")).to_be_visible()
     expect(page.get_by_label("Text", exact=True)).to_have_value("hello")
+
+
+def test_build_follows_the_keyboard_and_saves_what_was_just_typed(visit):
+    page = visit("/build")
+    page.get_by_label("Held-out texts, to try").fill("qq")
+    expect(page.get_by_text("Not in the vocabulary: “q”")).to_be_visible()
+    page.get_by_label("Training texts").fill("zebra")
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save").click()
+    with ZipFile(saved.value.path()) as archive:
+        assert any("▁zebra" in archive.read(name).decode() for name in archive.namelist())
+
+
+def test_a_stepper_opens_on_its_first_step_and_follows_the_arrow_keys(visit):
+    page = visit("/learn", lesson="wordpiece")
+    page.get_by_text("Step 1 of").click()
+    for key in ("ArrowRight", "ArrowRight", "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("Step 2 of")).to_be_visible()
+    page.get_by_label("Word", exact=True).press("ArrowRight")
+    expect(page.get_by_text("Step 2 of")).to_be_visible()
+
+
+def test_a_word_is_cut_by_clicking_on_a_phone(visit):
+    page = visit("/learn", width=390, lesson="wordpiece")
+    task = generate(read_course().lessons["wordpiece"].practice[0], loaded(BERT), "1/wordpiece/0")[0]
+    form = page.get_by_test_id("stForm").filter(has_text="as WordPiece would").first
+    cuts = form.get_by_role("button", name="Cut after")
+    for place in (1, *task.answer):
+        cuts.nth(place - 1).click()
+    form.get_by_role("button", name="Check").click()
+    expect(form.get_by_text("is not the longest entry")).to_be_visible()
+    cuts.first.click()
+    form.get_by_role("button", name="Check").click()
+    expect(form.get_by_text("Right this time.")).to_be_visible()
+
+
+def test_the_outline_leaves_a_phones_screen_to_the_chosen_lesson(visit):
+    page = visit("/learn", width=390)
+    page.get_by_test_id("stExpandSidebarButton").click()
+    page.get_by_role("link", name="Chat templates").click()
+    expect(page.get_by_role("heading", name="13. Chat")).to_be_visible()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
+
+
+def test_progress_adds_up_across_tabs_outlives_a_reload_downloads_and_clears(visit):
+    page = visit("/learn", lesson="ids")
+    other = page.context.new_page()
+    other.goto(page.url.replace("ids", "special-tokens"))
+    predict(other, "8")
+    expect(other.get_by_text("Try once more")).to_be_visible()
+    predict(page, "7")
+    done = page.get_by_role("img", name="1 of 4 exercises done, 1 right")
+    expect(done).to_be_visible()
+    other.reload()
+    expect(other.get_by_text("Try once more")).to_be_visible()
+    predict(other, "7")
+    expect(page.get_by_role("img", name="1 of 4 exercises done, 0 right")).to_be_visible()
+    page.get_by_role("button", name="My progress").click()
+    page.get_by_label("Your name").fill("Student")
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download summary").click()
+    summary = saved.value.path().read_text(encoding="utf-8")
+    assert "Name: Student" in summary and "In all: 2 tried, 1 right at the first try, 1 after a hint" in summary
+    page.get_by_role("button", name="Clear progress").click()
+    page.get_by_role("button", name="Yes, forget").click()
+    expect(done).to_have_count(0)
+    expect(other.get_by_text("Right this time.")).to_have_count(0)
+    assert page.evaluate("localStorage.getItem('tokenloupe-progress-1')") is None

@@ -26,6 +26,7 @@ def batch(name=BERT, **settings):
         ("a\r\n\r\nb", "c\n\nd", TypedRows(("a", "b"), ("c", "d"), 1)),
         ("a\tb\nc\td", "", TypedRows(("a", "c"), ("b", "d"), split_at_tabs=True)),
         ("a\tb\nc", "", TypedRows(("a\tb", "c"), None)),
+        ("a\n \t\nb\n  ", "", TypedRows(("a", "b"), None, 1)),
         ("\tindented", "", TypedRows(("\tindented",), None)),
     ],
 )

@@ -5,62 +5,71 @@ from typing import get_args
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.support import BERT, ROBERTA, ROOT, T5, loaded, reference
+from tests.support import BERT, ROBERTA, ROOT, SMOLLM, T5, loaded, reference
 from tokenloupe import TokenloupeError
 from tokenloupe.auditing import summary
 from tokenloupe.batching.tensors import Batch
-from tokenloupe.learning.course import FOLDER_VARIABLE, read_course, read_lesson
-from tokenloupe.learning.exercise import choices, judge
-from tokenloupe.learning.figures import UNAVAILABLE, Figures, as_markdown, as_text
-from tokenloupe.learning.lesson import DataExhibit, TextExhibit
+from tokenloupe.learning.course import BUILT_IN, FOLDER_VARIABLE, read_course
+from tokenloupe.learning.exercise import written_task
+from tokenloupe.learning.figures import UNAVAILABLE, Figures
+from tokenloupe.learning.lesson import DataExhibit, PracticeKind, TextExhibit
+from tokenloupe.learning.lesson_file import read_lesson, unused_fields
+from tokenloupe.learning.markdown import as_markdown, as_text, whole_number
 from tokenloupe.learning.measures import DERIVED, MEASURES, keeps
 from tokenloupe.learning.speed import time_both
 from tokenloupe.learning.tickets import audit_tickets, find_duplicates, ticket_batches
 from tokenloupe.loading.pretrained import import_transformers
 
-LESSONS = read_course().lessons
+COURSE = read_course()
+LESSONS = COURSE.lessons
 VERSION_1 = ROOT / "tests" / "cases" / "lesson_version_1.toml"
 ANSWERS = {
     "ids": [7],
     "subwords": [5],
-    "wordpiece": ["great [UNK]"],
+    "wordpiece": ["suns ##tone", "great [UNK]"],
     "special-tokens": [7],
     "padding": [3, "1 1 1 1 0 0"],
     "truncation": [510, "Head"],
     "decoding": ["jose visited zurich"],
     "offsets": ["(10, 15)"],
-    "families": [" asking Point Army"],
+    "families": ["asking Point Army"],
     "splits": [2],
     "dataloader": [18, 3],
+    "bpe": ["Καλημέρα"],
+    "chat": [38],
+    "labels": [3],
 }
 
 
-def test_the_course_has_eleven_whole_lessons_on_three_checkpoints():
+def figures_of(lesson, load=loaded):
+    return Figures(lesson, load, read_course().numbers)
+
+
+def test_the_course_has_fourteen_whole_lessons_on_four_checkpoints():
     assert list(LESSONS) == list(ANSWERS)
     used = set()
     for lesson in LESSONS.values():
         exhibits = [section.exhibit for section in lesson.sections if section.exhibit]
-        assert exhibits and lesson.python and lesson.onward.text
+        assert exhibits and lesson.python and lesson.onward.text and lesson.practice_count >= 3
+        assert list(unused_fields(lesson)) == []
         used.update(call.checkpoint or lesson.checkpoint for call in [*exhibits, *lesson.figures.values()])
         used.update(name for exhibit in exhibits for name in exhibit.beside)
-    assert used == {BERT, ROBERTA, T5, "Words", "Characters"}
+    assert used == {BERT, ROBERTA, T5, SMOLLM, "Words", "Characters"}
 
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_every_exercise_takes_the_right_answer_and_explains_each_wrong_one(name):
-    figures = Figures(LESSONS[name], loaded)
+    figures = figures_of(LESSONS[name])
     assert figures.problems() == []
     for exercise, answer in zip(LESSONS[name].exercises, ANSWERS[name], strict=True):
-        assert judge(exercise, figures, answer).is_right
-        options = choices(exercise, figures)
-        wrong = [int(figures.fill(one.guess)) for one in exercise.mistakes] if options is None else options
-        verdicts = [judge(exercise, figures, guess) for guess in wrong if guess != answer]
-        assert len(verdicts) == len(exercise.mistakes) > 0
-        assert not any(verdict.is_right for verdict in verdicts)
-        for mistake in exercise.mistakes:
-            assert any(figures.fill(mistake.why) in verdict.explanation for verdict in verdicts)
-        unforeseen = judge(exercise, figures, 999)
-        assert not unforeseen.is_right and figures.fill(exercise.explanation) in unforeseen.explanation
+        task = written_task(exercise, figures)
+        guesses = [figures.fill(mistake.guess, as_text) for mistake in exercise.mistakes]
+        if task.form == "number":
+            right, wrong = answer, map(whole_number, guesses)
+        else:
+            right, *wrong = (task.options.index(as_markdown(text)) for text in (answer, *guesses))
+        assert task.answer == (right,) and guesses
+        assert [task.hint((guess,)) for guess in wrong] == [figures.fill(one.why) for one in exercise.mistakes]
 
 
 @pytest.mark.parametrize("name", [name for name, lesson in LESSONS.items() if "from torch" not in lesson.python])
@@ -68,7 +77,7 @@ def test_the_code_runs(name, tmp_path, monkeypatch, capsys):
     """.ci/lesson-code runs the lessons that need PyTorch."""
     auto = import_transformers().AutoTokenizer
     from_pretrained = auto.from_pretrained
-    for checkpoint in (BERT, ROBERTA, T5):
+    for checkpoint in (BERT, ROBERTA, T5, SMOLLM):
         loaded(checkpoint)
     monkeypatch.setattr(auto, "from_pretrained", lambda *a, **k: from_pretrained(*a, **k, local_files_only=True))
     monkeypatch.chdir(tmp_path)
@@ -78,12 +87,16 @@ def test_the_code_runs(name, tmp_path, monkeypatch, capsys):
 
 def test_what_the_lessons_claim_beside_their_figures_is_true():
     def values(name, *figures):
-        return list(map(Figures(LESSONS[name], loaded).value, figures))
+        return list(map(figures_of(LESSONS[name]).value, figures))
 
     cat, kitten = values("ids", "cat", "kitten")
     assert cat < kitten
     assert len(set(values("decoding", "upper", "lower"))) == 1
     assert len(set(values("families", "before", "after"))) == 2
+    assert values("bpe", "round", "odd") == [("2000",), ("7", "391")]
+    assert reference(SMOLLM).tokenize("2000") == list("2000")
+    assert reference(SMOLLM).pad_token == reference(SMOLLM).eos_token == "<|im_end|>"
+    assert {"sun", "suns", "##stone", "##tone", "##s"} <= reference(BERT).get_vocab().keys()
     same_text, same_ids = values("splits", "same_text", "same_ids")
     audited = next(one for one in loaded(BERT).derived(audit_tickets).overlaps if one.split != one.earlier_split)
     assert 0 < same_text == audited.same_text < same_ids == audited.same_ids
@@ -119,7 +132,7 @@ def test_a_missing_checkpoint_is_marked_and_the_rest_is_worked_out():
             raise TokenloupeError("Not offered.")
         return loaded(name)
 
-    figures = Figures(LESSONS["special-tokens"], only_bert)
+    figures = figures_of(LESSONS["special-tokens"], only_bert)
     assert figures.problems() == ["Not offered."]
     assert figures.fill("{{bert_special}} {{as_roberta}}") == f"3 {UNAVAILABLE}"
 
@@ -131,7 +144,7 @@ def test_a_figure_stays_text_in_markdown(text):
 
 
 def test_a_version_1_file_still_means_the_same():
-    figures = Figures(read_lesson(VERSION_1), loaded)
+    figures = figures_of(read_lesson(VERSION_1))
     values = {name: as_text(figures.value(name)) for name in ("pieces", "word", "more", "longer", "fitted")}
     assert values == {"pieces": "3 . 14", "word": "Big", "more": "1", "longer": "Long", "fitted": "2 1"}
 
@@ -146,7 +159,15 @@ def test_a_teacher_inserts_appends_and_replaces_lessons(folder):
     for name in ("03b-numbers.toml", "extra.toml", "01-ids.toml", "20-numbers.toml", "notes.txt"):
         shutil.copy(VERSION_1, folder / name)
     course = read_course()
-    assert list(course.lessons) == [*list(LESSONS)[:3], "numbers", *list(LESSONS)[3:], "extra"]
+    assert list(course.lessons) == [
+        *list(LESSONS)[:3],
+        "numbers",
+        *list(LESSONS)[3:11],
+        "extra",
+        "bpe",
+        "chat",
+        "labels",
+    ]
     assert course.lessons["ids"].title == "Numbers"
     assert (course.find("4"), course.find("nothing")) == ("numbers", None)
     assert course.problems == ("20-numbers.toml would have the link of 03b-numbers.toml. Rename it.",)
@@ -157,7 +178,7 @@ def test_a_teacher_inserts_appends_and_replaces_lessons(folder):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "Upgrade Tokenloupe"),
+        ("version = 1", "version = 3", "Upgrade Tokenloupe"),
         ("version = 1", "", "version = 1"),
         ('title = "Numbers"', "title = Numbers", "line 3"),
         ("title =", "titel =", "titel: there is no such field"),
@@ -168,7 +189,11 @@ def test_a_teacher_inserts_appends_and_replaces_lessons(folder):
         ('["long", "short"]', '["longer", "short"]', "not a figure above it"),
         ('["long", "short"]', '["long"]', "at least two"),
         ("max_length = 12", "max_len = 12", "Did you mean max_length"),
-        ("Numbers", "Numérique", "not UTF-8"),
+        ("version = 1", "version = true", "version = 1"),
+        pytest.param('["Characters"]', "[" * 5000 + "]" * 5000, "nested too deeply", id="deep"),
+        pytest.param("row = 1", "row = " + "9" * 5000, "too many digits", id="huge"),
+        pytest.param("version = 1", "version = 0x" + "f" * 9000, "too many digits", id="huge hexadecimal"),
+        ("[onward]", '[[practice]]\nkind = "sums"\n[onward]', "practice › 1 › kind"),
     ],
 )
 def test_a_broken_file_is_named_and_the_course_goes_on(folder, old, new, message):
@@ -180,7 +205,65 @@ def test_a_broken_file_is_named_and_the_course_goes_on(folder, old, new, message
 
 def test_the_docs_list_everything_and_their_example_works(folder):
     page = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
-    names = [*MEASURES, *DERIVED, *get_args(TextExhibit), *get_args(DataExhibit), *LESSONS]
+    names = [*MEASURES, *DERIVED, *get_args(TextExhibit), *get_args(DataExhibit), *get_args(PracticeKind), *LESSONS]
     assert [name for name in names if f"`{name}`" not in page] == []
     (folder / "example.toml").write_text(re.search("```toml\n(.*?)```", page, re.DOTALL)[1], encoding="utf-8")
-    assert Figures(read_course().lessons["example"], loaded).problems() == []
+    assert figures_of(read_course().lessons["example"]).problems() == []
+
+
+def add_lesson(folder, name, old="", new="", encoding="utf-8"):
+    (folder / name).write_text(VERSION_1.read_text().replace(old, new), encoding=encoding)
+    return read_course()
+
+
+def test_references_follow_a_lesson_that_a_teacher_moved(folder):
+    add_lesson(folder, "03b-prices.toml")
+    assert "until lesson 6." in figures_of(LESSONS["ids"]).fill(LESSONS["ids"].sections[0].text)
+    assert not [path for path in BUILT_IN.iterdir() if re.search(r"(?i)lesson \d|next lesson", path.read_text())]
+    assert "lesson named nope" in add_lesson(folder, "03b-prices.toml", "It becomes", "{{lesson.nope}}").problems[0]
+
+
+def test_only_version_1_files_stay_ahead_of_the_later_lessons(folder):
+    assert add_lesson(folder, "20-prices.toml").find("12") == "prices"
+    assert add_lesson(folder, "20-prices.toml", "version = 1", "version = 2").find("15") == "prices"
+
+
+def test_a_replacement_under_another_number_is_announced(folder):
+    assert add_lesson(folder, "01-ids.toml").problems == ()
+    assert "17-padding.toml replaces the built-in 05-padding.toml" in add_lesson(folder, "17-padding.toml").problems[0]
+
+
+@pytest.mark.parametrize("name", ["12-a.TOML", "12-a.toml.txt"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_as_people_save_it(folder, name, encoding):
+    course = add_lesson(folder, name, '"Numbers"', '"Le prix du café à Paris"', encoding)
+    assert (course.lessons["a"].title, course.problems) == ("Le prix du café à Paris", ())
+
+
+def test_a_misnamed_file_is_announced_and_a_backup_is_not(folder):
+    assert add_lesson(folder, "12-a.toml.bak").problems == add_lesson(folder, "12-a.toml~").problems == ()
+    add_lesson(folder, "12-a.txt")
+    assert ["ends in .toml" in problem for problem in add_lesson(folder, "b.toml.rtf").problems] == [True, True]
+
+
+@pytest.mark.parametrize("guess", ['"30000"', '"30,000"', '" 30 000"', "30000", "30_000", "30000.0"])
+def test_a_foreseen_number_matches_however_it_is_written(folder, guess):
+    lesson = add_lesson(folder, "a.toml", 'guess = "3"', f"guess = {guess}").lessons["a"]
+    assert written_task(lesson.exercises[0], figures_of(lesson)).hint((30_000,)) == "Not one for each digit."
+
+
+@pytest.mark.parametrize("text", ["7.5", "7,5", "30.000", "seven", "", "1e3", "9" * 5000])
+def test_only_a_whole_number_is_one(text):
+    assert whole_number(text) is None
+
+
+def test_a_field_with_no_effect_is_named_and_the_lesson_opens(folder):
+    course = add_lesson(folder, "a.toml", 'view = "compact"', 'labels = ["X"]')
+    assert "a" in course.lessons
+    assert course.problems == ("In a.toml, the tokens exhibit of section 1 makes no use of labels.",)
+
+
+def test_sums_that_run_away_are_a_problem_and_no_traceback(folder):
+    sums = "".join(f'f{n + 1} = {{ measure = "sum", of = ["f{n}", "f{n}"] }}\n' for n in range(2_000))
+    lesson = add_lesson(folder, "a.toml", "[figures]", '[figures]\nf0 = { measure = "length" }\n' + sums).lessons["a"]
+    assert figures_of(lesson).fill("{{f2000}}") == UNAVAILABLE

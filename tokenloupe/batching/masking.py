@@ -18,6 +18,7 @@ Action = Literal["masked", "random", "kept"]
 
 SHARES: dict[Action, float] = {"masked": 0.8, "random": 0.1, "kept": 0.1}
 ARRAYS = ("span_ids", "masked_lm_positions", "masked_lm_ids", "masked_lm_weights")
+MAX_SEED = 2**32 - 1
 _WORD_STARTS = ("▁", "Ġ")
 _MAX_DRAWS = 1_000
 
@@ -36,6 +37,8 @@ class Masking:
                 raise TokenloupeError(f"{name} cannot be {getattr(self, name):,}. Use 1 to {MAX_LENGTH:,}.")
         if not 0 <= self.masked_lm_prob <= 1:
             raise TokenloupeError(f"masked_lm_prob cannot be {self.masked_lm_prob}. Use a share from 0 to 1.")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise TokenloupeError(f"The seed cannot be {self.seed:,}. Use 0 to {MAX_SEED:,}.")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class MaskedExample:
     masked_lm_weights: tuple[float, ...]
     actions: tuple[Action, ...]
     """What was done at each chosen position."""
+    wanted: int
+    """How many positions would have been chosen with no max_pred_len."""
     length: int
     """Positions before the padding."""
     left_out: tuple[int, int]
@@ -100,7 +105,7 @@ def _example(tokenizer: LoadedTokenizer, row: Row, masking: Masking, random: Ran
     spans = [range(word.start + shift, min(word.stop, stop) + shift) for word in words if start <= word.start < stop]
     ordinary = [[place for place in span if ids[place] not in tokenizer.special_ids] for span in spans]
     units = ordinary if masking.whole_words else [[place] for word in ordinary for place in word]
-    chosen = _choose([unit for unit in units if unit], masking, random)
+    chosen, wanted = _choose([unit for unit in units if unit], masking, random)
     answers = [ids[place] for place in chosen]
     actions = random.choices(list(SHARES), list(SHARES.values()), k=len(chosen))
     for place, action in zip(chosen, actions, strict=True):
@@ -114,6 +119,7 @@ def _example(tokenizer: LoadedTokenizer, row: Row, masking: Masking, random: Ran
         masked_lm_ids=(*answers, *[0] * unused),
         masked_lm_weights=(1.0,) * len(chosen) + (0.0,) * unused,
         actions=tuple(actions),
+        wanted=wanted,
         length=len(ids),
         left_out=(start - first, last - stop),
     )
@@ -142,21 +148,26 @@ def _span_start(words: Sequence[range], room: int, random: Random) -> int:
     return random.choice(starts[: bisect_left(starts, words[-1].stop - room) + 1])
 
 
-def _choose(units: list[list[int]], masking: Masking, random: Random) -> list[int]:
-    """Pick the positions of a share of the words or tokens, passing over any that no longer fits in max_pred_len."""
-    wanted = max(1, round(len(units) * masking.masked_lm_prob)) if masking.masked_lm_prob else 0
+def _choose(units: list[list[int]], masking: Masking, random: Random) -> tuple[list[int], int]:
+    """Pick the positions of a share of the words or tokens, passing over any that no longer fits in max_pred_len.
+
+    Also returns how many positions that share would have had without the limit.
+    """
+    quota = max(1, round(len(units) * masking.masked_lm_prob)) if masking.masked_lm_prob else 0
+    shuffled = random.sample(units, len(units))
+    wanted = sum(map(len, shuffled[:quota]))
     chosen: list[int] = []
-    for unit in random.sample(units, len(units)):
-        if wanted and len(chosen) + len(unit) <= masking.max_pred_len:
+    for unit in shuffled:
+        if quota and len(chosen) + len(unit) <= masking.max_pred_len:
             chosen += unit
-            wanted -= 1
-    return sorted(chosen)
+            quota -= 1
+    return sorted(chosen), wanted
 
 
 def _random_id(tokenizer: LoadedTokenizer, random: Random) -> int:
     for _ in range(_MAX_DRAWS):
         token_id = random.randrange(tokenizer.size)
         # Some vocabularies have gaps in their IDs.
-        if token_id not in tokenizer.special_ids and tokenizer.id_to_token(token_id) is not None:
+        if token_id not in tokenizer.special_ids and tokenizer.has_id(token_id):
             return token_id
     raise TokenloupeError(f"{tokenizer.name} has hardly any entries but special tokens. Pick another tokenizer.")

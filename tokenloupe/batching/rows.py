@@ -29,14 +29,17 @@ def read_rows(first: str, second: str = "") -> TypedRows:
         return TypedRows(texts, pairs, blank)
     if all(text.count("\t") == 1 for text in texts):
         texts, pairs = zip(*(text.split("\t") for text in texts), strict=True)
-        if all(texts) and all(pairs):
+        if all(map(str.strip, texts + pairs)):
             return TypedRows(texts, pairs, blank, split_at_tabs=True)
     return TypedRows(tuple(text for text, _ in rows), None, blank)
 
 
 def _lines(text: str) -> list[str]:
-    text = text.replace("\r\n", "\n").rstrip("\n")
-    return text.split("\n") if text else []
+    """A line of white space is blank, and blank lines at the end do not count."""
+    lines = [line if line.strip() else "" for line in text.replace("\r\n", "\n").split("\n")]
+    while lines and not lines[-1]:
+        lines.pop()
+    return lines
 
 
 def _check_partners(lines: list[tuple[str, str]]) -> None:

@@ -1,7 +1,7 @@
 """Train in a worker process, so that one visitor's text cannot hold up the others."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -49,6 +49,11 @@ def build(recipe: Recipe, corpus: Corpus, *, leak: bool = False) -> Built:
     saved, words, held_out_score = _isolated(_fit, recipe, corpus, leak)
     name = f"{KINDS[recipe.kind]} ({held_out_score.entries:,} entries)"
     return Built(recipe, corpus, leak, wrap(RustTokenizer.from_str(saved), name), words, held_out_score)
+
+
+def word_vocabulary(texts: Sequence[str]) -> LoadedTokenizer:
+    """A tokenizer with one entry for each word of the texts."""
+    return build(Recipe(), Corpus(tuple(texts), ())).tokenizer
 
 
 def size_curve(recipe: Recipe, corpus: Corpus, *, leak: bool = False) -> tuple[Score, ...]:

@@ -7,6 +7,7 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import listing, quoted
 
 Kind = Literal["word", "character", "wordpiece", "bpe", "unigram"]
+Rule = Literal["words", "punctuation", "spaces"]
 
 KINDS: dict[Kind, str] = {
     "word": "Word-level",
@@ -30,7 +31,7 @@ class SplitRule:
 
 
 _WORD = r"\w+(?:['’]\w+)*"
-SPLIT_RULES = {
+SPLIT_RULES: dict[Rule, SplitRule] = {
     "words": SplitRule("Words, plus ! and ?", _WORD + "|[!?]"),
     "punctuation": SplitRule("Words and all punctuation", _WORD + r"|\S"),
     "spaces": SplitRule("At spaces only", r"\S+"),
@@ -43,7 +44,7 @@ class Recipe:
     size: int | None = None
     """The entries to aim for, or None for all that the text yields. A subword vocabulary keeps every character."""
     lowercase: bool = True
-    rule: str = "words"
+    rule: Rule = "words"
     """How a word-level tokenizer splits."""
 
     def __post_init__(self) -> None:

@@ -21,7 +21,7 @@ class Walkthrough:
 
 def walk_through(built: Built, text: str, length: int | None = None) -> Walkthrough:
     fitted = {"max_length": length, "truncation": True, "padding": "max_length"} if length else {}
-    encoded = encode(built.tokenizer, text, **fitted)
+    encoded = encode(built.tokenizer, text, None, **fitted)
     segment = encoded.segments[0]
     spans = segment.offset_mapping or ()
     tokens, unknown = list(segment.tokens), []

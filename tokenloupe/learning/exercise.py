@@ -1,43 +1,31 @@
-"""Ask for a prediction, and judge it against the tokenizer."""
+"""A lesson's written exercises as tasks, with answers that come from the tokenizer."""
 
-from dataclasses import dataclass
-from zlib import crc32
+from dataclasses import replace
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.learning.figures import Figures, as_markdown, as_text
-from tokenloupe.learning.lesson import PLACEHOLDER, Exercise
+from tokenloupe.learning.figures import Figures
+from tokenloupe.learning.lesson import Exercise
+from tokenloupe.learning.markdown import as_markdown, as_text, whole_number
+from tokenloupe.learning.task import Task, count_question, multiple_choice
 
 
-@dataclass(frozen=True)
-class Verdict:
-    is_right: bool
-    explanation: str
-    """Markdown. For a mistake that the lesson foresaw, it starts with what went wrong."""
-
-
-def choices(exercise: Exercise, figures: Figures) -> list[str] | None:
-    """The answer among the foreseen mistakes, or None where the learner types a whole number."""
+def written_task(exercise: Exercise, figures: Figures) -> Task:
+    """A count is typed. Any other answer is chosen from among the foreseen mistakes."""
     answer = figures.value(exercise.answer)
+    question, explanation = figures.fill(exercise.question), figures.fill(exercise.explanation)
+    mistakes = {figures.fill(one.guess, as_text): figures.fill(one.why) for one in exercise.mistakes}
     if isinstance(answer, int):
-        return None
-    options = {as_text(answer), *_mistakes(exercise, figures)}
-    if len(options) < 2:
-        raise TokenloupeError("This exercise has no wrong answer to choose. Give it [[exercise.mistakes]].")
-    # Everyone in a class sees the same order, and it does not give the answer away.
-    return sorted(options, key=lambda option: crc32(option.encode()))
+        hints = {number: why for guess, why in mistakes.items() if (number := whole_number(guess)) is not None}
+        task = count_question(question, answer, hints, explanation)
+    else:
+        wrong = {_option(guess): why for guess, why in mistakes.items()}
+        task = multiple_choice(question, _option(as_text(answer)), wrong, explanation)
+        if len(task.options) < 2:
+            raise TokenloupeError("This exercise has no wrong answer to choose. Give it [[exercise.mistakes]].")
+    figure = figures.lesson.figures[exercise.answer]
+    return replace(task, tokens=figures.encode(figure)) if figure.has_input and not figure.reader else task
 
 
-def judge(exercise: Exercise, figures: Figures, guess: int | str) -> Verdict:
-    answer = figures.value(exercise.answer)
-    explanation = figures.fill(exercise.explanation)
-    if as_text(guess) == as_text(answer):
-        return Verdict(True, f"**Right: {as_markdown(answer)}.** {explanation}")
-    why = figures.fill(_mistakes(exercise, figures).get(as_text(guess), ""))
-    return Verdict(False, f"**Not quite.** {why}\n\n**The answer is {as_markdown(answer)}.** {explanation}")
-
-
-def _mistakes(exercise: Exercise, figures: Figures) -> dict[str, str]:
-    return {
-        PLACEHOLDER.sub(lambda match: as_text(figures.value(match[1])), mistake.guess): mistake.why
-        for mistake in exercise.mistakes
-    }
+def _option(text: str) -> str:
+    # A decoder's leading space would set the right answer apart.
+    return as_markdown(text.strip())

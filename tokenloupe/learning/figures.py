@@ -1,93 +1,95 @@
 """Work out a lesson's figures, and write them into its text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from tokenloupe.building.baselines import BASELINES, baseline
-from tokenloupe.building.built import build
-from tokenloupe.building.corpus import Corpus
-from tokenloupe.building.recipe import Recipe
+from tokenloupe.building.built import word_vocabulary
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import ChatInput, CompletionInput
+from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.core.wording import visible
-from tokenloupe.encoding import encode
+from tokenloupe.encoding import encode, encode_input
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.learning.lesson import PLACEHOLDER, Call, Lesson
-from tokenloupe.learning.measures import DERIVED, MEASURES, Sample, Value
+from tokenloupe.learning.lesson import PLACEHOLDER, REFERENCE, Call, Figure, Lesson
+from tokenloupe.learning.markdown import Value, as_markdown
+from tokenloupe.learning.measures import DERIVED, MEASURES, Sample
 
 UNAVAILABLE = "**[not available]**"
+_MAX_NUMBER = 10**12
 
 
 class Figures:
-    def __init__(self, lesson: Lesson, load: Callable[[str], LoadedTokenizer]) -> None:
-        self.lesson, self._load = lesson, load
-        self._values: dict[str, Value] = {}
+    def __init__(self, lesson: Lesson, load: Callable[[str], LoadedTokenizer], numbers: Mapping[str, int]) -> None:
+        """`numbers` gives each lesson's place in the course."""
+        self.lesson, self._load, self._lesson_numbers = lesson, load, numbers
+        self._values: dict[str, Value | TokenloupeError] = {}
+        for name in lesson.figures:
+            try:
+                self._values[name] = self._work_out(name)
+            except TokenloupeError as error:
+                self._values[name] = error
 
     def tokenizer(self, call: Call) -> LoadedTokenizer:
         if call.train:
-            return build(Recipe(), Corpus(tuple(call.train), ())).tokenizer
+            return word_vocabulary(call.train)
         name = call.checkpoint or self.lesson.checkpoint
         return baseline(name, [*call.texts, call.pair or ""]) if name in BASELINES else self._load(name)
 
-    def encode(self, call: Call) -> Encoded:
-        return encode(self.tokenizer(call), call.text, call.pair, **call.settings)
+    def encode(self, figure: Figure) -> Encoded:
+        tokenizer, settings = self.tokenizer(figure), Settings.from_mapping(figure.settings)
+        if figure.chat:
+            return encode_input(tokenizer, one_exchange(figure.texts[0], figure.completion), settings)
+        if figure.completion is not None:
+            return encode_input(tokenizer, CompletionInput(figure.texts[0], figure.completion), settings)
+        return encode(tokenizer, figure.text, figure.pair, **figure.settings)
 
     def value(self, name: str) -> Value:
-        if name not in self._values:
-            figure = self.lesson.figures[name]
-            if figure.measure in DERIVED:
-                self._values[name] = DERIVED[figure.measure](figure, self._numbers(name))
-            else:
-                try:
-                    self._values[name] = MEASURES[figure.measure](Sample(figure, self.encode(figure), self._load))
-                except IndexError:
-                    raise TokenloupeError(
-                        f"The figure {name} asks for a row or a position that its text does not have. "
-                        "Both count from 0."
-                    ) from None
-        return self._values[name]
+        value = self._values[name]
+        if isinstance(value, TokenloupeError):
+            raise TokenloupeError(str(value))
+        return value
 
     def problems(self) -> list[str]:
         """Why figures cannot be worked out. Most often a checkpoint could not be loaded."""
-        problems = []
-        for name in self.lesson.figures:
-            try:
-                self.value(name)
-            except TokenloupeError as error:
-                problems.append(str(error))
-        return list(dict.fromkeys(problems))
+        return list(dict.fromkeys(str(one) for one in self._values.values() if isinstance(one, TokenloupeError)))
 
-    def fill(self, text: str) -> str:
+    def fill(self, text: str, write: Callable[[Value], str] = as_markdown) -> str:
         """Markdown with each `{{name}}` replaced. One that cannot be worked out is marked, never guessed."""
 
         def written(match: re.Match[str]) -> str:
             try:
-                return as_markdown(self.value(match[1]))
+                return write(self.value(match[1]))
             except TokenloupeError:
                 return UNAVAILABLE
 
-        return PLACEHOLDER.sub(written, text)
+        numbered = REFERENCE.sub(lambda match: str(self._lesson_numbers.get(match[1], UNAVAILABLE)), text)
+        return PLACEHOLDER.sub(written, numbered)
+
+    def _work_out(self, name: str) -> Value:
+        figure = self.lesson.figures[name]
+        if figure.measure in DERIVED:
+            return DERIVED[figure.measure](figure, self._numbers(name))
+        try:
+            return MEASURES[figure.measure](Sample(figure, self.encode(figure), self._load))
+        except IndexError:
+            raise TokenloupeError(
+                f"The figure {name} asks for a row or a position that its text does not have. Both count from 0."
+            ) from None
 
     def _numbers(self, name: str) -> list[int | float]:
         values = [self.value(source) for source in self.lesson.figures[name].sources]
         numbers = [value for value in values if isinstance(value, int | float)]
         if len(numbers) < len(values):
             raise TokenloupeError(f"The figure {name} is worked out from one that is not a number. Use counts.")
+        if max(map(abs, numbers)) > _MAX_NUMBER:
+            raise TokenloupeError(f"The figure {name} is worked out from one over {_MAX_NUMBER:,}. Check its sums.")
         return numbers
 
 
-def as_text(value: Value) -> str:
-    if isinstance(value, tuple):
-        return " ".join(map(str, value))
-    if isinstance(value, float):
-        return f"{value:.0%}"
-    return value if isinstance(value, str) else f"{value:,}"
-
-
-def as_markdown(value: Value) -> str:
-    """Tokens and text become code, which Markdown leaves as it is."""
-    if isinstance(value, int | float):
-        return as_text(value)
-    text = visible(as_text(value))
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if text.strip() else "nothing"
+def one_exchange(message: str, reply: str | None) -> ChatInput:
+    """A user's message and the reply, or else the generation prompt that asks for one."""
+    messages = [{"role": "user", "content": message}]
+    if reply is not None:
+        messages.append({"role": "assistant", "content": reply})
+    return ChatInput(messages, add_generation_prompt=reply is None)

@@ -1,23 +1,47 @@
-"""The lesson file format, version 1. docs/lessons.md describes it for teachers.
+"""The lesson file format. docs/lessons.md describes it for teachers.
 
-Teachers keep these files, so a later release may add fields but must go on reading this version as it is.
+Teachers keep these files, so every release must go on reading each version as it is. Version 2 only adds fields.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.settings import Settings
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+REFERENCE = re.compile(r"\{\{\s*lesson\.([\w-]+)\s*\}\}")
+"""`{{lesson.padding}}` is that lesson's number, wherever a teacher's files have moved it to."""
 
-TextExhibit = Literal["tokens", "word_split", "decoding", "answer_span", "word_labels", "speed"]
+TextExhibit = Literal["tokens", "word_split", "decoding", "answer_span", "word_labels", "speed", "chat", "completion"]
 DataExhibit = Literal["batch", "masking", "leak", "duplicates", "audit", "loader"]
+PracticeKind = Literal[
+    "look_up",
+    "token_count",
+    "word_count",
+    "round_trip",
+    "offsets",
+    "family",
+    "unseen_words",
+    "wordpiece",
+    "bpe_merge",
+    "bpe_training",
+    "byte_count",
+    "attention_mask",
+    "segment_mask",
+    "truncation",
+    "padding_count",
+    "word_labels",
+    "batch_fault",
+    "chat_tokens",
+    "completion_labels",
+    "label_fault",
+]
 
 
 def _checked_settings(values: dict[str, Any]) -> dict[str, Any]:
@@ -26,6 +50,13 @@ def _checked_settings(values: dict[str, Any]) -> dict[str, Any]:
     except TokenloupeError as error:
         raise ValueError(str(error)) from None
     return values
+
+
+def _as_written(guess: object) -> object:
+    """`guess = 1` is "1", and `guess = [1, 0]` is "1 0"."""
+    if isinstance(guess, list) and all(isinstance(item, int | str) for item in guess):
+        return " ".join(map(str, guess))
+    return str(guess) if type(guess) in (int, float) else guess
 
 
 class _Part(BaseModel):
@@ -41,6 +72,8 @@ class Call(_Part):
     """Texts to fit a word-level vocabulary on, in place of a checkpoint."""
     text: str | Annotated[list[str], Field(min_length=1)] = ""
     pair: str | None = None
+    completion: str | None = None
+    """What follows `text` as its completion, or as the assistant's reply."""
     settings: Annotated[dict[str, Any], AfterValidator(_checked_settings)] = {}
 
     @property
@@ -50,6 +83,8 @@ class Call(_Part):
 
 class Figure(Call):
     measure: str
+    chat: bool = False
+    """Whether `text` is a user's message, to go through the chat template."""
     row: int = Field(0, ge=0)
     position: int = Field(0, ge=0)
     phrase: str = ""
@@ -57,6 +92,10 @@ class Figure(Call):
     """The checkpoint that decodes the IDs, if it is not the one that made them."""
     of: list[str] | dict[str, str] = []
     """The earlier figures that this one is worked out from."""
+
+    @property
+    def has_input(self) -> bool:
+        return bool(self.text) and not self.of
 
     @property
     def sources(self) -> list[str]:
@@ -80,7 +119,7 @@ class Section(_Part):
 
 
 class Mistake(_Part):
-    guess: str
+    guess: Annotated[str, BeforeValidator(_as_written)]
     why: str
 
 
@@ -92,13 +131,23 @@ class Exercise(_Part):
     mistakes: list[Mistake] = []
 
 
+class Practice(_Part):
+    """Exercises to generate."""
+
+    kind: PracticeKind
+    count: int = Field(1, ge=1, le=10)
+    checkpoint: str | None = None
+    texts: list[Annotated[str, Field(max_length=200, pattern=r"\S")]] = []
+    """Words or sentences to draw from, in place of the built-in ones."""
+
+
 class Onward(_Part):
     page: Literal["Explore", "Batch", "Compare", "Dataset", "Tokenizer", "Build"] = "Explore"
     text: str = ""
 
 
 class Lesson(_Part):
-    version: Literal[1]
+    version: Literal[1, 2]
     title: str = Field(min_length=1)
     checkpoint: str = DEFAULT_CHECKPOINT
     python: str = ""
@@ -106,7 +155,17 @@ class Lesson(_Part):
     figures: dict[str, Figure] = {}
     sections: list[Section] = Field(alias="section", min_length=1)
     exercises: list[Exercise] = Field([], alias="exercise")
+    practice: list[Practice] = Field([], max_length=20)
     onward: Onward = Onward()
+
+    @property
+    def practice_count(self) -> int:
+        return sum(practice.count for practice in self.practice)
+
+    @property
+    def references(self) -> set[str]:
+        """The other lessons that its prose names."""
+        return {name for text in self._prose() for name in REFERENCE.findall(text)}
 
     @model_validator(mode="after")
     def _names_only_its_own_figures(self) -> Self:

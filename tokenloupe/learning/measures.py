@@ -8,15 +8,13 @@ from tokenloupe.auditing import Audit, summary
 from tokenloupe.batching.masking import Masking, masked_examples
 from tokenloupe.batching.tensors import Batch
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.rows import Row
+from tokenloupe.core.rows import IGNORED_LABEL, Row
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.learning.lesson import Figure
+from tokenloupe.learning.markdown import Value
 from tokenloupe.learning.tickets import audit_tickets, find_duplicates
-
-Value = int | float | str | tuple[int | str, ...]
-"""A count, a share, a text, or a row of tokens or numbers."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +93,8 @@ MEASURES: dict[str, Callable[[Sample], Value]] = {
     "length": lambda it: len(it.row),
     "special": lambda it: sum(it.row.special_tokens_mask) - it.row.padding,
     "unknown": lambda it: sum(token_id == it.tokenizer.unknown_id for token_id in it.row.input_ids),
+    "bytes": lambda it: len(it.figure.texts[it.figure.row].encode()),
+    "trained": lambda it: sum(label != IGNORED_LABEL for label in it.row.labels or ()),
     "decoded": _decoded,
     "next_entries": _next_entries,
     "offsets": lambda it: str(it.offsets),

@@ -1,31 +1,34 @@
 """Every state between the training texts and a held-out row."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.build.bench import Bench
-from components.build.token_line import token_line
+from components.shell.state.build import BuildState
+from components.shell.synced import synced
 from components.widgets import notices
 from components.widgets.chips import chip_lines
 from components.widgets.token_view import token_view
 from tokenloupe.building.built import Built
 from tokenloupe.building.recipe import KINDS, SUBWORD_KINDS
-from tokenloupe.building.walkthrough import walk_through
+from tokenloupe.building.walkthrough import Walkthrough, walk_through
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.wording import count, listing, quoted, visible
+from tokenloupe.rendering.chips import Line, piece_chips, token_chips
 
 _TRAINING_TEXTS_SHOWN = 3
-_MOST_ENTRIES_AS_CHIPS = 60
+_MAX_ENTRIES_AS_CHIPS = 60
 
 
-def states_view(bench: Bench, built: Built) -> None:
+def steps_view(state: BuildState, built: Built) -> None:
     fitting, encoding = st.columns([2, 3], gap="medium")
     with fitting:
         _fitting(built)
     with encoding:
         if built.corpus.held_out:
-            _encoding(bench, built)
+            _encoding(state, built)
         else:
             notices.note("", "Type a held-out text above to see how this vocabulary encodes it.", key="no_held_out")
 
@@ -33,13 +36,13 @@ def states_view(bench: Bench, built: Built) -> None:
 def _fitting(built: Built) -> None:
     texts = built.corpus.fitted_on(leak=built.leak)
     st.markdown("**1. Split the training texts**")
-    shown = [token_line(walk_through(built, text).tokens) for text in texts[:_TRAINING_TEXTS_SHOWN]]
+    shown = [_split_line(walk_through(built, text)) for text in texts[:_TRAINING_TEXTS_SHOWN]]
     chip_lines(shown, key="training_tokens")
     if len(texts) > _TRAINING_TEXTS_SHOWN:
         st.caption(f"And {len(texts) - _TRAINING_TEXTS_SHOWN:,} more.")
     st.markdown("**2. Number the vocabulary**")
-    if len(built.entries) <= _MOST_ENTRIES_AS_CHIPS:
-        chip_lines([token_line(built.entries, numbered=True)], key="entries")
+    if len(built.entries) <= _MAX_ENTRIES_AS_CHIPS:
+        chip_lines([Line(token_chips(built.tokenizer, range(len(built.entries)), show_ids=True))], key="entries")
     else:
         entries = pd.DataFrame({"ID": range(len(built.entries)), "entry": list(map(visible, built.entries))})
         st.dataframe(entries, hide_index=True, height=250)
@@ -49,27 +52,33 @@ def _fitting(built: Built) -> None:
         st.caption(f"{len(built.entries):,} entries, not {asked:,}: {cause}.")
 
 
-def _encoding(bench: Bench, built: Built) -> None:
+def _encoding(state: BuildState, built: Built) -> None:
     st.markdown("**3. Split a held-out text**")
     tokens = st.container()
     st.markdown("**4. Look up the IDs, then cut or pad to the max length**")
-    st.number_input("Max length", 1, MAX_LENGTH, value=None, placeholder="Not set", width=140, **bench.bind("length"))
-    text = held_out_text(built, tokens)
-    states = walk_through(built, text, bench.length)
+    st.number_input("Max length", 1, MAX_LENGTH, value=None, placeholder="Not set", width=140, **state.bind("length"))
+    text = held_out_text(state, built, tokens)
+    walk = walk_through(built, text, state.length)
     with tokens:
-        chip_lines([token_line(states.tokens)], key="held_out_tokens")
-    token_view(states.encoded, key="build_tokens", view="lanes", budget=False)
-    for name, pieces in (("Not in the vocabulary", states.unknown), ("Lost to truncation", states.lost)):
+        chip_lines([_split_line(walk)], key="held_out_tokens")
+    token_view(walk.encoded, key="build_tokens", view="lanes", budget=False)
+    for name, pieces in (("Not in the vocabulary", walk.unknown), ("Lost to truncation", walk.lost)):
         st.text(f"{name}: {listing([quoted(piece) for piece in pieces], 12) or 'nothing'}")
-    if states.ignored:
-        st.text(f"Thrown away by the splitting rule: {listing([quoted(piece) for piece in states.ignored], 12)}")
+    if walk.ignored:
+        st.text(f"Thrown away by the splitting rule: {listing([quoted(piece) for piece in walk.ignored], 12)}")
 
 
-def held_out_text(built: Built, where: DeltaGenerator) -> str:
+def _split_line(walk: Walkthrough) -> Line:
+    return Line(piece_chips(walk.tokens, walk.encoded.segments[0].word_ids))
+
+
+def held_out_text(state: BuildState, built: Built, where: DeltaGenerator) -> str:
     texts = built.corpus.held_out
-    if len(texts) == 1:
-        return texts[0]
-    return where.selectbox("Held-out text", texts, format_func=lambda text: visible(text[:90]), key="build_shown")
+    index = min(state.shown_text, len(texts) - 1)
+    if len(texts) > 1:
+        binding = synced("build_shown", index, partial(setattr, state, "shown_text"))
+        where.selectbox("Held-out text", range(len(texts)), format_func=lambda at: visible(texts[at][:90]), **binding)
+    return texts[index]
 
 
 def score_line(built: Built, honest: Built | None = None) -> str:
@@ -79,8 +88,8 @@ def score_line(built: Built, honest: Built | None = None) -> str:
     if not score.texts:
         return size
     line = (
-        f"{size} Held-out texts take **{score.tokens_per_text:.1f} tokens** on average, and "
-        f"**{score.unknown_rate:.1%}** of those are unknown ({score.unknown:,} of {score.tokens:,})."
+        f"{size} Held-out texts take **{score.tokens_per_text:.1f} tokens** each, and "
+        f"**{score.unknown_rate:.1%}** are unknown ({score.unknown:,} of {score.tokens:,})."
     )
     if honest is None:
         return line

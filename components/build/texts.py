@@ -1,0 +1,95 @@
+"""The training and held-out texts: typed, picked or uploaded. Replacing the visitor's own can be undone."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from components.shell.state.build import BuildState
+from components.shell.synced import synced
+from components.widgets.live_text import get_text, live_text, set_text
+from components.widgets.uploader import UploadedFile, uploader
+from tokenloupe.building.corpus import HOLD_OUT_EVERY, MAX_CORPUS_CHARACTERS, Corpus, lines, samples
+from tokenloupe.building.upload import read_file
+
+_BOXES = ("build_training", "build_held_out")
+_OPENING_SAMPLE = "Word endings"
+_MAX_REPLACED = 5
+
+
+def corpus_input(state: BuildState) -> Corpus:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.pills("Model-written samples", list(samples()), **synced("build_sample", _sample_shown(), _use_sample))
+        # Drawn only while open: a widget in a closed popover never learns its value.
+        menu = st.popover("Upload text", icon=":material/upload:", key="build_upload", on_change="rerun")
+        if menu.open:
+            with menu:
+                _uploaders(state)
+        if state.replaced:
+            st.button("Bring back my texts", icon=":material/undo:", on_click=_bring_back)
+    left, right = st.columns(2)
+    with left:
+        live_text("Training texts, one on each line", key=_BOXES[0], rows=4)
+    with right:
+        live_text("Held-out texts, to try the vocabulary on", key=_BOXES[1], rows=4)
+    return Corpus.from_lines(*_typed())
+
+
+def shown_corpus() -> Corpus:
+    """What the boxes hold, unchecked."""
+    return Corpus(*map(lines, _typed()))
+
+
+def replace_texts(training: str, held_out: str) -> None:
+    """Fill the boxes, and keep what they held unless it was a sample."""
+    state, old = BuildState.current(), _typed()
+    if "".join(old).strip() and not _sample_shown() and old != (training, held_out):
+        state.replaced = [*state.replaced, old][-_MAX_REPLACED:]
+    state.shown_text, state.merge = 0, 1
+    for box, text in zip(_BOXES, (training, held_out), strict=True):
+        set_text(box, text)
+
+
+def _typed() -> tuple[str, str]:
+    opening = _as_texts(samples()[_OPENING_SAMPLE])
+    return get_text(_BOXES[0], opening[0]), get_text(_BOXES[1], opening[1])
+
+
+def _as_texts(corpus: Corpus) -> tuple[str, str]:
+    return "\n".join(corpus.training), "\n".join(corpus.held_out)
+
+
+def _sample_shown() -> str | None:
+    shown = shown_corpus()
+    return next((name for name, corpus in samples().items() if corpus == shown), None)
+
+
+def _use_sample(name: str | None) -> None:
+    if name:
+        replace_texts(*_as_texts(samples()[name]))
+
+
+def _bring_back() -> None:
+    """Texts that this replaces in turn go to the back, so that more clicks reach every one."""
+    state = BuildState.current()
+    if state.replaced:
+        *earlier, latest = state.replaced
+        state.replaced = []
+        replace_texts(*latest)
+        state.replaced += earlier
+
+
+def _uploaders(state: BuildState) -> None:
+    def take_training(files: Sequence[UploadedFile]) -> None:
+        texts = read_file(files[0].getvalue(), files[0].name)
+        if state.holds_out:
+            replace_texts(*_as_texts(Corpus.holding_out(texts)))
+        else:
+            replace_texts("\n".join(texts), _typed()[1])
+
+    def take_held_out(files: Sequence[UploadedFile]) -> None:
+        replace_texts(_typed()[0], "\n".join(read_file(files[0].getvalue(), files[0].name)))
+
+    st.caption(f"Plain text with one text on each line, up to {MAX_CORPUS_CHARACTERS:,} characters.")
+    st.checkbox(f"Hold out one line in {HOLD_OUT_EVERY} of the training file", **state.bind("holds_out"))
+    uploader("Training file", key="build_training_file", on_upload=take_training, megabytes=1, fills_a_box=True)
+    uploader("Held-out file", key="build_held_out_file", on_upload=take_held_out, megabytes=1, fills_a_box=True)

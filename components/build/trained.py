@@ -1,0 +1,59 @@
+"""Train once for each choice."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import streamlit as st
+from cachetools import LRUCache
+
+from components.build.texts import shown_corpus
+from components.shell.state.build import BuildState
+from tokenloupe.building.corpus import Corpus, samples
+from tokenloupe.building.recipe import Recipe
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.workers import OverrunError
+
+T = TypeVar("T")
+_Key = tuple[str, Recipe, Corpus, bool]
+
+_MAX_RESULTS = 8
+# A class works on the same samples, so each of those is trained once. A visitor's own text is never kept here.
+_for_samples: LRUCache[_Key, Any] = LRUCache(200)
+_samples_lock = threading.Lock()
+
+
+def trained(work: Callable[..., T], recipe: Recipe, corpus: Corpus, *, leak: bool) -> T:
+    """The result of `work`. A timeout is remembered too, or every click would wait for it again."""
+    state, key = BuildState.current(), (work.__name__, recipe, corpus, leak)
+    result: T | str | None = _find(state, key)
+    if result is None:
+        # Each key press starts a new run beside the old one, and one visitor must not take every worker.
+        with st.spinner("Training…"), state.training_lock:
+            result = _find(state, key) or _train(state, key, lambda: work(recipe, corpus, leak=leak))
+    if isinstance(result, str):
+        raise TokenloupeError(result)
+    return result
+
+
+def _find(state: BuildState, key: _Key) -> Any:
+    with _samples_lock:
+        return state.results.get(key) or _for_samples.get(key)
+
+
+def _train(state: BuildState, key: _Key, work: Callable[[], T]) -> T | str:
+    corpus = key[2]
+    if corpus != shown_corpus():
+        st.stop()  # The texts changed while this run waited, and a newer run is drawing the page.
+    result: T | str
+    try:
+        result = work()
+    except OverrunError as error:
+        result = str(error)
+    if corpus in samples().values() and not isinstance(result, str):
+        with _samples_lock:
+            _for_samples[key] = result
+    else:
+        same_texts = [(old, kept) for old, kept in state.results.items() if old[2] == corpus]
+        state.results = dict([*same_texts, (key, result)][-_MAX_RESULTS:])
+    return result

@@ -1,0 +1,171 @@
+import json
+import re
+from datetime import date
+from itertools import pairwise
+from typing import get_args
+
+import pytest
+from tokenizers import Tokenizer, models, trainers
+
+from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, loaded, reference
+from tokenloupe import TokenloupeError
+from tokenloupe.learning.course import read_course
+from tokenloupe.learning.lesson import Practice, PracticeKind
+from tokenloupe.learning.practice import GENERATORS, generate
+from tokenloupe.learning.progress import Entry, Progress
+from tokenloupe.learning.task import attempt, count_question
+
+COURSE = read_course()
+
+
+def tasks(kind, checkpoint=BERT, seeds=8, **fields):
+    practice = Practice(kind=kind, **{"count": 5} | fields)
+    return [task for seed in range(seeds) for task in generate(practice, loaded(checkpoint), str(seed))]
+
+
+def quoted_in(text):
+    return re.findall("` (.*?) `", text)
+
+
+def wrong_guesses(task):
+    if task.form == "number":
+        return [(task.answer[0] + 1,), (0,)]
+    if task.form == "choice":
+        return [(index,) for index in range(len(task.options)) if (index,) != task.answer]
+    places = range(task.form == "cuts", len(task.chips))
+    return [tuple(sorted(set(task.answer) ^ {place})) for place in places]
+
+
+def test_the_course_uses_every_kind():
+    used = {practice.kind for lesson in COURSE.lessons.values() for practice in lesson.practice}
+    assert used == set(GENERATORS) == set(get_args(PracticeKind))
+
+
+@pytest.mark.parametrize("name", COURSE.lessons)
+def test_a_seed_fixes_the_set_and_every_wrong_answer_has_a_hint(name):
+    lesson = COURSE.lessons[name]
+    for practice in lesson.practice:
+        tokenizer = loaded(practice.checkpoint or lesson.checkpoint)
+        sets = [generate(practice, tokenizer, str(seed)) for seed in [0, *range(40)]]
+        prints = [tuple(task.fingerprint for task in one) for one in sets]
+        assert prints[0] == prints[1] and len(set(prints)) > 25
+        for task in (task for one in sets for task in one):
+            assert task.answer and wrong_guesses(task)
+            assert all(task.hint(guess) not in ("", task.explanation) for guess in wrong_guesses(task))
+
+
+@pytest.mark.parametrize("checkpoint", [BERT, GPT2, T5, "python"])
+@pytest.mark.parametrize("texts", [[], ["a"], ["[SEP] 🦉 ` <s>", "\u200b", "欢迎 مرحبا"]], ids=["ours", "tiny", "odd"])
+def test_any_kind_on_any_tokenizer_works_or_says_why(checkpoint, texts, python_tokenizer_folder):
+    made = 0
+    for kind in GENERATORS:
+        try:
+            [task] = tasks(
+                kind, python_tokenizer_folder if checkpoint == "python" else checkpoint, 1, count=1, texts=texts
+            )
+        except TokenloupeError:
+            continue
+        made += all(map(task.hint, wrong_guesses(task)))
+    assert made
+
+
+def test_wordpiece_cuts_are_the_librarys_and_follow_from_the_entries_shown():
+    for task in tasks("wordpiece"):
+        word = "".join(chip.text for chip in task.chips)
+        spans = list(pairwise([0, *task.answer, len(word)]))
+        assert [("##" if start else "") + word[start:end] for start, end in spans] == reference(BERT).tokenize(word)
+        for start, end in spans:
+            entries = [chip.text.removeprefix("##") for chip in task.lines[start > 0].chips]
+            assert end - start == max((len(one) for one in entries if word.startswith(one, start)), default=1)
+
+
+def test_wordpiece_hints_fit_the_mistake():
+    [task] = tasks("wordpiece", seeds=1, count=1, texts=["Sunstone"])
+    assert task.answer == (4,)
+    assert "` sun ` is not the longest" in task.hint((3,))
+    assert "` sunst ` is not an entry" in task.hint((5,))
+    assert task.hint((4, 6)).startswith("You started well, but ` ##to ` is not the longest")
+
+
+def test_masks_and_truncation_are_the_librarys():
+    bert = reference(BERT)
+    for task in tasks("segment_mask"):
+        types = bert(*quoted_in(task.question)[-2:])["token_type_ids"]
+        assert [int(place in task.answer) for place in range(len(task.chips))] == types
+    for task in tasks("attention_mask"):
+        side = "left" if "on the left" in task.question else "right"
+        row = bert(quoted_in(task.question)[0], padding="max_length", max_length=len(task.chips), padding_side=side)
+        assert [int(place in task.answer) for place in range(len(task.chips))] == row["attention_mask"]
+    for task in tasks("truncation"):
+        texts, cutter = (
+            quoted_in(task.question),
+            reference(BERT, truncation_side="left") if "tail" in task.question else bert,
+        )
+        length = int(re.search(r"length of (\d+)", task.question)[1])
+        kept = cutter(*texts, truncation="only_second" if texts[1:] else True, max_length=length).tokens()
+        assert [chip.text for place, chip in enumerate(task.chips) if place not in task.answer] == kept
+
+
+def test_the_next_merge_has_the_lowest_rank_in_the_librarys_list():
+    merges = json.loads(reference(ROBERTA).backend_tokenizer.to_str())["model"]["merges"]
+    ranks = {tuple(pair): rank for rank, pair in enumerate(merges)}
+    for task in tasks("bpe_merge", ROBERTA):
+        best = min(pairwise(chip.text for chip in task.lines[0].chips), key=lambda pair: ranks.get(pair, len(ranks)))
+        assert quoted_in(task.options[task.answer[0]]) == [" + ".join(best)]
+
+
+def test_the_first_merge_is_the_one_that_the_library_learns():
+    for task in tasks("bpe_training", seeds=3):
+        words = [["".join(chip.text for chip in line.chips)] * int(line.sublabel.split()[0]) for line in task.lines]
+        trained = Tokenizer(models.BPE())
+        trained.train_from_iterator(words, trainers.BpeTrainer(show_progress=False))
+        first = json.loads(trained.to_str())["model"]["merges"][0]
+        assert quoted_in(task.options[task.answer[0]]) == [" + ".join(first)]
+
+
+def test_a_batch_has_the_named_fault_and_no_other():
+    for task in tasks("batch_fault"):
+        cells = [(chip.text, chip.under[0]) for line in task.lines for chip in line.chips]
+        texts = [text for text, _ in cells]
+        faults = {
+            "read padding": ("[PAD]", "1") in cells,
+            "hides": any(text != "[PAD]" and bit == "0" for text, bit in cells),
+            "doubled": texts.count("[CLS]") > 3,
+            "missing": texts.count("[SEP]") < 3,
+        }
+        assert faults == {words: words in task.options[task.answer[0]] for words in faults}
+
+
+def test_labels_cover_the_completion_and_one_eos():
+    for task in tasks("completion_labels", SMOLLM):
+        trained = "".join(chip.text for place, chip in enumerate(task.chips) if place not in task.answer)
+        assert trained.replace("␣", " ") == f" {quoted_in(task.question)[1]}<|im_end|>"
+    for task in tasks("chat_tokens", SMOLLM, 2):
+        said = "".join(task.chips[place].text for place in task.answer)
+        assert said.replace("␣", " ") == "".join(quoted_in(task.question))
+
+
+@pytest.mark.parametrize(
+    ("guesses", "outcome"),
+    [([7], "right"), ([6], "open"), ([6, 6], "open"), ([6, 7], "later"), ([6, 8, 7], "shown"), ([7, 6], "right")],
+)
+def test_only_a_first_try_is_right(guesses, outcome):
+    task, tried = count_question("?", 7, {}, ""), None
+    for guess in guesses:
+        tried = attempt(task, (guess,), tried)
+    assert tried.outcome == outcome
+
+
+def test_progress_reads_version_1_skips_damage_and_sums_up():
+    stored = [
+        {"lesson": "ids", "seed": None, "task": "a", "guesses": [[7]], "outcome": "right"},
+        {"lesson": "ids", "seed": 4, "task": "b", "guesses": [[1], [2, 3]], "outcome": "later"},
+        {"lesson": "ids", "seed": 4, "task": "c", "guesses": [], "outcome": "right"},
+        "nonsense",
+    ]
+    progress = Progress(stored)
+    assert Entry.model_validate(stored[1]).model_dump(mode="json") == stored[1]
+    assert (progress.outcomes("ids"), progress.outcomes("bpe")) == (["right", "later"], [])
+    summary = progress.summary(COURSE, "A\nB", date(2026, 1, 2))
+    assert "Name: A\\nB\n" in summary and "In all: 2 tried, 1 right at the first try, 1 after a hint" in summary
+    assert "Set 4 (3 exercises): 1 tried, 0 right" in summary and "14. Labels" in summary
