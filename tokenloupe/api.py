@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from tokenloupe import loading
+from tokenloupe.comparing.check import Check, check
 from tokenloupe.core.inputs import ChatInput, CompletionInput, IdsInput, Input, PairInput, TextInput, Texts
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -103,6 +104,10 @@ class Tokenizer(LoadedTokenizer):
         With `text`, compare them with what that encodes to under the settings.
         """
         return self._inspect(IdsInput(ids, labels, attention_mask, text), settings)
+
+    def check(self, against: Any = None) -> Check:
+        """What is wrong with this checkpoint. `against` is the one that the model was trained with, or its source."""
+        return check(self, None if against is None else loading.load(against))
 
     def _inspect(self, given: Input, settings: dict[str, object]) -> Inspection:
         given = apply_edits(given, read_edits(settings.pop("edits", ())))

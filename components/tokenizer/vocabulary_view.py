@@ -11,7 +11,7 @@ from components.widgets.table import table
 from tokenloupe.core.pieces import read_piece
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count
-from tokenloupe.describing.vocabulary import LONGEST_CHARTED, Vocabulary, read_vocabulary
+from tokenloupe.describing.vocabulary import MAX_CHARTED_LENGTH, Vocabulary, read_vocabulary
 
 _MOST_BARS = 8
 
@@ -55,7 +55,7 @@ def _charts(found: Vocabulary) -> None:
         rest = scripts[_MOST_BARS - 1 :]
         scripts[_MOST_BARS - 1 :] = [(f"{len(rest)} others", sum(number for _, number in rest))]
     lengths = [
-        (f"{n}+" if n == LONGEST_CHARTED else str(n), total) for n, total in sorted(found.tally("length").items())
+        (f"{n}+" if n == MAX_CHARTED_LENGTH else str(n), total) for n, total in sorted(found.tally("length").items())
     ]
     kinds, by_script, by_length = st.columns(3)
     kinds.altair_chart(_bars("Entries by kind", list(found.tally("kind").items())))

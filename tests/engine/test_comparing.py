@@ -106,7 +106,8 @@ def test_verdicts(tmp_path):
     old = words()
     moved = check_replacement(old, words("b a d"))
     changes = [
-        [(one.entry, one.old_id, one.new_id) for one in kind] for kind in (moved.added, moved.removed, moved.renumbered)
+        [(one.entry, one.old_id, one.new_id) for one in kind]
+        for kind in (moved.changes.added, moved.changes.removed, moved.changes.renumbered)
     ]
     assert changes == [[("d", None, 7)], [("c", 7, None)], [("a", 5, 6), ("b", 6, 5)]]
     for new, answer, said in [
@@ -130,4 +131,4 @@ def test_verdicts(tmp_path):
 def test_real_checkpoints():
     assert check_replacement(loaded(BERT), loaded("distilbert/distilbert-base-uncased")).witness is None
     result = check_replacement(loaded(GPT2), loaded(ROBERTA))
-    assert (result.verdict.answer, len(result.added), len(result.removed)) == ("no", 8, 0)
+    assert (result.verdict.answer, len(result.changes.added), len(result.changes.removed)) == ("no", 8, 0)

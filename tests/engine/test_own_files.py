@@ -30,7 +30,7 @@ from tests.support import (
 from tokenloupe import TokenloupeError, load
 from tokenloupe.cli.checkpoint_options import add_checkpoint_options, load_checkpoint
 from tokenloupe.describing.parts import fingerprint
-from tokenloupe.loading import converted
+from tokenloupe.loading import converted, saving
 from tokenloupe.loading.editing import NewToken, edit, editing_code
 from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.saving import save_zip, saved_name
@@ -250,6 +250,8 @@ def half(checkpoint, name):
 WORDS = "[UNK]\n[CLS]\n[SEP]\na\nb\nc\n"
 ONE, STRAY = {"Sequence": {"id": "A", "type_id": 0}}, {"SpecialToken": {"id": "x", "type_id": 0}}
 BROKEN_PAIR = {"type": "TemplateProcessing", "single": [ONE], "pair": [ONE, STRAY], "special_tokens": {}}
+HUGE_ID = tiny_pipeline(model={"type": "WordLevel", "vocab": {"a": 0, "b": 4 * 10**9}, "unk_token": "a"})
+EMPTY_UNKNOWN = {"tokenizer_class": "BertTokenizer", "unk_token": ""}
 BAD_FILES = [
     (lambda: {"tokenizer.json": tiny_pipeline(post_processor=BROKEN_PAIR)}, {}, "uses “x” and gives it no ID"),
     (lambda: {"tokenizer.json": half(BERT, "tokenizer.json")}, {}, "tokenizer.json .* cut off"),
@@ -263,6 +265,13 @@ BAD_FILES = [
         "merges.txt looks cut off",
     ),
     (lambda: {"vocab.json": {"a": 0, "b": 1}, "merges.txt": "a b"}, {}, "Line 1 of merges.txt"),
+    (lambda: {"tokenizer.json": HUGE_ID}, {}, "gives “b” the ID 4,000,000,000"),
+    (lambda: {"t.zip": zipped({"tokenizer.json": HUGE_ID, "tokenizer_config.json": {}})}, {}, "the ID 4,000,000,000"),
+    (
+        lambda: {"t.zip": zipped({"vocab.txt": WORDS, "tokenizer_config.json": EMPTY_UNKNOWN})},
+        {},
+        "unk_token of t.zip is empty",
+    ),
     (lambda: {"vocab.json": {"a": 0}}, {}, "partner file, merges.txt"),
     (lambda: {"vocab.bpe": "a b"}, {}, "partner file, encoder.json"),
     (lambda: {"vocab.json": {"a": "b"}, "merges.txt": "a b"}, {}, "vocab.json is not a table"),
@@ -322,6 +331,27 @@ def test_converted_folders_are_bounded_and_repaired(tmp_path, monkeypatch):
     assert len(list(cache.iterdir())) == 3 and (cache / "mine.txt").exists()
     (folder / "tokenizer.json").write_text("{")
     assert ids(load(tmp_path / "vocab.txt"), "z") == [1, 6, 2]
+
+
+def test_a_vocabulary_of_one_long_entry_is_a_vocabulary(tmp_path):
+    assert load(write(tmp_path, {"vocab.txt": "[UNK]\n[CLS]\n[SEP]\n" + "x" * 1_025})).size == 4
+
+
+def test_a_folder_with_its_tokenizer_in_a_subfolder(tmp_path):
+    write(tmp_path / "tokenizer", {"vocab.txt": WORDS})
+    assert ids(load(tmp_path), "a") == ids(load(tmp_path, subfolder="tokenizer"), "a") == [1, 3, 2]
+
+
+def test_a_failed_save_does_not_block_the_next(tmp_path, monkeypatch):
+    def write_one(files, folder):
+        write(folder, dict([next(iter(files.items()))]))
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(TokenloupeError, match="No space left"):
+        patch.setattr(saving, "write_files", write_one)
+        saving.save_folder(loaded(BERT), tmp_path / "out")
+    saving.save_folder(loaded(BERT), tmp_path / "out")
+    assert ids(load(tmp_path / "out"), "a") == ids(loaded(BERT), "a")
 
 
 def test_flags_load_and_save(tmp_path):

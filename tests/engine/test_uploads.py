@@ -33,6 +33,12 @@ def scratch(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.parametrize("checkpoint", [BERT, GPT2, SMOLLM, T5, ALBERT])
+def test_our_own_zip_uploads_without_a_warning(checkpoint):
+    result = upload({"saved.zip": save_zip(loaded(checkpoint))})
+    assert (fingerprint(result.tokenizer), result.ignored) == (fingerprint(loaded(checkpoint)), ())
+
+
 @pytest.mark.parametrize("checkpoint", [BERT, SMOLLM, T5, ALBERT])
 def test_a_real_folder_uploads_unchanged(checkpoint):
     original = loaded(checkpoint)

@@ -8,7 +8,7 @@ import regex
 from rapidfuzz.distance import LCSseq, Postfix, Prefix
 
 # Matching takes memory for the product of the lengths. Past this, the middle is reported as one change.
-_MOST_MATCHED = 10_000
+_MAX_MATCHED = 10_000
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
 
 VARIANTS: dict[str, Callable[[str], str]] = {
@@ -47,7 +47,7 @@ def diff(first: Sequence[int], second: Sequence[int]) -> list[Block]:
     head = Prefix.similarity(first, second)
     tail = Postfix.similarity(first[head:], second[head:])
     middles = first[head : len(first) - tail], second[head : len(second) - tail]
-    inner = LCSseq.editops(*middles).as_matching_blocks() if max(map(len, middles)) <= _MOST_MATCHED else []
+    inner = LCSseq.editops(*middles).as_matching_blocks() if max(map(len, middles)) <= _MAX_MATCHED else []
     shared = [
         (0, 0, head),
         *((head + match.a, head + match.b, match.size) for match in inner if match.size),

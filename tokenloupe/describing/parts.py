@@ -12,8 +12,8 @@ from tokenloupe.core.wording import count, visible
 from tokenloupe.loading.files import CONFIGS, read_folder
 from tokenloupe.loading.pipeline_json import state
 
-Effect = Literal["ids", "settings", "decoding"]
-"""What a part can change: any call's IDs, only truncation, padding or type IDs, or only decoded text."""
+Effect = Literal["ids", "chat", "settings", "decoding"]
+"""What a part can change: any call's IDs; a conversation's; truncation, padding or type IDs; or decoded text."""
 
 _NOT_SETTINGS = ("name_or_path", "is_local", "local_files_only", "backend", "model_max_length")
 
@@ -38,6 +38,7 @@ def read_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
         "Added tokens": _part([count(len(added), "token")], added),
         "Template for a text": _template_part(single),
         "Template for a pair": _template_part(pair),
+        **({"Chat template": _chat_part(tokenizer)} if tokenizer.chat_template else {}),
         "Typed special tokens": _part(["split like other text" if pretrained.split_special_tokens else "recognised"]),
         "Token type IDs": _part([_type_ids(pair)], (single.type_ids, pair.type_ids), "settings"),
         "Length limit": _part([f"{tokenizer.max_length:,}" if tokenizer.max_length else "none"], effect="settings"),
@@ -48,7 +49,7 @@ def read_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
 
 
 def fingerprint(tokenizer: LoadedTokenizer) -> str:
-    """Equal fingerprints mean equal IDs for every call. Names, paths and decoders play no part."""
+    """Equal fingerprints mean equal IDs for every text and conversation. Names, paths and decoders play no part."""
     parts = tokenizer.derived(read_parts)
     return _digest([(name, part.digest) for name, part in parts.items() if part.effect != "decoding"])[:16]
 
@@ -98,6 +99,14 @@ def _python_stages(tokenizer: LoadedTokenizer) -> dict[str, Part]:
     contents = [hashlib.sha256(content).hexdigest() for name, content in files.items() if name not in CONFIGS]
     step = {"type": type(pretrained).__name__} | {name: value for name, value in settings.items() if "chat" not in name}
     return {"Model": _part([describe_step(step)], (step, contents))}
+
+
+def _chat_part(tokenizer: LoadedTokenizer) -> Part:
+    """The template, and the special tokens that it writes by their role, such as `eos_token`."""
+    source = json.dumps(tokenizer.chat_template, sort_keys=True)
+    used = {role: token for role, token in tokenizer.pretrained.special_tokens_map.items() if role in source}
+    lines = [f"template {_digest(source)[:6]}", *(visible(f"{role}={token}") for role, token in sorted(used.items()))]
+    return _part(lines, (source, used), "chat")
 
 
 def _template_part(template: Template) -> Part:

@@ -1,6 +1,7 @@
 """Every entry of a vocabulary with its kind and script, as an Arrow table that is searched without a Python loop."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +13,14 @@ from tokenloupe.core.pieces import token_bytes
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
 FRAGMENT = "Part of a character"
-LONGEST_CHARTED = 16
+MAX_CHARTED_LENGTH = 16
 _SCRIPTS = (
     "Latin Cyrillic Greek Han Hiragana Katakana Hangul Arabic Hebrew Devanagari Bengali Gurmukhi Gujarati Oriya Tamil "
     "Telugu Kannada Malayalam Sinhala Thai Lao Tibetan Myanmar Khmer Georgian Armenian Ethiopic Mongolian Syriac Thaana"
 )
 _SCRIPT = regex.compile("|".join(rf"(?<{name}>\p{{Script={name}}})" for name in _SCRIPTS.split()))
 _RESERVED = r"^(\[unused\d+\]|<unused_?\d+>|madeupword\d+)$"
-_ID_RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
+_ID_RANGE = re.compile(r"([0-9]{1,9})(?:\s*(?:[-‐–—−]|\.\.\.?|to)\s*([0-9]{1,9}))?")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Vocabulary:
         exact = pc.or_(pc.equal(table["entry"], query), pc.equal(pc.utf8_trim(table["text"], " "), query.strip(" ")))
         ranks = [(exact, 1), (contains, 2)]
         if ids := _ID_RANGE.fullmatch(query.strip().replace(",", "")):
-            first, last = int(ids[1]), int(ids[2] or ids[1])
+            first, last = sorted([int(ids[1]), int(ids[2] or ids[1])])
             ranks.insert(0, (pc.and_(pc.greater_equal(table["id"], first), pc.less_equal(table["id"], last)), 0))
         rank = _first_true(ranks, None)
         return Vocabulary(table.take(pc.sort_indices(rank)[: len(rank) - rank.null_count]))
@@ -64,7 +65,7 @@ class Vocabulary:
 def read_vocabulary(tokenizer: LoadedTokenizer) -> Vocabulary:
     """Use as `tokenizer.derived(read_vocabulary)`."""
     vocabulary = tokenizer.vocabulary()
-    table = pa.table({"id": list(vocabulary.values()), "entry": list(vocabulary)}).sort_by("id").combine_chunks()
+    table = pa.table({"id": list(vocabulary.values()), "entry": _storable(vocabulary)}).sort_by("id").combine_chunks()
     ids, entries = table["id"], table["entry"]
     is_special = pc.is_in(ids, pa.array(tokenizer.special_ids, pa.int64()))
     is_added = pc.is_in(ids, pa.array(list(tokenizer.added_tokens), pa.int64()))
@@ -78,10 +79,15 @@ def read_vocabulary(tokenizer: LoadedTokenizer) -> Vocabulary:
     script = _first_true(
         [(pc.or_(is_special, is_reserved), "None"), (pc.equal(kind, FRAGMENT), FRAGMENT)], _scripts(text)
     )
-    length = pc.min_element_wise(pc.utf8_length(pc.utf8_ltrim(text, " ")), LONGEST_CHARTED)
+    length = pc.min_element_wise(pc.utf8_length(pc.utf8_ltrim(text, " ")), MAX_CHARTED_LENGTH)
     return Vocabulary(
         pa.table({"id": ids, "entry": entries, "text": text, "kind": kind, "script": script, "length": length})
     )
+
+
+def _storable(entries: Iterable[str]) -> list[str]:
+    """CANINE has an entry for every code point, even the surrogates, which UTF-8 cannot hold. They become escapes."""
+    return [entry if entry.isprintable() else entry.encode(errors="backslashreplace").decode() for entry in entries]
 
 
 def _read_bytes(tokenizer: LoadedTokenizer, entries: list[str]) -> tuple[pa.Array, pa.Array]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.findings import file_check
+from tokenloupe.findings.checkpoint import on_inputs
 from tokenloupe.findings.codes import CODES
 from tokenloupe.findings.finding import Finding
 from tokenloupe.findings.fixes import with_working_fixes
@@ -17,7 +18,13 @@ from tokenloupe.findings.on_text import characters, lookalikes, special_tokens, 
 
 __all__ = ["Finding", "find"]
 
-_ROW_RULES = (lengths.over_model_limit, lengths.limits_disagree, masks.id_outside_embedding, settings.setting_ignored)
+_ROW_RULES = (
+    lengths.over_model_limit,
+    lengths.limits_disagree,
+    masks.id_outside_embedding,
+    settings.setting_ignored,
+    on_inputs.config_not_cached,
+)
 _CALL_RULES = (
     lengths.truncated,
     lengths.max_length_not_applied,
@@ -29,6 +36,7 @@ _CALL_RULES = (
 )
 _TEXT_RULES = (
     unknown.unknown_token,
+    on_inputs.cased_vocabulary_lowered,
     unseen.invisible_characters,
     unseen.deleted_characters,
     unseen.accents_stripped,

@@ -71,11 +71,12 @@ def _from_transformers(pretrained: Any) -> LoadedTokenizer:
     with explain_failure(_why_not_copied):
         tokenizer = copy.deepcopy(LoadedTokenizer(name, pretrained, Origin("custom", name)))
         files = saved_files(tokenizer)
+    config = json.loads(files[TOKENIZER_CONFIG])
+    config |= {name: getattr(pretrained, name) for name in ("model_input_names", "padding_side", "truncation_side")}
     # Most classes would build their stages anew, and so undo any change to them.
     if tokenizer.has_backend and not tokenizer.languages and not tokenizer.fill_token:
-        config = json.loads(files[TOKENIZER_CONFIG]) | {"model_input_names": pretrained.model_input_names}
-        sides = {"padding_side": tokenizer.padding_side, "truncation_side": tokenizer.truncation_side}
-        files[TOKENIZER_CONFIG] = json.dumps(config | sides | {"tokenizer_class": "TokenizersBackend"}).encode()
+        config["tokenizer_class"] = "TokenizersBackend"
+    files[TOKENIZER_CONFIG] = json.dumps(config).encode()
     facts = read_model_facts(_home(str(pretrained.name_or_path)), tokenizer.pretrained)
     return replace(tokenizer, origin=converted_origin(keep(name, files, lambda: files)), facts=facts)
 

@@ -24,7 +24,7 @@ _TEXT_KEY = re.compile(
 )
 # `open` takes a number for a file that the server already has open.
 _FILE_KEY = re.compile(r"file|path|dir|folder|spm|vocab$|merges|inputs$")
-_BOOKKEEPING = ("name_or_path", "backend", "processor_class")
+_BOOKKEEPING = ("name_or_path", "backend", "processor_class", "local_files_only")
 _TOKENIZER_CLASS = re.compile(r"(?!Auto|Rag)\w+Tokenizer(Fast)?|TokenizersBackend|PythonBackend")
 
 

@@ -1,0 +1,62 @@
+"""What is wrong with a checkpoint, by itself and as the successor of another."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from tokenloupe.comparing.replacement import Verdict, check_replacement
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import count, listing, visible
+from tokenloupe.describing.parts import fingerprint
+from tokenloupe.findings.checkpoint import find_in_checkpoint, not_checked
+from tokenloupe.findings.finding import Finding
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    tokenizer: LoadedTokenizer
+    findings: tuple[Finding, ...]
+    not_checked: tuple[str, ...]
+    against: str | None = None
+    verdict: Verdict | None = None
+
+    @property
+    def has_errors(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
+
+    @property
+    def summary(self) -> str:
+        """For example "1 error and 2 notes"."""
+        severities = [finding.severity for finding in self.findings]
+        return listing([count(severities.count(one), one) for one in dict.fromkeys(severities)]) or "no findings"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole result as plain JSON values."""
+        return {
+            "checkpoint": self.tokenizer.name,
+            "fingerprint": fingerprint(self.tokenizer),
+            "findings": [finding.to_dict() for finding in self.findings],
+            "not_checked": list(self.not_checked),
+            "against": self.against,
+            "verdict": self.verdict and asdict(self.verdict),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Check of {self.tokenizer.name}: {self.summary}>"
+
+    def __str__(self) -> str:
+        """A report for a terminal, with control characters as escapes."""
+        paragraphs = [f"{self.tokenizer.name}: {self.summary}"]
+        if self.verdict:
+            paragraphs.append(f"In place of {self.against}: {self.verdict.headline} {self.verdict.reason}")
+        paragraphs += [f"{finding.severity} {finding.code}: {finding.message}" for finding in self.findings]
+        paragraphs += [f"not checked: {gap}" for gap in self.not_checked]
+        return "\n\n".join(map(visible, paragraphs))
+
+
+def check(tokenizer: LoadedTokenizer, against: LoadedTokenizer | None = None) -> Check:
+    """`against` is the tokenizer that the model was trained with."""
+    findings, gaps = tokenizer.derived(find_in_checkpoint), not_checked(tokenizer)
+    if against is None:
+        return Check(tokenizer, findings, gaps)
+    replacement = check_replacement(against, tokenizer)
+    return Check(tokenizer, replacement.findings + findings, gaps, against.name, replacement.verdict)

@@ -1,0 +1,58 @@
+"""Look for an input on which two tokenizers give different IDs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import ChatInput
+from tokenloupe.core.settings import Settings
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted
+from tokenloupe.encoding import encode, encode_input
+from tokenloupe.findings.checkpoint.probes import CONVERSATIONS, TEXTS
+
+MAX_PROBED_ENTRIES = 100
+
+
+@dataclass(frozen=True)
+class Witness:
+    example: str
+    """The input, in words for a message."""
+    old_ids: Sequence[int]
+    new_ids: Sequence[int]
+    """Empty if the new tokenizer refuses the input."""
+    texts: tuple[str, ...] = ()
+
+
+def text_witnesses(old: LoadedTokenizer, new: LoadedTokenizer, entries: Iterable[str]) -> Iterator[Witness]:
+    """Try the probes, then texts with each side's added tokens and with these entries."""
+    added = [token.content for one in (old, new) for token in islice(one.added_tokens.values(), MAX_PROBED_ENTRIES)]
+    words = dict.fromkeys([*added, *(entry.lstrip("#Ġ▁") for entry in entries)])
+    singles = [*TEXTS, *(text for word in words for text in (f"a {word} b", f"a{word}b"))]
+    for texts in [*((text,) for text in singles), ("a", "b")]:
+        try:
+            old_ids, new_ids = (encode(one, *texts).rows[0].input_ids for one in (old, new))
+        except TokenloupeError:  # One of them cannot encode this text at all.
+            continue
+        if old_ids != new_ids:
+            yield Witness(" paired with ".join(map(quoted, texts)), old_ids, new_ids, texts)
+
+
+def chat_witness(old: LoadedTokenizer, new: LoadedTokenizer) -> Witness | None:
+    """A conversation that the old template takes, and the new one writes differently or not at all."""
+    for example, conversation in CONVERSATIONS.items():
+        old_text, old_ids = _rendered(old, conversation)
+        if old_ids:
+            new_text, new_ids = _rendered(new, conversation)
+            if old_text != new_text and old_ids != new_ids:
+                return Witness(example, old_ids, new_ids)
+    return None
+
+
+def _rendered(tokenizer: LoadedTokenizer, conversation: ChatInput) -> tuple[str, Sequence[int]]:
+    try:
+        encoded = encode_input(tokenizer, conversation, Settings())
+    except TokenloupeError:
+        return "", []
+    return encoded.segments[0].text, encoded.rows[0].input_ids

@@ -1,0 +1,67 @@
+"""Does the lower-casing fit the vocabulary?"""
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import quoted
+from tokenloupe.encoding import encode
+from tokenloupe.findings.finding import Finding
+
+_SAMPLED_ENTRIES = 3_000
+
+
+def cased_vocabulary_lowered(tokenizer: LoadedTokenizer) -> Finding | None:
+    if not lowers_text(tokenizer):
+        return None
+    words = _sampled_words(tokenizer)
+    capitalised = [word for word in words if word.istitle()]
+    if len(capitalised) <= len(words) / 100:
+        return None
+    word = capitalised[0]
+    return Finding(
+        "cased-vocabulary-lowered",
+        "A cased vocabulary is lower-cased, so its capitals cannot be reached.",
+        f"About {len(capitalised) / len(words):.0%} of its words have a capital, yet {quoted(word)} becomes "
+        f"{_tokens(tokenizer, word)}. Set do_lower_case to false in tokenizer_config.json, or load it with "
+        "lower-casing off.",
+    )
+
+
+def uncased_vocabulary_not_lowered(tokenizer: LoadedTokenizer) -> Finding | None:
+    if lowers_text(tokenizer) or tokenizer.unknown_id is None:
+        return None
+    words = [word for word in _sampled_words(tokenizer) if word.isascii()]
+    if not words or not all(word.islower() for word in words):
+        return None
+    word = words[0].title()
+    try:
+        if tokenizer.unknown_id not in encode(tokenizer, word).rows[0].input_ids:
+            return None
+    except TokenloupeError:
+        return None
+    return Finding(
+        "uncased-vocabulary-not-lowered",
+        "The vocabulary has no capitals, and the text is not lower-cased.",
+        f"{quoted(word)} becomes {_tokens(tokenizer, word)}. If the model was trained on lower-cased text, set "
+        "do_lower_case to true in tokenizer_config.json, or load it with lower-casing on.",
+    )
+
+
+def lowers_text(tokenizer: LoadedTokenizer) -> bool:
+    if not tokenizer.has_backend:
+        return bool(getattr(tokenizer.pretrained, "do_lower_case", False))
+    normalizer = tokenizer.backend.normalizer
+    return normalizer is not None and "a" in normalizer.normalize_str("A")
+
+
+def _sampled_words(tokenizer: LoadedTokenizer) -> list[str]:
+    """Entries from all over the vocabulary that are words in a script with capitals. It is quick at any size."""
+    numbers = range(0, tokenizer.size, 1 + tokenizer.size // _SAMPLED_ENTRIES)
+    own = (number for number in numbers if tokenizer.has_id(number) and number not in tokenizer.added_tokens)
+    entries = (tokenizer.id_to_token(number).lstrip("Ġ▁").removesuffix("</w>") for number in own)
+    # Byte-level entries spell other scripts with capitals such as Ã.
+    readable = (entry for entry in entries if entry.isascii() or not tokenizer.is_byte_level)
+    return [entry for entry in readable if len(entry) > 2 and entry.isalpha() and entry.lower() != entry.upper()]
+
+
+def _tokens(tokenizer: LoadedTokenizer, word: str) -> str:
+    return " + ".join(map(quoted, encode(tokenizer, word, add_special_tokens=False).rows[0].tokens))

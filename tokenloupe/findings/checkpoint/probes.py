@@ -1,0 +1,54 @@
+"""The texts and conversations with which a checkpoint is tried."""
+
+from tokenloupe.core.inputs import ChatInput
+
+# Each shows one way in which pipelines commonly differ.
+TEXTS = (
+    "Hello",
+    "hello world",
+    "A CAPITAL",
+    "café",
+    "cafe\u0301",
+    " leading",
+    "trailing ",
+    "two  spaces",
+    "line\nbreak\ttab",
+    "don't (really)...",
+    "in 2026, 3.14",
+    "  12345",
+    "€5 or 10°",
+    "ﬁne ½ Ａ",
+    "欢迎光临",
+    "안녕 Привет ΟΔΟΣ",
+    "🦉",
+    "zero\u200bwidth\u00a0space",
+    "antidisestablishmentarianism",
+    "a ------- b ----------",
+    "x" * 150,
+)
+
+REPLY = "Blue"
+_SYSTEM = {"role": "system", "content": "Be brief."}
+_QUESTION = {"role": "user", "content": "Name a colour."}
+_ANSWER = {"role": "assistant", "content": REPLY}
+_SPACED = [{"role": "user", "content": " Name one.\n"}, {"role": "assistant", "content": "<think>Hm.</think> Red\n"}]
+_PARAMETERS = {
+    "type": "object",
+    "properties": {"x": {"type": "integer", "description": "A number."}},
+    "required": ["x"],
+}
+_TOOL = {"type": "function", "function": {"name": "double", "description": "Double it.", "parameters": _PARAMETERS}}
+_CALL = {"id": "call00001", "type": "function", "function": {"name": "double", "arguments": {"x": 2}}}
+_TOOL_USE = [
+    {"role": "assistant", "content": "", "tool_calls": [_CALL]},
+    {"role": "tool", "tool_call_id": "call00001", "name": "double", "content": "4"},
+]
+
+EXCHANGE = ChatInput([_QUESTION, _ANSWER])
+CONVERSATIONS = {
+    "a question and its answer": EXCHANGE,
+    "a question with the generation prompt": ChatInput([_QUESTION], add_generation_prompt=True),
+    "a conversation with a system message": ChatInput([_SYSTEM, _QUESTION, _ANSWER]),
+    "a conversation of two rounds": ChatInput([*_SPACED, _QUESTION, _ANSWER]),
+    "a conversation with a tool call": ChatInput([_QUESTION, *_TOOL_USE, _ANSWER], [_TOOL]),
+}
