@@ -22,7 +22,7 @@ _TONES: dict[Answer, Literal["success", "warning", "error"]] = {
     "unproven": "warning",
     "no": "error",
 }
-_EFFECTS = {"ids": "IDs", "settings": "cut, padded or paired rows", "decoding": "decoded text"}
+_EFFECTS = {"ids": "IDs", "settings": "cut, padded or paired rows", "chat": "conversations", "decoding": "decoded text"}
 
 
 def contract_view(old: LoadedTokenizer | None) -> None:
@@ -40,8 +40,8 @@ def contract_view(old: LoadedTokenizer | None) -> None:
     if witness := result.witness:
         st.text(f"For example, {' paired with '.join(map(quoted, witness.texts))}:")
         diff_view(diff(witness.old_ids, witness.new_ids), {"Now": old, "Replacement": new}, key="witness")
-    if result.parts:
-        rows = [(part.name, part.old, part.new, _EFFECTS[part.effect]) for part in result.parts]
+    if result.changes.parts:
+        rows = [(part.name, part.old, part.new, _EFFECTS[part.effect]) for part in result.changes.parts]
         tables(
             [Table("Stages and settings that changed", rows, ("Part", "Now", "Replacement", "Affects"), wide=True)],
             key="parts",
@@ -87,7 +87,7 @@ def _latest_comparison(_: LoadedTokenizer) -> weakref.WeakKeyDictionary[LoadedTo
 
 
 def _entries(result: Replacement) -> None:
-    groups = {"Renumbered": result.renumbered, "Removed": result.removed, "Added": result.added}
+    groups = {"Renumbered": result.changes.renumbered, "Removed": result.changes.removed, "Added": result.changes.added}
     if not any(groups.values()):
         st.caption("The vocabularies are identical: no entry was added, removed or renumbered.")
         return
