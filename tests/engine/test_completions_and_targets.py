@@ -85,6 +85,16 @@ def test_a_target_takes_its_own_language_code():
         ) and row.labels != row.input_ids
 
 
+@pytest.mark.parametrize("text", ["a <FILL_ME> b", "a <FILL_ME>", "<FILL_ME>b"])
+@pytest.mark.parametrize("special", [True, False])
+def test_infilling_equals_transformers(text, special):
+    entries = ["<unk>", "<s>", "</s>", "▁", "a", "b", "▁a", "▁<PRE>", "▁<MID>", "▁<SUF>", "▁<EOT>"]
+    files = {"vocab": {entry: index for index, entry in enumerate(entries)}, "merges": [("▁", "a")]}
+    ours, theirs = (import_transformers().CodeLlamaTokenizer(**files) for _ in range(2))
+    result = public(LoadedTokenizer("code", ours, Origin("custom", "code"))).inspect(text, add_special_tokens=special)
+    assert result.to_dict()["rows"][0]["input_ids"] == theirs(text, add_special_tokens=special)["input_ids"]
+
+
 @pytest.mark.parametrize(
     ("call", "arguments", "words"),
     [

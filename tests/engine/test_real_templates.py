@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from tests.engine.trl_templates import trl_templates
+from tests.real_files import wheel_file
 from tests.support import SMOLLM, loaded, public
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.encoding.chat import encoder
@@ -26,6 +26,11 @@ WITH_TOOLS = [
     {"role": "tool", "name": "look_up", "tool_call_id": "abcdefghi", "content": "6650 km"},
     TURNS[3],
 ]
+
+
+@cache
+def trl_templates():
+    return {path.stem: path.read_text("utf-8") for path in sorted(wheel_file("trl/chat_templates").glob("*.jinja"))}
 
 
 @cache

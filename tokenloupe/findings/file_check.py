@@ -1,75 +1,110 @@
 """Does tokenizer.json, which other runtimes read as it is, agree with the tokenizer that AutoTokenizer built?"""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 
-import tokenizers
-
+from tokenloupe.core.affixes import common_prefix
+from tokenloupe.core.cutting import cutting_is_exact
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import Sample, Source
 from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import differing_parts, listing
+from tokenloupe.encoding.backends import run_backend, shared_backend
+from tokenloupe.encoding.incremental import cut_after, cut_before, first_failing
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.findings.file_variant import read_file_variant
 from tokenloupe.findings.finding import Finding
 from tokenloupe.findings.places import token_places, where
 
-_LONG_TEXT = 5_000
+_LONG_TEXT = 500
+_CHARACTERS_SHOWN = 80
 
 
 def file_disagrees(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
     file = tokenizer.derived(read_file_variant)
-    if file is None:
+    if file is None or (encoded.chat and encoded.chat.breaks):
         return None
-    settings, special = encoded.settings, encoded.settings.add_special_tokens
-    ours = tokenizer.private_backend(split_special_tokens=settings.split_special_tokens)
-    theirs = file.backend(tokenizer, split_special_tokens=bool(settings.split_special_tokens))
-
-    # If only the model differs, and it gets one word at a time, a long text's distinct words tell.
-    splits_at_spaces = {"type": "WhitespaceSplit"} in tokenizer.stage_config("pre_tokenizer")
-    is_word_by_word = file.differences == ("model",) and splits_at_spaces
-
-    def ids(backend: tokenizers.Tokenizer, source: object, special: bool) -> list[int]:
-        arguments = {"is_pretokenized": settings.is_split_into_words, "add_special_tokens": special}
-        return list(backend.encode_batch_fast([source], **arguments)[0].ids)
-
-    def file_ids(segment: Segment) -> Sequence[int]:
-        if not file.differences:
-            return segment.input_ids
-        if is_word_by_word and isinstance(segment.source, str) and len(segment.source) > _LONG_TEXT:
-            words = " ".join(set(segment.source.split(" ")))
-            if ids(theirs, words, False) == ids(ours, words, False):
-                return segment.input_ids
-        return ids(theirs, segment.source, False)
-
+    comparison = _Comparison(encoded)
     for segment in encoded.segments:
         sample = encoded.inputs.samples[segment.sample]
-        templates_differ = special and file.template_differs[len(sample) - 1]
+        templates_differ = encoded.settings.add_special_tokens and file.template_differs[len(sample) - 1]
         try:
-            found = file_ids(segment)
-            if found == segment.input_ids and not templates_differ:
+            index = comparison.first_difference(segment) if file.differences else None
+            if index is None and not templates_differ:
                 continue
-            whole = sample if len(sample) == 2 else sample[0]
-            shown = differing_parts(ids(ours, whole, special), ids(theirs, whole, special))
-        except Exception:  # A file that cannot encode this text has no IDs to compare.
+            ours, theirs = comparison.ids_to_show(segment, sample, index)
+        except TokenloupeError:  # A file that cannot encode this text has no IDs to compare.
             return None
-        places = token_places((segment, index) for index in _first_difference(segment, list(found)))
+        places = token_places([(segment, index)] if index is not None and index < len(segment.input_ids) else [])
         stages = listing([*file.differences, "post-processor"] if templates_differ else file.differences)
         is_rounding = tokenizer.algorithm == "Unigram" and file.differences == ("model",)
         rounding = "Scores that differ in their last digit can break a tie the other way. " if is_rounding else ""
         return Finding(
             "file-disagrees",
             "The checkpoint's tokenizer.json gives other IDs than AutoTokenizer.",
-            f"AutoTokenizer gives {shown[0]} and the file gives {shown[1]}; they part {where(encoded, places)}. "
+            f"AutoTokenizer gives {ours} and the file gives {theirs}; they part {where(encoded, places)}. "
             f"{tokenizer.class_name} sets up its own {stages} ({_versions()}). {rounding}"
             "Use the same loader, and the same versions, for training and for serving.",
             places,
+            severity="note" if encoded.chat else "warning",
         )
     return None
 
 
-def _first_difference(segment: Segment, other: list[int]) -> list[int]:
-    return [index for index, one in enumerate(segment.input_ids) if other[index : index + 1] != [one]][:1]
+class _Comparison:
+    """The two tokenizers, under the settings of one call."""
+
+    def __init__(self, encoded: Encoded) -> None:
+        self.settings = encoded.settings
+        self.ours, self.theirs = encoded.tokenizer, encoded.tokenizer.derived(_as_the_file_has_it)
+
+    def first_difference(self, segment: Segment) -> int | None:
+        """The index of the first token that the file does not give."""
+        start, first, source = 0, 0, segment.source
+        if self._can_cut(segment):
+            stretch = first_failing(segment, "file", lambda begin, end: self._agree(segment.text[begin:end]))
+            if stretch is None:
+                return None
+            start, source = stretch[0], segment.text[slice(*stretch)]
+            first = bisect_right(segment.spans or (), start, key=lambda span: span[1]) if start else 0
+        ours = self._ids(self.ours, source) if source is not segment.source else list(segment.input_ids)
+        theirs = self._ids(self.theirs, source)
+        return None if ours == theirs else first + common_prefix(ours, theirs)
+
+    def ids_to_show(self, segment: Segment, sample: Sample, index: int | None) -> tuple[str, str]:
+        """Of the whole input or, if that is long, of the words at the difference."""
+        shown: Source | Sample = sample if len(sample) == 2 else sample[0]
+        special = self.settings.add_special_tokens
+        if self._can_cut(segment) and segment.spans and index is not None:
+            at = segment.spans[min(index, len(segment.spans) - 1)][0]
+            shown = segment.text[cut_before(segment.text, at) : cut_after(segment.text, at + _CHARACTERS_SHOWN)]
+            special = False
+        return differing_parts(self._ids(self.ours, shown, special), self._ids(self.theirs, shown, special))
+
+    def _can_cut(self, segment: Segment) -> bool:
+        is_long = isinstance(segment.source, str) and len(segment.source) > _LONG_TEXT
+        return is_long and self.ours.derived(cutting_is_exact) and self.theirs.derived(cutting_is_exact)
+
+    def _agree(self, text: str) -> bool:
+        return self._ids(self.ours, text) == self._ids(self.theirs, text)
+
+    def _ids(self, tokenizer: LoadedTokenizer, source: Source | Sample, special: bool = False) -> list[int]:
+        backend, is_words = (
+            shared_backend(tokenizer, self.settings.split_special_tokens),
+            self.settings.is_split_into_words,
+        )
+        [encoding] = run_backend(tokenizer, backend, [source], is_pretokenized=is_words, add_special_tokens=special)
+        return list(encoding.ids)
+
+
+def _as_the_file_has_it(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
+    file, pretrained = tokenizer.derived(read_file_variant), tokenizer.private_pretrained()
+    assert file is not None
+    pretrained._tokenizer = file.backend(tokenizer, split_special_tokens=False)
+    return replace(tokenizer, pretrained=pretrained)
 
 
 @cache
