@@ -12,7 +12,7 @@ def main() -> None:
         page.run()
 
 
-app = st.App(main, routes=server.routes(), lifespan=server.lifespan)
+app = st.App(main, routes=server.routes(), lifespan=server.lifespan, on_script_error=server.on_script_error)
 
 if __name__ == "__main__":  # As under Streamlit's AppTest.
     main()

@@ -1,7 +1,11 @@
-"""A class typing at once, beside an echo app under the same load: python -m benchmarks.classroom"""
+"""A class typing at once, beside an echo app under the same load: python -m benchmarks.classroom
+
+With a neighbour, the baseline is the same class without one.
+"""
 
 import argparse
 import asyncio
+import gc
 import random
 import time
 from contextlib import suppress
@@ -10,14 +14,13 @@ from statistics import median, quantiles
 from typing import Any
 from urllib.parse import urlencode
 
-import orjson
 import psutil
 
 import tokenloupe
 from benchmarks.harness import ROOT, Server, streamlit_server
 from benchmarks.neighbours import NEIGHBOURS, keep_busy
 from benchmarks.texts import text_of
-from benchmarks.visitor import Visitor
+from benchmarks.visitor import EchoVisitor, ExploreVisitor
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
 from tokenloupe.loading.pretrained import import_transformers
 
@@ -33,60 +36,76 @@ class Pupil:
     """A hash of the IDs after each edit, to check once the clock has stopped."""
 
     def text_at(self, edit: int) -> str:
-        return f"{edit} {self.text} {edit}"
+        return f"{edit} {self.text}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=int, default=60)
-    parser.add_argument("--echo-seconds", type=int, default=60)
-    parser.add_argument("--neighbour", choices=NEIGHBOURS, help="add a visitor who does this over and over")
+    parser.add_argument("--baseline-seconds", type=int, help="default: the same")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--neighbour", nargs="+", choices=NEIGHBOURS, help="add a visitor who does this")
     arguments = parser.parse_args()
     tokenizer = tokenloupe.load(DEFAULT_CHECKPOINT)
     texts = [text_of(tokenizer, _TOKENS, seed) for seed in range(arguments.clients)]
-    slowest = {}
-    for name, script, seconds in [
-        ("echo", ROOT / "benchmarks" / "echo_app.py", arguments.echo_seconds),
-        ("Explore", ROOT / "app.py", arguments.seconds),
-    ]:
-        pupils = [Pupil(text, _settings(number)) for number, text in enumerate(texts)]
-        with streamlit_server(script) as server:
-            memory = asyncio.run(_lesson(server, pupils, seconds, None if name == "echo" else arguments.neighbour))
-        waits = [wait * 1000 for pupil in pupils for wait in pupil.waits]
-        slowest[name] = quantiles(waits, n=20)[-1]
-        figures = f"median {median(waits):.1f}, p95 {slowest[name]:.1f}, max {max(waits):.0f}"
-        print(f"{name}: {len(waits):,} edits; ms: {figures}")
-        print(f"{name}: MB resident at each tenth of the run: {memory}")
-    print(f"p95 ratio {slowest['Explore'] / slowest['echo']:.2f} (target 4); wrong results: {_wrong_results(pupils)}")
+    gc.freeze()  # Or this process's own collections would count as waits.
+    ratios: dict[str, list[float]] = {name: [] for name in arguments.neighbour or ["Explore"]}
+    for _ in range(arguments.runs):
+        seconds = arguments.baseline_seconds or arguments.seconds
+        baseline = _measure("Explore" if arguments.neighbour else "echo", texts, seconds)
+        for name, found in ratios.items():
+            found.append(_measure(name, texts, arguments.seconds) / baseline)
+    for name, found in ratios.items():
+        print(f"{name}: p95 ratio {median(found):.2f} (runs {', '.join(f'{one:.2f}' for one in found)})")
+
+
+def _measure(name: str, texts: list[str], seconds: int) -> float:
+    """One lesson on a new server: with the echo app, with Explore, or with Explore and a neighbour. Returns the p95."""
+    pupils = [Pupil(text, _settings(number)) for number, text in enumerate(texts)]
+    with streamlit_server(ROOT / "benchmarks" / "echo_app.py" if name == "echo" else ROOT / "app.py") as server:
+        megabytes = asyncio.run(_lesson(server, name, pupils, seconds))
+    waits = [wait * 1000 for pupil in pupils for wait in pupil.waits]
+    p95 = quantiles(waits, n=20)[-1]
+    wrong = "" if name == "echo" else f"; {_wrong_results(pupils)} wrong"
+    figures = f"median {median(waits):.1f}, p95 {p95:.1f}, max {max(waits):.0f}"
+    print(f"{name}: {len(waits):,} edits; ms: {figures}; {min(megabytes)} to {max(megabytes)} MB{wrong}", flush=True)
+    return p95
 
 
 def _settings(number: int) -> dict[str, Any]:
     return {
         "truncation": True,
-        "max_length": 64 + 9 * number,
+        "max_length": 64 + 9 * (number % 50),
         "truncation_side": ("left", "right")[number % 2],
         "padding": ("max_length", False, False)[number % 3],
         "add_special_tokens": number % 5 > 0,
     }
 
 
-async def _lesson(server: Server, pupils: list[Pupil], seconds: int, chore: str | None) -> list[int]:
-    visitors = [await Visitor.arrive(server, urlencode(pupil.settings)) for pupil in pupils]
-    neighbour = asyncio.create_task(keep_busy(server, chore)) if chore else None
+async def _lesson(server: Server, name: str, pupils: list[Pupil], seconds: int) -> list[int]:
+    """Returns samples of the memory that the server and its workers hold."""
+    kind = EchoVisitor if name == "echo" else ExploreVisitor
+    visitors = [await kind.arrive(server, urlencode(pupil.settings)) for pupil in pupils]
+    is_ready = asyncio.Event()
+    neighbour = asyncio.create_task(keep_busy(server, name, is_ready)) if name in NEIGHBOURS else None
+    if neighbour:
+        await asyncio.wait_for(is_ready.wait(), 120)
     started, chance = time.monotonic(), random.Random(0)
 
-    async def work(pupil: Pupil, visitor: Visitor) -> None:
+    async def work(pupil: Pupil, visitor: EchoVisitor | ExploreVisitor) -> None:
         for edit in range(seconds):
             await asyncio.sleep(started + edit + chance.random() - time.monotonic())
             pupil.waits.append(await visitor.type(pupil.text_at(edit)))
-            pupil.received.append(hash(tuple(_received_ids(visitor.carried))))
+            if isinstance(visitor, ExploreVisitor):
+                pupil.received.append(hash(tuple(visitor.drawn_ids())))
 
     async def watch_memory() -> list[int]:
-        samples = []
+        samples, process = [], psutil.Process(server.pid)
         for _ in range(10):
             await asyncio.sleep(seconds / 10)
-            samples.append(psutil.Process(server.pid).memory_info().rss // 2**20)
+            with suppress(psutil.NoSuchProcess):
+                samples.append(sum(one.memory_info().rss for one in [process, *process.children()]) // 2**20)
         return samples
 
     memory = asyncio.create_task(watch_memory())
@@ -98,11 +117,6 @@ async def _lesson(server: Server, pupils: list[Pupil], seconds: int, chore: str 
     await memory
     await asyncio.gather(*(visitor.leave() for visitor in visitors))
     return memory.result()
-
-
-def _received_ids(carried: bytes) -> list[int]:
-    rows = orjson.loads(carried)["tokens"]["rows"] if carried else []
-    return [one for row in rows for one, at in zip(row["ids"], row["positions"], strict=True) if at is not None]
 
 
 def _wrong_results(pupils: list[Pupil]) -> int:

@@ -1,40 +1,47 @@
-"""A visitor who keeps the server busy while a class types: with a huge paste, an audit or a training run."""
+"""A visitor who keeps the server busy while a class types: with huge pastes, audits, or a first load of XLM-R."""
 
 import asyncio
 import random
 import string
+import time
 
 from playwright.async_api import Page, async_playwright, expect
 
 from benchmarks.harness import Server, chromium_options
-from benchmarks.visitor import Visitor
-from tokenloupe.building.corpus import MAX_CORPUS_CHARACTERS
+from benchmarks.visitor import ExploreVisitor
 from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
 
-NEIGHBOURS = ("paste", "audit", "training")
+NEIGHBOURS = ("paste", "audit", "load")
+_LARGE_CHECKPOINT = "FacebookAI/xlm-roberta-base"
 _PAUSE_SECONDS = 5
-_MOST_ROUNDS = 1_000
+_MAX_ROUNDS = 1_000
 _AUDITED_ROWS = 100_000
 _PATIENCE_MS = 300_000
 
 
-async def keep_busy(server: Server, chore: str) -> None:
+async def keep_busy(server: Server, chore: str, is_ready: asyncio.Event) -> None:
     """Runs until it is cancelled, and prints each round, so that a chore which does nothing is noticed."""
     text = _made_up_text(MAX_TEXT_CHARACTERS - 10)
     async with async_playwright() as playwright:
-        if chore == "paste":
-            visitor = await Visitor.arrive(server, "")
-        else:
+        if chore == "audit":
             page = await (await playwright.chromium.launch(**chromium_options())).new_page()
-            await page.goto(f"{server.url}/{'dataset' if chore == 'audit' else 'build'}")
-            page.set_default_timeout(_PATIENCE_MS)
-        for number in range(_MOST_ROUNDS):
-            if chore == "paste":
-                await visitor.type(f"{number} {text}")
-            else:
-                await (_audit if chore == "audit" else _train)(page, text, number)
-            print(f"the neighbour finished {chore} {number + 1}")
+            await page.goto(f"{server.url}/dataset")
+            await expect(page.get_by_test_id("stMetricValue").first).to_be_visible(timeout=_PATIENCE_MS)
+        else:
+            visitor = await ExploreVisitor.arrive(server)
+        is_ready.set()
+        for number in range(1 if chore == "load" else _MAX_ROUNDS):
             await asyncio.sleep(_PAUSE_SECONDS)
+            started = time.monotonic()
+            if chore == "paste":
+                # Both ends differ, so that nothing of the last paste can be used again.
+                await visitor.type(f"{number} {text} {number}")
+            elif chore == "audit":
+                await _audit(page, text, number)
+            else:
+                visitor = await ExploreVisitor.arrive(server, f"checkpoint={_LARGE_CHECKPOINT}")
+            assert chore == "audit" or visitor.drawn_ids()
+            print(f"  the neighbour's {chore} took {time.monotonic() - started:.1f} s")
 
 
 def _made_up_text(characters: int) -> str:
@@ -46,20 +53,8 @@ def _made_up_text(characters: int) -> str:
 async def _audit(page: Page, text: str, number: int) -> None:
     rows = _AUDITED_ROWS + number
     lines = (text.splitlines() * (rows // text.count("\n") + 1))[:rows]
-    await _upload(page, "Upload a data set", "\n".join(lines))
-    await expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{rows:,}", timeout=_PATIENCE_MS)
-
-
-async def _train(page: Page, text: str, number: int) -> None:
-    await page.get_by_text("Unigram", exact=True).first.click()
-    await _upload(page, "Upload text", text[number : number + MAX_CORPUS_CHARACTERS - 1_000])
-    for state in ("running", "notRunning"):
-        await page.wait_for_selector(f".stApp[data-test-script-state={state}]")
-    await page.keyboard.press("Escape")
-
-
-async def _upload(page: Page, button: str, content: str) -> None:
-    await page.get_by_role("button", name=button).click()
+    await page.get_by_role("button", name="Upload a data set").click()
     await page.locator("input[type=file]").first.set_input_files(
-        {"name": "lines.txt", "mimeType": "text/plain", "buffer": content.encode()}
+        {"name": "lines.txt", "mimeType": "text/plain", "buffer": "\n".join(lines).encode()}
     )
+    await expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{rows:,}", timeout=_PATIENCE_MS)

@@ -1,21 +1,42 @@
-"""From key to paint in Explore, beside an app that only echoes a live box: python -m benchmarks.typing_speed"""
+"""From key to paint in Explore, beside a baseline that takes turns with it: python -m benchmarks.typing_speed"""
 
 import argparse
+from dataclasses import dataclass
 from statistics import median
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 import tokenloupe
 from benchmarks.harness import ROOT, launch_chromium, streamlit_server
 from benchmarks.texts import text_of
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
 
-TARGETS = {500: 2.5, 10_000: 4, 100_000: 12}
-_WARM_UP_KEYS = 3
 
-_EXPLORE_OUTPUT = "document.querySelector('.tl-token-view')?.dataset.total"
-_ECHO_OUTPUT = "document.querySelector('[data-testid=stText]')?.textContent"
+@dataclass(frozen=True)
+class Work:
+    tokens: int
+    target: float
+    baseline: str = "echo"
+    checkpoint: str = DEFAULT_CHECKPOINT
+    input: str = "text"
+
+
+WORK = {
+    "500": Work(500, 1.3),
+    "chat": Work(500, 1.5, checkpoint="HuggingFaceTB/SmolLM2-135M-Instruct", input="chat"),
+    "10000": Work(10_000, 1.5),
+    "100000": Work(100_000, 4, baseline="text area"),
+}
+_WARM_UP_KEYS = 4
+
+_TEXT_AREA_PAGE = """<textarea aria-label="Text" rows="3" spellcheck="false" 
+style="width: 1100px; font: 16px sans-serif" oninput="this.dataset.edits = +this.dataset.edits + 1" data-edits="1"></textarea>"""
+_OUTPUTS = {
+    "Explore": "document.querySelector('.tl-token-view')?.dataset.total",
+    "echo": "document.querySelector('[data-testid=stText]')?.textContent",
+    "text area": "document.querySelector('textarea')?.dataset.edits",
+}
 # A message posted from inside a frame callback arrives just after that frame is painted.
 _TIME_NEXT_KEY = """() => {
   const read = () => OUTPUT;
@@ -39,43 +60,57 @@ _TIME_NEXT_KEY = """() => {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tokens", type=int, nargs="+", default=list(TARGETS))
+    parser.add_argument("--work", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--keys", type=int, default=40)
-    parser.add_argument("--checkpoint", default=DEFAULT_CHECKPOINT)
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    tokenizer = tokenloupe.load(arguments.checkpoint)
     with (
         streamlit_server() as app,
         streamlit_server(ROOT / "benchmarks" / "echo_app.py") as echo,
         sync_playwright() as playwright,
     ):
         browser = launch_chromium(playwright)
-        addresses = {_EXPLORE_OUTPUT: f"{app.url}?{urlencode({'checkpoint': tokenizer.name})}", _ECHO_OUTPUT: echo.url}
-        print("tokens  Explore ms  echo ms  ratio  target")
-        for tokens in arguments.tokens:
-            pages = {output: browser.new_page(viewport={"width": 1440, "height": 900}) for output in addresses}
-            for output, page in pages.items():
-                _prepare(page, addresses[output], output, text_of(tokenizer, tokens))
-            # The two take turns, so that a busy moment on the machine hits both.
-            turns = [
-                [_time_key(page, output, "Backspace" if key % 2 else "!") for output, page in pages.items()]
-                for key in range(_WARM_UP_KEYS + arguments.keys)
-            ]
-            ours, baseline = (median(times) for times in zip(*turns[_WARM_UP_KEYS:], strict=True))
+        baselines = {"echo": echo.url, "text area": f"data:text/html,{quote(_TEXT_AREA_PAGE)}"}
+        for name in arguments.work:
+            work = WORK[name]
+            link = urlencode({"checkpoint": work.checkpoint, "input": work.input})
+            addresses = {"Explore": f"{app.url}?{link}", work.baseline: baselines[work.baseline]}
+            runs = [_run(browser, addresses, work, arguments.keys) for _ in range(arguments.runs)]
+            runs.sort(key=lambda run: run[0] / run[1])
+            ours, baseline = runs[len(runs) // 2]
+            ratios = ", ".join(f"{one / other:.2f}" for one, other in runs)
             print(
-                f"{tokens:>6}  {ours:>10.0f}  {baseline:>7.0f}  {ours / baseline:>5.2f}  {TARGETS.get(tokens, ''):>6}"
+                f"{name}: Explore {ours:.0f} ms, {work.baseline} {baseline:.0f} ms, ratio {ours / baseline:.2f} "
+                f"(runs {ratios}; target {work.target})",
+                flush=True,
             )
-            for page in pages.values():
-                page.close()
 
 
-def _prepare(page: Page, address: str, output: str, text: str) -> None:
+def _run(browser: Browser, addresses: dict[str, str], work: Work, keys: int) -> tuple[float, float]:
+    """The median milliseconds of Explore and of the baseline."""
+    text = text_of(tokenloupe.load(work.checkpoint), work.tokens)
+    pages = {name: browser.new_page(viewport={"width": 1440, "height": 900}) for name in addresses}
+    for name, page in pages.items():
+        label = "Message 1" if name == "Explore" and work.input == "chat" else "Text"
+        _prepare(page, addresses[name], _OUTPUTS[name], label, text)
+    # The two take turns, so that a busy moment on the machine hits both.
+    turns = [
+        [_time_key(page, _OUTPUTS[name], "Backspace" if key % 2 else "!") for name, page in pages.items()]
+        for key in range(_WARM_UP_KEYS + keys)
+    ]
+    for page in pages.values():
+        page.close()
+    ours, baseline = (median(times) for times in zip(*turns[_WARM_UP_KEYS:], strict=True))
+    return ours, baseline
+
+
+def _prepare(page: Page, address: str, output: str, label: str, text: str) -> None:
     page.goto(address)
     before = page.wait_for_function(output, timeout=120_000).json_value()
-    box = page.get_by_label("Text", exact=True)
+    box = page.get_by_label(label, exact=True)
     box.evaluate("(box, text) => { box.value = text; box.dispatchEvent(new Event('input')); }", text)
     page.wait_for_function(f"before => {output} !== before", arg=before)
-    # Typing at the start is the worst case: every later token changes its position, offsets and colour.
+    # Typing at the start is the worst case: every later token changes its position and offsets.
     box.press("Control+Home")
 
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from components.explore import input_boxes
 from components.explore.chat_boxes import chat_boxes
+from components.explore.find_box import find_box
 from components.explore.presenting_bar import presenting_bar
 from components.explore.results import results
 from components.explore.sidebar import sidebar
@@ -37,6 +38,7 @@ with st.container(gap="xsmall", key="explore_boxes"):
             input_boxes.completion_boxes()
         case "ids":
             input_boxes.id_boxes()
+    find_box()
 
 results(tokenizer)
 if tokenizer:

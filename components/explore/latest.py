@@ -8,9 +8,10 @@ from cachetools import TTLCache
 
 from components.shell import visit
 from components.shell.state import workspace
-from tokenloupe.core.inputs import IdsInput
+from tokenloupe.core.inputs import IdsInput, Input
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.workers import OverrunError
 from tokenloupe.encoding import encode_input
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.findings import Finding, find
@@ -36,6 +37,8 @@ class Latest:
 
 
 _kept: TTLCache[str, Latest] = TTLCache(_MAX_KEPT_POSITIONS, _KEPT_SECONDS, getsizeof=Latest.positions)
+# A template that hangs takes seconds to be stopped, which should not be spent again on every click.
+_overruns: TTLCache[str, tuple[Input, str, str]] = TTLCache(32, _KEPT_SECONDS)
 _lock = threading.Lock()
 
 
@@ -45,11 +48,18 @@ def latest(tokenizer: LoadedTokenizer) -> Latest:
     if isinstance(given, IdsInput) and not given.text:
         settings = Settings()  # The sidebar does not show them, and they would all be reported as ignored.
     with _lock:
-        before = _kept.get(token)
+        before, overrun = _kept.get(token), _overruns.get(token)
     previous = before.result if before and before.result.tokenizer is tokenizer else None
     if before and previous and previous.input == given and before.settings == settings:
         return before
-    now = Latest(encode_input(tokenizer, given, settings, previous), settings)
+    if overrun and overrun[:2] == (given, tokenizer.name):
+        raise OverrunError(overrun[2])
+    try:
+        now = Latest(encode_input(tokenizer, given, settings, previous), settings)
+    except OverrunError as error:
+        with _lock:
+            _overruns[token] = given, tokenizer.name, str(error)
+        raise
     with _lock:
         _kept[token] = now
     return now

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from components.explore import find_box
 from components.explore.latest import Latest, latest
 from components.explore.table_tab import fill_table
 from components.shell import live
@@ -61,6 +62,7 @@ def _draw_result(now: Latest, chat_offers: Sequence[Fix]) -> None:
         view=state.view,
         hidden=state.hidden if state.present else (),
         faults=[cell for finding in findings if finding.severity != "note" for cell in finding.cells],
+        found=find_box.fill(result) if explore.finds else (),
         on_view=lambda layout: setattr(state, "view", layout),
         on_select=lambda selection: setattr(explore, "selection", tuple(selection)),
         on_explain=lambda: setattr(explore, "tab", "Split"),

@@ -5,26 +5,37 @@ from collections.abc import Sequence
 import streamlit as st
 
 from components.explore.examples import EXAMPLES, examples_for
+from components.explore.latest import latest
 from components.shell import links
 from components.shell.state import workspace
 from components.shell.state.explore import ExploreState
 from components.shell.state.typed_input import BOXES, TypedInput
 from components.shell.synced import action, synced
 from components.widgets import notices, picker
+from components.widgets.figure_menu import figure_menu
 from components.widgets.presenting import present_button
 from components.widgets.uploader import UploadedFile, uploader
 from tokenloupe.core.text_files import decode_text, read_text_file
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.loading.demo import DEMO_NAME
+from tokenloupe.rendering.svg import tokens_svg
 
 _UPLOAD_MEGABYTES = 5
 
 
 def toolbar(tokenizer: LoadedTokenizer | None) -> None:
+    explore = ExploreState.current()
+
+    def switch_find() -> None:
+        explore.finds = not explore.finds
+
     with st.container(horizontal=True, horizontal_alignment="right", gap="small", key="explore_toolbar"):
         if names := examples_for(TypedInput.current().kind, picker.names()):
             st.menu_button("Examples", names, type="tertiary", **action("example", _open_example))
+        st.button("Close Find" if explore.finds else "Find", type="tertiary", key="find", on_click=switch_find)
         exact = st.popover("Exact text", type="tertiary", key="exact_text", on_change="rerun")
+        if tokenizer:
+            figure_menu(lambda: _figure(tokenizer), key="tokens_figure")
         present_button()
         share = st.popover("Share", type="tertiary", key="share", on_change="rerun")
     if exact.open:
@@ -67,6 +78,11 @@ def _open_file(files: Sequence[UploadedFile]) -> None:
         typed.edits_json = typed.edits_json or typed.kind == "chat"
     else:
         typed.write_box(first_box, read_text_file(file.getvalue(), file.name))
+
+
+def _figure(tokenizer: LoadedTokenizer) -> str:
+    state = workspace.current()
+    return tokens_svg(latest(tokenizer).result, colour_by=state.colour_by, layout=state.view)
 
 
 def _share() -> None:

@@ -82,10 +82,14 @@ async def _converse(socket: WebSocket, own: visit.Visit, hello: Hello) -> None:
 
     async def answer() -> None:
         nonlocal unanswered
+        # Reconnecting is no way to start a second drawing.
+        if own.drawing and not own.drawing.done():
+            await asyncio.wait([asyncio.wrap_future(own.drawing)])
         while await has_news.wait():
             has_news.clear()
             answered = unanswered
-            reply = await loop.run_in_executor(_drawing_threads, conversation.reply, conversation.take_news())
+            own.drawing = _drawing_threads.submit(conversation.reply, conversation.take_news())
+            reply = await asyncio.wrap_future(own.drawing)
             unanswered -= answered
             await socket.send_bytes(reply)
 

@@ -1,20 +1,10 @@
 // Runs a widget's `draw` with data from a Streamlit run, or from the live channel if the widget is a slot.
 
 import { channel } from "./channel.js";
+import { drawNewest } from "./dom.js";
 
 export function component(draw) {
   return (mounted) => (mounted.data.slot ? fillSlot(draw, mounted) : drawNewest(draw, mounted));
-}
-
-// Streamlit imports the script for each update, and while it is still loading, two imports can finish in either order.
-function drawNewest(draw, mounted) {
-  const { parentElement: parent } = mounted;
-  const { sentAt, ...data } = mounted.data;
-  if (sentAt >= (parent.tokenloupeSentAt ?? 0)) {
-    parent.tokenloupeSentAt = sentAt;
-    parent.tokenloupeClose = draw({ ...mounted, data });
-  }
-  return () => parent.tokenloupeClose?.();
 }
 
 function fillSlot(draw, { parentElement, data: { slot } }) {

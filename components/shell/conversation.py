@@ -17,6 +17,7 @@ class News:
     received: int = 0
     """The number of the last update that the reply answers."""
     needs_run: bool = False
+    problem: str | None = None
 
 
 class Conversation:
@@ -58,7 +59,7 @@ class Conversation:
         except Exception as error:
             self._drawing = live.Drawing()
             problems.append(str(report_failure(error)))
-        reply |= {"slots": self._changed_slots(), "problem": problems[0] if problems else None}
+        reply |= {"slots": self._changed_slots(), "problem": next(iter(problems), news.problem)}
         if (saved := state.to_saved(self._visit)) != self._last_saved:
             reply["saved"] = self._last_saved = saved
         if (download := self._visit.download) and download.token != self._last_download:
@@ -96,7 +97,10 @@ class Conversation:
     def _set(self, value: Value) -> None:
         if callback := self._drawing.callbacks.get(value.slot, {}).get(f"on_{value.name}_change"):
             self._visit.sent.setdefault(value.slot, {})[value.name] = value.value
-            callback()
+            try:
+                callback()
+            except Exception as error:
+                self._news.problem = str(error if isinstance(error, TokenloupeError) else report_failure(error))
             if value.is_trigger:
                 del self._visit.sent[value.slot][value.name]
                 self._news.needs_run = True

@@ -12,6 +12,17 @@ export function mountOnce(parent, create) {
   return (parent.tokenloupeView ??= create());
 }
 
+// Streamlit imports the script for each update, and while it is still loading, two imports can finish in either order.
+export function drawNewest(draw, mounted) {
+  const { parentElement: parent } = mounted;
+  const { sentAt, ...data } = mounted.data;
+  if (sentAt >= (parent.tokenloupeSentAt ?? 0)) {
+    parent.tokenloupeSentAt = sentAt;
+    parent.tokenloupeClose = draw({ ...mounted, data });
+  }
+  return () => parent.tokenloupeClose?.();
+}
+
 // Widgets on one page talk through window events, so that pointing needs no trip to the server.
 export function announce(topic, detail) {
   window.dispatchEvent(new CustomEvent(`tokenloupe:${topic}`, { detail }));

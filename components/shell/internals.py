@@ -3,11 +3,18 @@
 requirements.txt holds Streamlit to the versions with which these were tested.
 """
 
+import logging
+
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
-__all__ = ["UploadedFile", "is_host_allowed", "release"]
+__all__ = ["UploadedFile", "is_host_allowed", "leave_logging_to_us", "release"]
+
+
+def leave_logging_to_us() -> None:
+    """Streamlit would log an uncaught exception with its message, which can quote a visitor's text."""
+    logging.getLogger("streamlit.error_util").disabled = True
 
 
 def release(upload: UploadedFile) -> None:

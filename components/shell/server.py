@@ -10,8 +10,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
-from components.shell import channel, scripts, tokenizer_store, visit
+from components.shell import channel, internals, scripts, tokenizer_store, visit
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.failures import report_failure
 from tokenloupe.encoding import encode
 from tokenloupe.findings import find
 
@@ -27,8 +28,15 @@ def routes() -> list[BaseRoute]:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    internals.leave_logging_to_us()
     threading.Thread(target=_warm_up, daemon=True).start()
     yield
+
+
+def on_script_error(error: Exception) -> bool:
+    """For a failure in a callback, which no page is there to catch."""
+    st.error(str(report_failure(error)))
+    return True
 
 
 def _warm_up() -> None:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -40,6 +41,8 @@ class Visit:
     download: Download | None = None
     notify: Callable[[], None] = lambda: None
     """Has the channel send whatever changed."""
+    drawing: Future[bytes] | None = None
+    """The channel's reply that is being drawn."""
     hang_up: Callable[[], None] = lambda: None
 
 

@@ -17,6 +17,11 @@ def expect_ids(page, ids):
     page.wait_for_function(f"(wanted) => `${{{IDS}}}` === `${{wanted}}`", arg=list(ids))
 
 
+def choose_kind(page, name):
+    page.get_by_role("radio", name=name, exact=True).click()
+    expect(page.get_by_role("radio", name=name, exact=True)).to_be_checked()
+
+
 def open_tab(page, name):
     page.get_by_role("tab", name=name, exact=True).click()
     expect(page.get_by_role("tab", name=name, exact=True)).to_have_attribute("aria-selected", "true")

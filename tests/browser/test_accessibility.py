@@ -28,11 +28,11 @@ def test_explore(visit, scheme):
     page = visit(scheme=scheme, **EVERY_KIND)
     token(page, 100).click()
     assert not serious(page)
-    for name in ("Pipeline", "Split", "Decode", "Align"):
+    for name in ("Pipeline", "Split", "Decode"):
         expect(open_tab(page, name).locator(".tl-line").first).to_be_visible()
         assert not serious(page)
-    page = visit(scheme=scheme, checkpoint=SMOLLM, text="🦉 a", padding="max_length", max_length=8)
-    expect(open_tab(page, "Chat").locator(".tl-line")).to_be_visible()
+    page = visit(scheme=scheme, checkpoint=SMOLLM, input="chat", padding="max_length", max_length=80, find="Nile")
+    page.get_by_text("1 note").or_(page.get_by_text("2 notes")).click()
     assert not serious(page)
 
 

@@ -4,11 +4,13 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import box, expect_ids, open_tab, share_link, token
-from tests.support import BERT, GPT2, ROOT, SMOLLM, loaded
+from components.explore.examples import EXAMPLES
+from tests.browser.support import box, choose_kind, expect_ids, open_tab, share_link, token
+from tests.support import BERT, GPT2, SMOLLM, loaded
 
 MARKED_TEXT = """() => {
-  const [mark, mirror] = [document.querySelector('.tl-marks mark'), document.querySelector('.tl-mirror').firstChild];
+  const mark = document.querySelector('.tl-marks mark');
+  const mirror = mark.closest('.tl-field').querySelector('.tl-mirror').firstChild;
   const { left, right } = mark.getBoundingClientRect();
   return [...mirror.data.matchAll(/./gu)].filter(({ index, 0: character }) => {
     const range = new Range();
@@ -99,7 +101,7 @@ def test_markup_stays_text_everywhere(visit):
 
 @pytest.mark.parametrize("text", ["a & b #c", "long text " * 900], ids=["query", "fragment"])
 def test_text_enters_the_address_only_in_a_share_link(visit, server, text):
-    page = visit(max_length=5)
+    page = visit(max_length=5, input="pair")
     box(page).fill(text)
     box(page, "Second text").fill("z")
     expect_ids(page, bert_ids(text, "z", max_length=5)[: 2 if len(text) > 99 else 5])
@@ -163,7 +165,7 @@ def test_from_the_box_to_the_steps_by_keyboard_alone(visit):
     page = visit(text="a puppeteer")
     expect_ids(page, bert_ids("a puppeteer"))
     box(page).focus()
-    for key in ("Tab", "Tab", "ArrowRight", "ArrowRight", "ArrowRight"):
+    for key in ("Tab", "Tab", "Tab", "Tab", "ArrowRight", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
     expect(page.get_by_role("option", name="##eer, ID 11510, continues the word, attention 1, type 0")).to_be_focused()
     assert page.evaluate(MARKED_TEXT) == "eer"
@@ -180,38 +182,86 @@ def test_the_open_tab_follows_typing_and_the_table_returns(visit):
     panel = open_tab(page, "Decode")
     box(page).fill("Two")
     expect(panel).to_contain_text("[CLS] two [SEP]")
-    panel.get_by_text("Pasted IDs").click()
-    box(page, "IDs").fill("tensor([[7592, -100]])")
-    expect(panel).to_contain_text("-100: the label that the loss ignores")
-    panel = open_tab(page, "Align")
-    panel.get_by_text("Answer span (QA)").click()
+    page.get_by_role("button", name="Answer span").click()
     box(page, "Answer").fill("red kite")
-    expect(panel).to_contain_text("start 4, end 5")
+    expect(page.get_by_text("start position 4, end position 5")).to_be_visible()
     expect(open_tab(page, "Table").get_by_role("cell", name="Two", exact=True)).to_be_visible()
 
 
 def test_chat_is_one_click_from_a_checkpoint_without_a_template(visit):
     page = visit()
-    panel = open_tab(page, "Chat")
-    panel.get_by_role("button", name="Switch to SmolLM2").click()
-    box(page, "Message 1").fill("Hello")
-    expect(panel.locator("code")).to_contain_text("Hello<|im_end|>\n<|im_start|>assistant")
-    expect(panel.locator(".tl-look-kept")).to_have_text(["Hello"])
-    panel.get_by_text("Add generation prompt").click()
-    expect(panel.locator("code")).not_to_contain_text("<|im_start|>assistant")
+    choose_kind(page, "Chat")
+    page.get_by_role("button", name="Switch to SmolLM2").click()
+    box(page, "Message 2").fill("🦉 Hello there")
+    expect(page.locator(".tl-trained .tl-piece").last).to_have_text("<|im_end|>")
+    page.locator(".tl-trained", has_text="there").hover()
+    assert page.evaluate(MARKED_TEXT) == " there"
+    page.get_by_role("button", name="Lanes").click()
+    expect(page.locator('.tl-trained [data-lane="labels"]').last).to_have_text("2")
 
 
-def test_an_update_that_arrives_late_does_not_replace_a_newer_one(browser):
-    page = browser.new_page()
-    page.add_script_tag(path=ROOT / "components" / "browser.js")
-    drawn = page.evaluate("""() => {
-      const drawn = [];
-      const update = newestOnly(({ data }) => void drawn.push(data));
-      for (const sentAt of [2, 1, 3]) update({ parentElement: document.body, data: { sentAt, value: sentAt } });
-      return drawn;
-    }""")
-    page.close()
-    assert drawn == [{"value": 2}, {"value": 3}]
+def test_a_pasted_batch_shows_its_three_faults(visit):
+    page = visit(input="ids", checkpoint=GPT2)
+    box(page, "IDs").fill(EXAMPLES["A batch with three faults"].input.ids)
+    for code in ("doubled-special-token", "eos-not-trained", "reply-truncated"):
+        expect(page.locator(f'[data-finding="{code}"]')).to_be_visible()
+    expect(page.get_by_text("Read input_ids, attention_mask and labels: 2 rows of 12.")).to_be_visible()
+    expect(page.locator('.tl-faulty[data-lane="labels"]')).to_have_text(["-100", "4539"])
+
+
+def test_find_shows_a_markers_ids_alone_and_in_place(visit):
+    page = visit(checkpoint=GPT2, text="Q ### Reply: a")
+    page.get_by_role("button", name="Find").click()
+    box(page, "Find").fill("### Reply:")
+    expect(page.locator(".tl-line .tl-chip:first-child small")).to_have_text(["21017", "44386"])
+    expect(page.locator(".tl-mark-found").first).to_have_attribute("data-token-id", "44386")
+
+
+def test_folded_padding_leaves_the_text_in_view_and_an_element_for_each_position(visit):
+    padding = {"padding": "max_length", "padding_side": "left", "pad_token": "<|endoftext|>"}
+    page = visit(checkpoint=GPT2, text="tea time", **padding)
+    expect_ids(page, [50256] * 1_021 + [660, 64, 640])
+    expect(token(page, 640)).to_be_in_viewport()
+    page.get_by_text("… 1,017 more …").click()
+    expect(page.locator(".tl-token")).to_have_count(1_024)
+    page.get_by_role("button", name="Fold padding").click()
+    expect(page.locator(".tl-token")).to_have_count(8)
+
+
+def test_the_tokens_follow_the_max_length_while_it_is_dragged(visit):
+    page = visit(text="a b c d e f g h i j")
+    expect_ids(page, bert_ids("a b c d e f g h i j"))
+    slider = page.get_by_role("slider", name="Drag the max length").bounding_box()
+    page.mouse.move(slider["x"] + slider["width"] - 5, slider["y"] + slider["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(slider["x"] + slider["width"] / 3, slider["y"] + slider["height"] / 2, steps=8)
+    length = int(box(page, "Max length").input_value())
+    assert 3 < length < 10
+    expect_ids(page, bert_ids("a b c d e f g h i j", max_length=length))
+    page.mouse.up()
+    assert f"max_length={length}" in share_link(page)
+
+
+def test_presenting_fits_a_projector_and_hides_what_the_class_is_to_guess(visit):
+    pair = EXAMPLES["A truncated pair"].input
+    page = visit(text=pair.text, pair=pair.text_pair, max_length=14)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.get_by_role("button", name="Present").click()
+    page.get_by_text("Hide IDs").click()
+    expect(page.locator('[data-lane="input_ids"]').first).to_have_css("color", "rgba(0, 0, 0, 0)")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    scrollers = "[...document.querySelectorAll('[data-testid=stMain], .tl-scroller')]"
+    fits = f"{scrollers}.every((one) => one.scrollHeight <= one.clientHeight)"
+    page.wait_for_function(fits)
+    assert token(page, 101).evaluate("token => parseFloat(getComputedStyle(token).fontSize)") > 18
+    page.get_by_text("Split", exact=True).click()
+    expect(page.get_by_text("Step 1 of")).to_be_visible()
+    page.locator(".tl-budget").click()
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_text("Step 2 of")).to_be_visible()
+    page.wait_for_function(fits)
+    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stSidebar")).to_be_visible()
 
 
 def test_an_uploaded_file_keeps_its_line_ends(visit):

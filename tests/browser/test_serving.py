@@ -58,44 +58,55 @@ def test_a_restart_while_typing_loses_neither_text_nor_settings(visit):
         page.keyboard.type("d ")
         expect_ids(page, [101, 1039, 1040, 102])
         expect(box(page)).to_have_value("c d a b")
+        page.get_by_label("Max length", exact=True).fill("")
+        expect_ids(page, [101, 1039, 1040, 1037, 1038, 102])
+    with streamlit_server(port=first.port):
+        box(page).fill("a b c d e")
+        expect_ids(page, [101, 1037, 1038, 1039, 1040, 1041, 102])
 
 
-def test_share_links_work_behind_the_documented_nginx_proxy(visit, tmp_path):
+def test_two_replicas_work_behind_the_documented_nginx_proxy(visit, tmp_path):
     nginx = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if not nginx and not os.environ.get("CI"):
         pytest.skip("nginx is not installed")
     loaded(GPT2)
-    app_port, proxy_port = free_port(), free_port()
+    ports, proxy_port = (free_port(), free_port()), free_port()
     documented = re.search(r"```nginx\n(.*?)```", (ROOT / "docs" / "serving.md").read_text(), re.DOTALL)[1]
-    site = re.sub(r"127\.0\.0\.1:850\d", f"127.0.0.1:{app_port}", documented).replace(
-        "listen 80", f"listen 127.0.0.1:{proxy_port}"
-    )
+    site = re.sub(r":850(\d)", lambda match: f":{ports[int(match[1]) - 1]}", documented)
+    site = site.replace("listen 80;", f"listen 127.0.0.1:{proxy_port}; access_log {tmp_path}/log replica;")
+    site = "log_format replica $upstream_addr;" + site
     folders = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     settings = (
         f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {folders} {site} }}"
     )
     (tmp_path / "nginx.conf").write_text(settings)
-    app = [
-        sys.executable,
-        "-m",
-        "tokenloupe",
-        GPT2,
-        "--restrict",
-        "--base-path=tokenloupe",
-        f"--port={app_port}",
-        "--no-browser",
-    ]
+    app = [sys.executable, "-m", "tokenloupe", GPT2, "--restrict", "--base-path=tokenloupe", "--no-browser"]
     with (
-        running(app, app_port),
+        running([*app, f"--port={ports[0]}"], ports[0]),
+        running([*app, f"--port={ports[1]}"], ports[1]),
         running([nginx, "-e", "stderr", "-c", str(tmp_path / "nginx.conf")], proxy_port) as proxy,
     ):
-        page = visit("/tokenloupe/", base=proxy.url)
-        box(page).fill("tea time")
-        expect_ids(page, [660, 64, 640])
-        link = share_link(page)
+        first, second = (visit("", base="about:blank") for _ in ports)
+        for page, port in zip((first, second), ports, strict=True):
+            # nginx picks a replica from the cookie that it sets, so ask anew until it picks this one.
+            for _ in range(40):
+                page.context.clear_cookies()
+                page.request.get(f"{proxy.url}/tokenloupe/_stcore/health")
+                page.wait_for_timeout(20)
+                if (tmp_path / "log").read_text().split()[-1].endswith(f":{port}"):
+                    break
+        first.goto(f"{proxy.url}/tokenloupe/")
+        box(first).fill("tea time")
+        expect_ids(first, [660, 64, 640])
+        link = share_link(first)
         assert link.startswith(f"{proxy.url}/tokenloupe/?")
-        other = visit("", base=link)
-        expect_ids(other, [660, 64, 640])
-        with other.expect_download() as download:
-            other.get_by_role("button", name="Download CSV").click()
-        assert "660" in download.value.path().read_text()
+        (tmp_path / "log").write_text("")
+        second.goto(link)
+        box(second).press("End")
+        expect_ids(second, [660, 64, 640])
+        second.keyboard.type("!")
+        with second.expect_download() as download:
+            second.get_by_role("button", name="Download CSV").click()
+        assert download.value.path().read_text().splitlines()[-1].startswith("3,!,0,")
+        assert f":{ports[1]}" in (tmp_path / "log").read_text()
+        expect_ids(first, [660, 64, 640])

@@ -9,7 +9,7 @@ import streamlit as st
 from components.shell.state import SavedSettings, State, unsaved
 from components.shell.state.typed_input import TypedInput
 from tokenloupe.core.errors import Fix
-from tokenloupe.core.inputs import Input, Kind, PairInput, TextInput, split_words
+from tokenloupe.core.inputs import Input, Kind, PairInput, TextInput, WordsInput
 from tokenloupe.core.settings import Settings
 from tokenloupe.encoding.fixes import apply_fix
 from tokenloupe.rendering.view_model import Colouring, Layout
@@ -52,8 +52,8 @@ class Workspace(State):
     def input(self) -> Input:
         """What Explore encodes."""
         given = self.typed.read()
-        if isinstance(given, PairInput) and self.settings.is_split_into_words:
-            return PairInput(split_words(self.text), split_words(self.pair or "") or None)
+        if self.settings.is_split_into_words and given.kind in ("text", "pair"):  # As older links and lessons ask.
+            return WordsInput(self.text, text_pair=self.pair if given.kind == "pair" else None)
         return given
 
     def set_input(self, given: Input, settings: Settings | None = None) -> None:

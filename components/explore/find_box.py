@@ -1,0 +1,60 @@
+"""Find a stop string or a response marker: its IDs alone, and at each place in the input."""
+
+from collections.abc import Sequence
+
+from components.explore.input_boxes import box
+from components.shell.state.explore import ExploreState
+from components.shell.visit import get_text
+from components.widgets import chips, notices
+from components.widgets.chips import Chip, Line
+from tokenloupe.core.escapes import unescape
+from tokenloupe.core.pieces import piece_reader
+from tokenloupe.core.wording import count
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.explaining.search import Match, find_string
+
+_MAX_LISTED = 4
+_MAX_CHIPS = 40
+
+
+def find_box() -> None:
+    if ExploreState.current().finds:
+        placeholder = r"A stop string or a response marker. \n is a line feed, and \\ a backslash."
+        box("Find", "find", placeholder=placeholder, rows=1, is_code=True)
+        chips.slot("found")
+        notices.slot("find_error")
+
+
+def fill(result: Encoded) -> list[tuple[int, range]]:
+    """List the places, those with other IDs first. Returns the row and the positions of each, to outline."""
+    if not (string := unescape(get_text("find"))):
+        return []
+    with notices.catching("find_error"):
+        search = find_string(result, string)
+        listed = sorted(search.matches, key=lambda match: match.is_same)[:_MAX_LISTED]
+        lines = [Line(_chips(result, search.input_ids), "Alone", note=search.summary)]
+        lines += [
+            Line(_chips(result, one.input_ids, one.is_same), sublabel=_place(result, one), note=one.note)
+            for one in listed
+        ]
+        if unlisted := search.total - len(listed):
+            lines.append(Line([], sublabel=f"and {count(unlisted, 'more place')}"))
+        chips.chip_lines(lines, key="found")
+        return [
+            (match.row, range(match.position, match.position + len(match.input_ids)))
+            for match in search.matches
+            if match.row is not None and match.position is not None
+        ]
+    return []
+
+
+def _chips(result: Encoded, ids: Sequence[int], is_same: bool = True) -> list[Chip]:
+    pieces = ((one, result.tokenizer.derived(piece_reader)(one)) for one in ids[:_MAX_CHIPS])
+    drawn = [Chip(piece.marker + piece.label, "kept" if is_same else "focus", [str(one)]) for one, piece in pieces]
+    return [*drawn, Chip("…", "faint")] if len(ids) > _MAX_CHIPS else drawn
+
+
+def _place(result: Encoded, match: Match) -> str:
+    if match.position is None or match.row is None:
+        return f"at character {match.start:,}"
+    return f"at position {match.position:,}" + (f" of row {match.row + 1:,}" if len(result.rows) > 1 else "")
