@@ -7,7 +7,7 @@ from tokenloupe.core.inputs import SEGMENT_NAMES
 from tokenloupe.core.pieces import show_characters, show_running_text
 from tokenloupe.core.wording import count, listing, quoted
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.explaining.round_trip import MOST_CHARACTERS, RoundTrip, round_trip
+from tokenloupe.explaining.round_trip import MAX_CHARACTERS, RoundTrip, round_trip
 
 _MAX_DECODED_TOKENS = 5_000
 _MAX_ROWS = 20
@@ -31,7 +31,7 @@ def decode_tab(result: Encoded) -> None:
 
 def show_round_trip(result: Encoded, *, key: str) -> None:
     trips = [round_trip(result, number) for number in range(len(result.inputs.samples[0]))]
-    scope = f" Only the first {MOST_CHARACTERS:,} characters are compared." * any(trip.is_shortened for trip in trips)
+    scope = f" Only the first {MAX_CHARACTERS:,} characters are compared." * any(trip.is_shortened for trip in trips)
     st.caption(f"The round trip. What did not come back is struck out, and what came instead is underlined.{scope}")
     chip_lines([line for name, trip in zip(SEGMENT_NAMES, trips, strict=False) for line in _diff(name, trip)], key=key)
 

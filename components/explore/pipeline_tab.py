@@ -5,7 +5,7 @@ import streamlit as st
 from components.widgets.chips import Chip, Line, chip_lines
 from tokenloupe.core.pieces import show_characters, show_running_text
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.explaining.pipeline import MOST_CHARACTERS, MOST_TOKENS, Part, trace_pipeline
+from tokenloupe.explaining.pipeline import MAX_CHARACTERS, MAX_TOKENS, Part, trace_pipeline
 
 
 def pipeline_tab(result: Encoded, *, key: str = "pipeline") -> None:
@@ -23,7 +23,7 @@ def pipeline_tab(result: Encoded, *, key: str = "pipeline") -> None:
     ]
     scope = " It follows the first window." * (len(result.rows) > 1)
     if pipeline.is_shortened:
-        scope += f" Only the first {MOST_CHARACTERS:,} characters and {MOST_TOKENS} tokens are shown."
+        scope += f" Only the first {MAX_CHARACTERS:,} characters and {MAX_TOKENS} tokens are shown."
     st.caption(f"The text after each stage. What a stage removes is struck out, and what it adds is underlined.{scope}")
     chip_lines(lines, key=key)
 

@@ -30,11 +30,12 @@ class Piece(NamedTuple):
 
 
 def piece_reader(tokenizer: LoadedTokenizer) -> Callable[[int], Piece]:
-    """Use as `tokenizer.derived(piece_reader)`."""
+    """A cached `read_piece` by ID. Use as `tokenizer.derived(piece_reader)`."""
     return cache(lambda token_id: read_piece(tokenizer, tokenizer.id_to_token(token_id), token_id))
 
 
 def read_piece(tokenizer: LoadedTokenizer, token: str, token_id: int | None = None) -> Piece:
+    """Take an entry's marker off, turn its bytes back into characters, and give a sign to what cannot be seen."""
     if token_id in tokenizer.added_tokens:
         return Piece("", show_characters(token), False)
     if (raw := token_bytes(tokenizer, token)) is not None:
@@ -45,8 +46,9 @@ def read_piece(tokenizer: LoadedTokenizer, token: str, token_id: int | None = No
         ]
         return Piece("", " ".join(filter(None, shown)), len(parts) > 1)
     prefix = getattr(tokenizer.backend.model, "continuing_subword_prefix", None) if tokenizer.has_backend else "##"
-    marker = prefix if prefix and token.startswith(prefix) and token != prefix else "▁" * token.startswith("▁")
-    return Piece(marker, show_characters(token[len(marker) :]), False)
+    if prefix and token.startswith(prefix) and token != prefix:
+        return Piece(prefix, show_characters(token.removeprefix(prefix)), False)
+    return Piece("▁" if token.startswith("▁") else "", show_characters(token.removeprefix("▁")), False)
 
 
 def token_bytes(tokenizer: LoadedTokenizer, token: str) -> bytes | None:

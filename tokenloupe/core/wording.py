@@ -24,23 +24,23 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(items: Sequence[str], most: int = 5) -> str:
-    """ "a, b and c", ending in "and 7 more" past `most` items."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+def listing(items: Sequence[str], limit: int = 5) -> str:
+    """ "a, b and c", ending in "and 7 more" past `limit` items."""
+    shown = [*items[:limit], f"{len(items) - limit:,} more"] if len(items) > limit else list(items)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def differing_parts(first: Sequence[int], second: Sequence[int], most: int = 12) -> tuple[str, str]:
+def differing_parts(first: Sequence[int], second: Sequence[int], limit: int = 12) -> tuple[str, str]:
     """Two ID lists for a message: whole if they are short, or else from just before they part."""
     start = 0
-    if max(len(first), len(second)) > most:
+    if max(len(first), len(second)) > limit:
         shared = min(len(first), len(second))
         parting = next((index for index in range(shared) if first[index] != second[index]), shared)
         start = max(parting - 2, 0)
 
     def show(ids: Sequence[int]) -> str:
-        opening, ending = "…, " if start else "", ", …" if len(ids) > start + most else ""
-        return f"[{opening}{', '.join(map(str, ids[start : start + most]))}{ending}]"
+        opening, ending = "…, " if start else "", ", …" if len(ids) > start + limit else ""
+        return f"[{opening}{', '.join(map(str, ids[start : start + limit]))}{ending}]"
 
     return show(first), show(second)
 
@@ -50,9 +50,9 @@ def visible(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def quoted(text: str, most: int = 40) -> str:
+def quoted(text: str, limit: int = 40) -> str:
     """A user's text, shortened and made visible, for use inside a message."""
-    return f"“{visible(text[:most])}{'…' if len(text) > most else ''}”"
+    return f"“{visible(text[:limit])}{'…' if len(text) > limit else ''}”"
 
 
 def character_name(character: str) -> str:

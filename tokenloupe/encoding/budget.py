@@ -89,16 +89,16 @@ def _kept(whole: Budget, rule: Truncation) -> tuple[int, ...]:
 
 
 def _check_stride(rule: Truncation, budgets: Sequence[Budget], special_in_single: int) -> None:
-    """The library checks the stride even when no windows are returned."""
+    """Refuse a stride that leaves a window no new token. The library does so even when no windows are returned."""
     rooms = [
         kept
         for budget in budgets
         for length, kept in zip(budget.lengths, budget.kept, strict=True)
         if 0 < kept < length
     ]
-    bounds = [(room - 1, room) for room in rooms]
-    if rule.max_length >= special_in_single:
-        bounds.append((rule.max_length - special_in_single,) * 2)
+    bounds = [(room - 1, room) for room in rooms]  # The largest stride, and the room that limits it.
+    if (room_in_single := rule.max_length - special_in_single) >= 0:
+        bounds.append((room_in_single, room_in_single))
     if bounds and rule.stride > min(bounds)[0]:
         largest, room = min(bounds)
         raise TokenloupeError(
@@ -110,12 +110,14 @@ def _check_stride(rule: Truncation, budgets: Sequence[Budget], special_in_single
 
 
 def _windows(length: int, kept: int, stride: int) -> int:
+    """How many windows of `kept` tokens cover a text: 10 tokens in windows of 4 with a stride of 1 take 3."""
     if kept == length:
         return 1
     return 2 if kept == 0 else 1 + ceil((length - kept) / (kept - stride))
 
 
 def _share(lengths: Sequence[int], room: int) -> tuple[int, ...]:
+    """longest_first: the shorter text keeps up to half of the room, and the longer gets the rest."""
     if len(lengths) == 1:
         return (room,)
     shorter = min(*lengths, room // 2)

@@ -87,7 +87,7 @@ def _dropped(
     pretrained: Any, row: Row, segments: list[Segment], settings: Settings, rule: Truncation
 ) -> Iterator[Dropped]:
     ids = [list(segment.input_ids) for segment in segments]
-    special = pretrained.num_special_tokens_to_add(pair=len(ids) == 2) * settings.add_special_tokens
+    special = pretrained.num_special_tokens_to_add(pair=len(ids) == 2) if settings.add_special_tokens else 0
     excess = sum(map(len, ids)) + special - rule.max_length
     kept = pretrained.truncate_sequences(*ids, num_tokens_to_remove=excess, truncation_strategy=rule.strategy)
     text_positions = [position for position, inserted in enumerate(row.special_tokens_mask) if not inserted]

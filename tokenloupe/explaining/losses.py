@@ -8,7 +8,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 
 
 class Losses:
-    """Use as `tokenizer.derived(Losses)`, so that each character is tried once."""
+    """Tries each character once, and remembers which stage loses it. Use as `tokenizer.derived(Losses)`."""
 
     def __init__(self, tokenizer: LoadedTokenizer) -> None:
         self._tokenizer = tokenizer

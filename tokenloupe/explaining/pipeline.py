@@ -10,8 +10,8 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.stages import normalize_characters, pre_tokenize, split_added_tokens
 
-MOST_CHARACTERS = 1_000
-MOST_TOKENS = 300
+MAX_CHARACTERS = 1_000
+MAX_TOKENS = 300
 
 Change = Literal["kept", "added", "removed", "special", "unknown"]
 
@@ -39,7 +39,7 @@ class Pipeline:
 
 
 def trace_pipeline(result: Encoded) -> Pipeline:
-    """The stages of the first row. Long texts are followed for their first MOST_CHARACTERS and MOST_TOKENS."""
+    """The stages of the first row. Long texts are followed for their first MAX_CHARACTERS and MAX_TOKENS."""
     tokenizer, encoded, row = result.tokenizer, result, result.rows[0]
     segments = [segment for segment in encoded.segments if segment.sample == 0]
     split, rule, padding = encoded.settings.split_special_tokens, encoded.plan.truncation, encoded.plan.padding
@@ -88,8 +88,8 @@ def trace_pipeline(result: Encoded) -> Pipeline:
             _lines([_padded(row)]),
         ),
     )
-    has_long_text = any(len(one.text) > MOST_CHARACTERS or len(one.tokens) > MOST_TOKENS for one in segments)
-    return Pipeline(stages, is_shortened=has_long_text or len(row) > MOST_TOKENS)
+    has_long_text = any(len(one.text) > MAX_CHARACTERS or len(one.tokens) > MAX_TOKENS for one in segments)
+    return Pipeline(stages, is_shortened=has_long_text or len(row) > MAX_TOKENS)
 
 
 def _character_diff(text: str, results: Sequence[str]) -> Iterator[Part]:
@@ -100,9 +100,9 @@ def _character_diff(text: str, results: Sequence[str]) -> Iterator[Part]:
 
 def _opening(segment: Segment) -> Sequence[str]:
     if isinstance(segment.source, str):
-        return [segment.source[:MOST_CHARACTERS]]
+        return [segment.source[:MAX_CHARACTERS]]
     starts = zip(segment.source, segment.word_starts, strict=False)
-    return [word[: MOST_CHARACTERS - start] for word, start in starts if start < MOST_CHARACTERS]
+    return [word[: MAX_CHARACTERS - start] for word, start in starts if start < MAX_CHARACTERS]
 
 
 def _component(steps: Sequence[Mapping[str, Any]]) -> str:
@@ -138,23 +138,23 @@ def _pre_tokenized(tokenizer: LoadedTokenizer, words: Sequence[str], split_speci
 
 
 def _modelled(tokenizer: LoadedTokenizer, segment: Segment) -> Iterator[Part]:
-    for token, token_id in zip(segment.tokens[:MOST_TOKENS], segment.input_ids, strict=False):
+    for token, token_id in zip(segment.tokens[:MAX_TOKENS], segment.input_ids, strict=False):
         yield Part(token, "unknown" if token_id == tokenizer.unknown_id else "kept")
 
 
 def _truncated(row: Row, segment: Segment, side: str) -> Iterator[Part]:
     total, kept = len(segment.tokens), (row.sequence_ids or []).count(segment.sequence_id)
     stays = range(kept) if side == "right" else range(total - kept, total)
-    tokens = enumerate(segment.tokens[:MOST_TOKENS])
+    tokens = enumerate(segment.tokens[:MAX_TOKENS])
     return (Part(token, "kept" if index in stays else "removed") for index, token in tokens)
 
 
 def _post_processed(row: Row) -> Iterator[Part]:
     columns = zip(row.tokens, row.special_tokens_mask, row.attention_mask, strict=True)
     parts = (Part(token, "added" if inserted else "kept") for token, inserted, attended in columns if attended)
-    return islice(parts, MOST_TOKENS)
+    return islice(parts, MAX_TOKENS)
 
 
 def _padded(row: Row) -> Iterator[Part]:
-    for token, attended in zip(row.tokens[:MOST_TOKENS], row.attention_mask, strict=False):
+    for token, attended in zip(row.tokens[:MAX_TOKENS], row.attention_mask, strict=False):
         yield Part(token, "kept" if attended else "added")

@@ -10,7 +10,7 @@ from tokenloupe.core.rows import Segment
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.stages import normalize_characters, pre_tokenize
 
-MOST_CHARACTERS = 3_000
+MAX_CHARACTERS = 3_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class RoundTrip:
 
 
 def round_trip(result: Encoded, sequence_id: int = 0) -> RoundTrip:
-    """Follow one text of the first row, for its first MOST_CHARACTERS."""
+    """Follow one text of the first row, for its first MAX_CHARACTERS."""
     whole = result.segment(0, sequence_id)
     segment = _opening(whole)
     kept = range(len(segment.input_ids))
@@ -58,11 +58,11 @@ def _merge(changes: Iterable[Change]) -> Iterator[Change]:
 
 
 def _opening(segment: Segment) -> Segment:
-    if len(segment.text) <= MOST_CHARACTERS:
+    if len(segment.text) <= MAX_CHARACTERS:
         return segment
     if segment.spans is None:
-        return replace(segment, source=segment.text[:MOST_CHARACTERS], input_ids=segment.input_ids[:MOST_CHARACTERS])
-    tokens = bisect_right(segment.spans, MOST_CHARACTERS, key=lambda span: span[1])
+        return replace(segment, source=segment.text[:MAX_CHARACTERS], input_ids=segment.input_ids[:MAX_CHARACTERS])
+    tokens = bisect_right(segment.spans, MAX_CHARACTERS, key=lambda span: span[1])
     end = segment.spans[tokens - 1][1] if tokens else 0
     return replace(
         segment, source=segment.text[:end], input_ids=segment.input_ids[:tokens], offset_mapping=segment.spans[:tokens]
@@ -83,7 +83,7 @@ def _expected(result: Encoded, segment: Segment, kept: range) -> list[Change]:
     in_tokens = {index for span in spans for index in range(*span)}
     for index, fate in enumerate(fates):
         if fate.stage is None and index not in in_words:
-            fates[index] = Change(fate.before, fate.after * fate.after.isspace(), "pre-tokenizer")
+            fates[index] = Change(fate.before, fate.after if fate.after.isspace() else "", "pre-tokenizer")
         elif fate.stage is None and index not in in_tokens and not fate.before.isspace():
             fates[index] = Change(fate.before, "", "model")
     for token_id, (start, end) in zip(segment.input_ids, spans, strict=True):

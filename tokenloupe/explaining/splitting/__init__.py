@@ -15,7 +15,7 @@ from tokenloupe.explaining.splitting.unigram import unigram_steps
 from tokenloupe.explaining.splitting.wordpiece import wordpiece_steps
 from tokenloupe.explaining.stages import pre_tokenize
 
-__all__ = ["Step", "Trace", "most_telling_word", "trace_at", "trace_selection", "trace_word"]
+__all__ = ["Step", "Trace", "trace_selection", "trace_word"]
 
 
 @dataclass(frozen=True)
@@ -54,25 +54,6 @@ def trace_selection(encoded: Encoded, sequence_id: int = 0, character: int | Non
         note = f"{quoted(chunk.text)} is an added token: it is cut out of the text whole, and the model never sees it."
         return Trace(chunk.text, (Step("hit", (chunk.text,), note, focus=0),))
     return trace_word(tokenizer, chunk.text) if chunk else None
-
-
-def trace_at(
-    tokenizer: LoadedTokenizer, segment: Segment, word_id: int, character: int = 0, split_special: bool | None = None
-) -> Trace | None:
-    """Trace a word of a text. A pre-split word can be several to the model, and then `character` picks one."""
-    chunks = [chunk for chunk in pre_tokenize(tokenizer, segment.source, split_special) if chunk.word_id == word_id]
-    if not chunks:
-        return None
-    chunk = next((one for one in chunks if segment.locate(one.span, word_id)[1] > character), chunks[0])
-    if chunk.is_added_token:
-        note = f"{quoted(chunk.text)} is an added token: it is cut out of the text whole, and the model never sees it."
-        return Trace(chunk.text, (Step("hit", (chunk.text,), note, focus=0),))
-    return trace_word(tokenizer, chunk.text)
-
-
-def most_telling_word(segment: Segment) -> int | None:
-    """The ID of the word with the most pieces."""
-    return next((word_id for word_id, _ in Counter(segment.word_ids or ()).most_common(1)), None)
 
 
 def _steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:

@@ -53,7 +53,9 @@ def not_nfc(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
 
 
 def split_character(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
-    places = some(_split_places(encoded) if tokenizer.has_backend else _search_split(tokenizer, encoded))
+    places = some(
+        _split_places(encoded) if encoded.segments[0].spans is not None else _search_split(tokenizer, encoded)
+    )
     if not places:
         return None
     characters = list(dict.fromkeys(source_of(encoded, at) for at in places))

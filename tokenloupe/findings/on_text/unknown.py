@@ -7,6 +7,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import character_name, listing, quoted
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.texts import plain_ids
+from tokenloupe.explaining.losses import Losses
 from tokenloupe.explaining.splitting import trace_word
 from tokenloupe.explaining.stages import pre_tokenize
 from tokenloupe.findings.finding import Finding, Place
@@ -23,7 +24,7 @@ def unknown_token(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | Non
         return None
     segment, index = found[0]
     unknown = segment.tokens[index]
-    places = token_places(found) if tokenizer.has_backend else _search(tokenizer, encoded)
+    places = token_places(found) if segment.spans else _search(tokenizer, encoded)
     sources = list(dict.fromkeys(source_of(encoded, at).strip() or source_of(encoded, at) for at in places))
     explained = sources[:_MAX_EXPLAINED]
     recased = {source: known for source in explained if source != unknown and (known := _recase(tokenizer, source))}
@@ -77,10 +78,9 @@ def _letter_case(recased: dict[str, str]) -> str:
 
 
 def _missing_pieces(tokenizer: LoadedTokenizer, text: str) -> str:
-    """The vocabulary meets the normalized text: T5 makes ½ into three characters, and lacks only the slash."""
+    """Name the characters that have no piece, after normalizing: T5 makes ½ into three, and lacks only the slash."""
     written = "".join(islice(dict.fromkeys(text), _MAX_TRIED))
-    normalizer = tokenizer.backend.normalizer if tokenizer.has_backend else None
-    normalized = normalizer.normalize_str(written) if normalizer else written
+    normalized = tokenizer.derived(Losses).normalize(written)
     missing = [one for one in dict.fromkeys(normalized) if _is_unknown(tokenizer, one)]
     names = listing([character_name(one) for one in missing], _MAX_EXPLAINED) or "it"
     origin = "" if set(missing) <= set(written) else ", in the text as the normalizer rewrites it"
@@ -88,7 +88,7 @@ def _missing_pieces(tokenizer: LoadedTokenizer, text: str) -> str:
 
 
 def _cause(tokenizer: LoadedTokenizer, source: str, unknown: str) -> str | None:
-    """None when it is simply that some characters have no piece."""
+    """Why a word is unknown. None when it is simply that some characters have no piece."""
     if source == unknown:
         return f"The text itself says {unknown}."
     if tokenizer.algorithm in ("WordPiece", "WordLevel"):
