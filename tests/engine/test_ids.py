@@ -196,6 +196,8 @@ def test_a_row_gets_the_same_codes_alone_and_in_an_audit(name, ids, labels, mask
 def test_packed_rows_get_only_a_note():
     ids = [48, 25, EOS, 48, 25]
     assert [one.severity for one in findings(GPT2, ids, ids).values()] == ["note"]
+    cut_chat = [1, 504, 2, 198, 1, 504]
+    assert row_codes(loaded(SMOLLM), cut_chat, cut_chat) == ["eos-not-trained"]
 
 
 @pytest.mark.parametrize("name", [BERT, ROBERTA, GPT2, SMOLLM, T5, ALBERT])

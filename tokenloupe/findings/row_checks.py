@@ -4,7 +4,7 @@ An audit calls this for every row of a data set, so it words no messages, and a 
 operations. `on_rows/faults.py` turns the same faults into findings.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
@@ -32,6 +32,8 @@ class _Tokens:
     opening: frozenset[int | None]
     ending: frozenset[int | None]
     closing: frozenset[int]
+    marks_of_turns: frozenset[int]
+    """The special tokens, if the tokenizer has a chat template."""
     pad: int | None
     """The EOS, if there is no pad token: that is what people then pad with."""
     pad_is_eos: bool
@@ -76,7 +78,10 @@ def row_faults(
     if ignored == len(labels):
         return [*faults, Fault("no-trained-token", "all")]
     if label_kind == "target":
-        ids, text = labels, _without_padding(tokens, labels[: len(labels) - _run(labels[::-1], IGNORED_LABEL)], None)
+        ids, text = (
+            labels,
+            _without_padding(tokens, labels[: len(labels) - _run(reversed(labels), IGNORED_LABEL)], None),
+        )
     if len(text) < len(labels):
         padding = [*range(text.start), *range(text.stop, len(labels))]
         if labels[: text.start].count(IGNORED_LABEL) + labels[text.stop :].count(IGNORED_LABEL) < len(padding):
@@ -96,11 +101,11 @@ def row_faults(
 def mask_faults(tokenizer: LoadedTokenizer, ids: Sequence[int], mask: Sequence[int]) -> list[Fault]:
     """Padding that the mask shows to the model, and text that it hides."""
     tokens, faults = tokenizer.derived(_read_tokens), []
-    start, stop = _run(mask, 0), len(mask) - _run(mask[::-1], 0)
+    start, stop = _run(mask, 0), len(mask) - _run(reversed(mask), 0)
     if tokens.pad is not None and start < stop and tokens.pad in (ids[start], ids[stop - 1]):
         # Where the pad token is the EOS, one belongs to the text, and two are a doubled EOS.
         own, least = (1, 3) if tokens.pad_is_eos else (0, 1)
-        leading, trailing = _run(ids[start:stop], tokens.pad), _run(ids[start:stop][::-1], tokens.pad)
+        leading, trailing = _run(ids[start:stop], tokens.pad), _run(reversed(ids[start:stop]), tokens.pad)
         if tokenizer.facts.is_encoder_decoder and leading == 1:  # T5's decoder starts from the pad token.
             leading = 0
         shown = {*range(start, start + leading - own)} if leading >= least else set()
@@ -128,9 +133,9 @@ def _without_padding(tokens: _Tokens, ids: Sequence[int], mask: Sequence[int] | 
     """The positions between the padding at the two ends, whether the mask or the pad token marks it."""
     start, stop = 0, len(ids)
     if mask and not (mask[0] and mask[-1]):
-        start, stop = _run(mask, 0), stop - _run(mask[::-1], 0)
+        start, stop = _run(mask, 0), stop - _run(reversed(mask), 0)
     if start < stop and ids[stop - 1] == tokens.pad and not tokens.pad_is_eos:
-        stop -= _run(ids[start:stop][::-1], ids[stop - 1])
+        stop -= _run(reversed(ids[start:stop]), ids[stop - 1])
     return range(start, max(start, stop))
 
 
@@ -156,7 +161,7 @@ def _misaligned(ids: Sequence[int], labels: Sequence[int]) -> Fault:
 
 def _unfinished(tokens: _Tokens, ids: Sequence[int], labels: Sequence[int], text: range) -> Iterator[Fault]:
     """The trained tokens should end in a closing token, though a template may put a line feed after it."""
-    last = text.stop - 1 - _run(labels[text.start : text.stop][::-1], IGNORED_LABEL)
+    last = text.stop - 1 - _run(reversed(labels[text.start : text.stop]), IGNORED_LABEL)
     if last not in text:
         return
     end = last
@@ -171,10 +176,11 @@ def _unfinished(tokens: _Tokens, ids: Sequence[int], labels: Sequence[int], text
     if not masked or masked[-1] < end:
         # Pre-training joins documents and cuts them anywhere, and trains on all of it.
         is_packed = len(masked) < len(after_text) and IGNORED_LABEL not in labels[1:]
+        is_packed = is_packed and len(tokens.marks_of_turns.intersection(ids)) < 2
         yield Fault("eos-not-trained", "packed" if is_packed else "absent", [last])
 
 
-def _run(values: Sequence[int], value: int) -> int:
+def _run(values: Iterable[int], value: int) -> int:
     """How many of the first values equal `value`."""
     return len(list(takewhile(value.__eq__, values)))
 
@@ -187,6 +193,7 @@ def _read_tokens(tokenizer: LoadedTokenizer) -> _Tokens:
         opening=frozenset([role["bos"], role["cls"]]),
         ending=frozenset([role["sep"], *tokenizer.end_ids]),
         closing=closing_ids(tokenizer),
+        marks_of_turns=tokenizer.special_ids if tokenizer.chat_template else frozenset(),
         pad=pad,
         pad_is_eos=pad in tokenizer.end_ids,
         usual_padding=frozenset([pad, role["eos"], role["unk"], 0]),

@@ -86,6 +86,10 @@ def with_texts(message: Message, texts: list[str]) -> Message:
     return message | {"content": texts[0]} if isinstance(content, str) else message
 
 
+def reasoning_fields(message: Message) -> list[str]:
+    return [name for name in ("reasoning_content", "thinking", "reasoning") if message.get(name)]
+
+
 def functions_called(message: Message) -> list[dict[str, Any]]:
     """The name and arguments of each tool call."""
     functions = (call.get("function", call) for call in message.get("tool_calls", ()))

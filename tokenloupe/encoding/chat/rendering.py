@@ -4,22 +4,29 @@ A template does not say where it put things. Most messages are simply found in t
 again with one thing changed, and see what changes.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from tokenloupe.core.affixes import common_affixes, common_prefix
+from tokenloupe.core.affixes import common_affixes
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.rows import Region, Span
 from tokenloupe.encoding.chat.forms import other_forms
-from tokenloupe.encoding.chat.messages import Conversation, Message, functions_called, role_of, texts_of, with_texts
-from tokenloupe.encoding.chat.template import ChatTemplate, TemplateFailedError, any_of
+from tokenloupe.encoding.chat.messages import (
+    Conversation,
+    Message,
+    functions_called,
+    reasoning_fields,
+    role_of,
+    texts_of,
+    with_texts,
+)
+from tokenloupe.encoding.chat.replies import ReplyFinder
+from tokenloupe.encoding.chat.template import ChatTemplate, TemplateFailedError
 
 _STAND_IN = "\ufdd0"  # A noncharacter, which no template writes.
-_REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 
 
 class Omission(NamedTuple):
@@ -62,9 +69,13 @@ class _Renderer:
         ]
 
     def rendering(self) -> Rendering:
-        regions = sorted(self._locate_texts())
+        regions = sorted(self._locate_texts(), key=lambda region: region.start)
         self._check_tools_and_reasoning()
-        replies = self._replies(regions)
+        messages, calls = (
+            {one.message for one in self.dropped if one.what == what} for what in ("message", "tool call")
+        )
+        finder = ReplyFinder(self.template, self.messages, self.text, self._run, messages, calls)
+        replies = [(span, region) for span, region in finder.replies(regions) if span[0] < span[1]]
         trained = self.blocks if self.template.has_generation_blocks else [span for span, _ in replies]
         regions = sorted([*regions, *(region for _, region in replies if region)], key=lambda region: region.start)
         has_blocks, dropped = self.template.has_generation_blocks, tuple(dict.fromkeys(self.dropped))
@@ -124,7 +135,7 @@ class _Renderer:
                     == self.text
                 ):
                     self.dropped.append(Omission("tools"))
-        if not any(message.get("tool_calls") or _reasoning_fields(message) for message in self.messages):
+        if not any(message.get("tool_calls") or reasoning_fields(message) for message in self.messages):
             return
         marked = deepcopy(self.messages)
         marks: dict[str, Omission] = {}
@@ -132,75 +143,11 @@ class _Renderer:
             for function in functions_called(message):
                 function["name"] = f"tokenloupe{len(marks)}mark"
                 marks[function["name"]] = Omission("tool call", index)
-            if fields := _reasoning_fields(message):
+            if fields := reasoning_fields(message):
                 message.update(dict.fromkeys(fields, f"tokenloupe{len(marks)}mark"))
                 marks[message[fields[0]]] = Omission("reasoning", index)
         if (other := self._run(marked, self.add_generation_prompt)) is not None:
             self.dropped += [omission for mark, omission in marks.items() if mark not in other]
-
-    def _replies(self, regions: Sequence[Region]) -> list[tuple[Span, Region | None]]:
-        """Each reply through its closing token, and a region for it if it is more than its text."""
-        by_message: dict[int, list[Region]] = {}
-        for region in regions:
-            by_message.setdefault(region.message, []).append(region)
-        next_starts = dict(zip(regions, [*(region.start for region in regions[1:]), len(self.text)], strict=False))
-        replies: list[tuple[Span, Region | None]] = []
-        anchor = None
-        for index, message in enumerate(self.messages):
-            own = by_message.get(index)
-            if message["role"] == "assistant" and own and _is_plain(message):
-                replies.append(((own[0].start, self._close(own[-1].end, next_starts[own[-1]])), None))
-            elif message["role"] == "assistant" and (own or Omission("message", index) not in self.dropped):
-                last = own[-1] if own else anchor
-                limit = next_starts[last] if last else regions[0].start if regions else len(self.text)
-                start = self._reply_start(index, anchor)
-                start = min(start, own[0].start) if own else start
-                end = self._calls_end(index, start, limit) or (own[-1].end if own else start)
-                end = max(end, own[-1].end) if own else end
-                region = Region(start, end, "messages", index, None, "assistant")
-                replies.append(((start, self._close(end, limit)), region))
-            anchor = own[-1] if own else anchor
-        return [reply for reply in replies if reply[0][0] < reply[0][1]]
-
-    def _reply_start(self, index: int, anchor: Region | None) -> int:
-        """Where the generation prompt for this reply would end. `anchor` is the last text before it."""
-        prompt, start = self._run(self.messages[:index], True) or "", 0
-        if anchor:
-            written = self.text[anchor.start : anchor.end].rstrip()
-            start = anchor.start + len(written)
-            prompt = _after_last(prompt, written, self.text[start:])
-        shared = common_prefix(prompt, self.text[start : start + len(prompt)])
-        if shared < len(prompt):  # "<think>" and "<tool_call>" part ways inside a tag.
-            shared = len(re.sub(r"(?<![^\s>\]])[^\s>\]]++\Z", "", prompt[:shared]))
-        return start + shared
-
-    def _calls_end(self, index: int, start: int, limit: int) -> int | None:
-        """Where a reply's tool calls end, before the token that closes the turn."""
-        functions = functions_called(self.messages[index])
-        if not functions or Omission("tool call", index) in self.dropped:
-            return None
-        name, turns = str(functions[-1].get("name")), self._run(self.messages[: index + 1], False) or ""
-        ending = turns[turns.rfind(name) :].rstrip()
-        if name in turns and (found := self.text.find(ending, start, limit)) >= 0:
-            closer = max(
-                (token for token in self.template.closing_tokens if ending.endswith(token)), key=len, default=""
-            )
-            start, limit = found, found + len(ending) - len(closer)
-        stop = any_of(self.template.stop_tokens).search(self.text, start, limit)
-        return stop.start() if stop else limit
-
-    def _close(self, end: int, limit: int) -> int:
-        """Move from the end of a reply past the special token that closes it, if there is one before `limit`."""
-        closing, stops = any_of(self.template.closing_tokens), any_of(self.template.stop_tokens)
-        gap = self.text[end:limit]
-        closer = closing.match(gap, len(gap) - len(gap.lstrip())) or stops.search(gap)
-        # Cohere writes <|END_RESPONSE|><|END_OF_TURN_TOKEN|>, and stops on the second.
-        while closer and closer[0] not in self.template.stop_tokens:
-            following = closing.match(gap, closer.end())
-            if not following or not (following[0] in self.template.stop_tokens or "end" in following[0].lower()):
-                break
-            closer = following
-        return end + closer.end() if closer else end
 
 
 def _run_adapting(
@@ -230,25 +177,6 @@ def _search_backward(text: str, pieces: Sequence[str]) -> list[int]:
         starts.append(text.rfind(piece, 0, reached))
         reached = reached if starts[-1] < 0 else starts[-1]
     return starts[::-1]
-
-
-def _after_last(prompt: str, written: str, following: str) -> str:
-    """What follows a message in a prompt. A message such as "a" also occurs in the header after it."""
-    endings: list[str] = []
-    end = len(prompt)
-    while len(endings) < 20 and (found := prompt.rfind(written, 0, end)) >= 0:
-        endings.append(prompt[found + len(written) :])
-        end = found + len(written) - 1
-    return max(endings, key=lambda ending: common_prefix(ending, following), default="")
-
-
-def _reasoning_fields(message: Message) -> list[str]:
-    return [name for name in _REASONING_FIELDS if message.get(name)]
-
-
-def _is_plain(message: Message) -> bool:
-    has_reasoning = _reasoning_fields(message) or any("</think>" in text for text in texts_of(message))
-    return not has_reasoning and not message.get("tool_calls")
 
 
 def _has_other_parts(message: Message) -> bool:

@@ -1,10 +1,8 @@
 """How was this word split? Each model's algorithm, redone slowly so that its steps can be shown."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding.result import Encoded
@@ -13,7 +11,6 @@ from tokenloupe.explaining.splitting.selection import most_telling_character, wo
 from tokenloupe.explaining.splitting.steps import Step, UntraceableError
 from tokenloupe.explaining.splitting.unigram import unigram_steps
 from tokenloupe.explaining.splitting.wordpiece import wordpiece_steps
-from tokenloupe.explaining.stages import pre_tokenize
 
 __all__ = ["Step", "Trace", "trace_selection", "trace_word"]
 

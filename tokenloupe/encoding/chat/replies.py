@@ -1,0 +1,100 @@
+"""Where each reply starts and ends in a rendered conversation, which is what trains when no block marks it."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from tokenloupe.core.affixes import common_prefix
+from tokenloupe.core.rows import Region, Span
+from tokenloupe.encoding.chat.messages import Message, functions_called, reasoning_fields, texts_of
+from tokenloupe.encoding.chat.template import ChatTemplate, any_of
+
+_MAX_OCCURRENCES_TRIED = 20
+
+
+@dataclass(frozen=True)
+class ReplyFinder:
+    template: ChatTemplate
+    messages: list[Message]
+    text: str
+    run: Callable[[list[Message], bool], str | None]
+    """Render other messages, with or without a generation prompt."""
+    dropped_messages: Collection[int | None]
+    dropped_calls: Collection[int | None]
+
+    def replies(self, regions: Sequence[Region]) -> Iterator[tuple[Span, Region | None]]:
+        """Each reply through its closing token, and a region for it if it is more than its text."""
+        by_message: dict[int, list[Region]] = {}
+        for region in regions:
+            by_message.setdefault(region.message, []).append(region)
+        starts = [*(region.start for region in regions), len(self.text)]
+        next_start = dict(zip([None, *regions], starts, strict=True))
+        previous = None
+        for index, message in enumerate(self.messages):
+            own = by_message.get(index)
+            last = own[-1] if own else previous
+            if message["role"] == "assistant" and own and _is_plain(message):
+                yield (own[0].start, self._close(own[-1].end, next_start[last])), None
+            elif message["role"] == "assistant" and (own or index not in self.dropped_messages):
+                start = self._start(index, previous)
+                end = self._end_of_calls(index, start, next_start[last]) or start
+                if own:
+                    start, end = min(start, own[0].start), max(end, own[-1].end)
+                yield (
+                    (start, self._close(end, next_start[last])),
+                    Region(start, end, "messages", index, None, "assistant"),
+                )
+            previous = last
+
+    def _start(self, index: int, previous: Region | None) -> int:
+        """Where the generation prompt for this reply would end. `previous` is the last text before it."""
+        prompt, start = self.run(self.messages[:index], True) or "", 0
+        if previous:
+            written = self.text[previous.start : previous.end].rstrip()
+            start = previous.start + len(written)
+            prompt = _after_last(prompt, written, self.text[start:])
+        shared = common_prefix(prompt, self.text[start : start + len(prompt)])
+        if shared < len(prompt):  # "<think>" and "<tool_call>" part ways inside a tag.
+            shared = len(re.sub(r"(?<![^\s>\]])[^\s>\]]++\Z", "", prompt[:shared]))
+        return start + shared
+
+    def _end_of_calls(self, index: int, start: int, limit: int) -> int | None:
+        """Where a reply's tool calls end, before the token that closes the turn."""
+        functions = functions_called(self.messages[index])
+        if not functions or index in self.dropped_calls:
+            return None
+        name, turns = str(functions[-1].get("name")), self.run(self.messages[: index + 1], False) or ""
+        ending = turns[turns.rfind(name) :].rstrip()
+        if name in turns and (found := self.text.find(ending, start, limit)) >= 0:
+            closer = max(filter(ending.endswith, self.template.closing_tokens), key=len, default="")
+            start, limit = found, found + len(ending) - len(closer)
+        stop = any_of(self.template.stop_tokens).search(self.text, start, limit)
+        return stop.start() if stop else limit
+
+    def _close(self, end: int, limit: int) -> int:
+        """Move from the end of a reply past the special token that closes it, if there is one before `limit`."""
+        closing, stops = any_of(self.template.closing_tokens), self.template.stop_tokens
+        gap = self.text[end:limit]
+        closer = closing.match(gap, len(gap) - len(gap.lstrip())) or any_of(stops).search(gap)
+        # Cohere writes <|END_RESPONSE|><|END_OF_TURN_TOKEN|>, and stops on the second.
+        while closer and closer[0] not in stops:
+            following = closing.match(gap, closer.end())
+            if not following or not (following[0] in stops or "end" in following[0].lower()):
+                break
+            closer = following
+        return end + closer.end() if closer else end
+
+
+def _is_plain(message: Message) -> bool:
+    has_reasoning = reasoning_fields(message) or any("</think>" in text for text in texts_of(message))
+    return not has_reasoning and not message.get("tool_calls")
+
+
+def _after_last(prompt: str, written: str, following: str) -> str:
+    """What follows a message in a prompt. A message such as "a" also occurs in the header after it."""
+    endings: list[str] = []
+    end = len(prompt)
+    while len(endings) < _MAX_OCCURRENCES_TRIED and (found := prompt.rfind(written, 0, end)) >= 0:
+        endings.append(prompt[found + len(written) :])
+        end = found + len(written) - 1
+    return max(endings, key=lambda ending: common_prefix(ending, following), default="")
