@@ -8,7 +8,7 @@ import pytest
 from tests.support import ROOT
 from tokenloupe.cli import main
 from tokenloupe.core.settings import DEFAULTS
-from tokenloupe.findings import _RULES
+from tokenloupe.findings.codes import CODES
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 
@@ -48,5 +48,5 @@ def test_every_finding_and_setting_is_documented():
     def first_cells(name):
         return set(re.findall(r"^\| `([\w-]+)`", PAGES[name].read_text(encoding="utf-8"), re.MULTILINE))
 
-    assert first_cells("findings.md") == {rule.__name__.replace("_", "-") for rule in _RULES}
+    assert first_cells("findings.md") == set(CODES)
     assert first_cells("interface.md") >= set(DEFAULTS)

@@ -53,6 +53,9 @@ class Search:
     def summary(self) -> str:
         if not self.matches:
             return "It does not occur in the input. The search is exact, letter case and spaces included."
+        if self.total == 1:
+            is_same = self.matches[0].is_same
+            return "It occurs once, with " + ("the same IDs." if is_same else "other IDs, so a search by ID misses it.")
         places = count(self.total, "place")
         among = "" if self.total == len(self.matches) else f" of the first {len(self.matches):,}"
         if differing := sum(not match.is_same for match in self.matches):
