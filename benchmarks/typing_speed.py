@@ -30,8 +30,8 @@ WORK = {
 }
 _WARM_UP_KEYS = 4
 
-_TEXT_AREA_PAGE = """<textarea aria-label="Text" rows="3" spellcheck="false" 
-style="width: 1100px; font: 16px sans-serif" oninput="this.dataset.edits = +this.dataset.edits + 1" data-edits="1"></textarea>"""
+_TEXT_AREA_PAGE = """<textarea aria-label="Text" rows="3" spellcheck="false" data-edits="1"
+style="width: 1100px; font: 16px sans-serif" oninput="this.dataset.edits = +this.dataset.edits + 1"></textarea>"""
 _OUTPUTS = {
     "Explore": "document.querySelector('.tl-token-view')?.dataset.total",
     "echo": "document.querySelector('[data-testid=stText]')?.textContent",

@@ -34,11 +34,10 @@ def fill(result: Encoded) -> list[tuple[int, range]]:
         listed = sorted(search.matches, key=lambda match: match.is_same)[:_MAX_LISTED]
         lines = [Line(_chips(result, search.input_ids), "Alone", note=search.summary)]
         lines += [
-            Line(_chips(result, one.input_ids, one.is_same), sublabel=_place(result, one), note=one.note)
-            for one in listed
+            Line(_chips(result, one.input_ids, one.is_same), _place(result, one), note=one.note) for one in listed
         ]
         if unlisted := search.total - len(listed):
-            lines.append(Line([], sublabel=f"and {count(unlisted, 'more place')}"))
+            lines.append(Line([], note=f"And {count(unlisted, 'more place')}."))
         chips.chip_lines(lines, key="found")
         return [
             (match.row, range(match.position, match.position + len(match.input_ids)))
@@ -56,5 +55,5 @@ def _chips(result: Encoded, ids: Sequence[int], is_same: bool = True) -> list[Ch
 
 def _place(result: Encoded, match: Match) -> str:
     if match.position is None or match.row is None:
-        return f"at character {match.start:,}"
-    return f"at position {match.position:,}" + (f" of row {match.row + 1:,}" if len(result.rows) > 1 else "")
+        return f"At character {match.start:,}"
+    return f"At position {match.position:,}" + (f" of row {match.row + 1:,}" if len(result.rows) > 1 else "")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from components.explore import find_box
 from components.explore.latest import Latest, latest
+from components.explore.presenting_bar import shows_split
 from components.explore.table_tab import fill_table
 from components.shell import live
 from components.shell.state import workspace
@@ -30,7 +31,8 @@ def results(tokenizer: LoadedTokenizer | None) -> None:
     notices.slot("findings")
     switch = Fix(f"Switch to {picker.short_name(CHAT_CHECKPOINT)}", {"checkpoint": CHAT_CHECKPOINT})
     offers = [switch] if CHAT_CHECKPOINT in picker.names() else []
-    live.draw_with(lambda: _draw(tokenizer, offers) if tokenizer else None)
+    # The tokens would give away the split that a class is to predict.
+    live.draw_with(lambda: _draw(tokenizer, offers) if tokenizer and not shows_split() else None)
 
 
 def _draw(tokenizer: LoadedTokenizer, chat_offers: Sequence[Fix]) -> None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from components.shell.state import workspace
 from components.widgets import notices
 from components.widgets.chips import Chip, Line, Look, chip_lines
 from tokenloupe.core.pieces import show_characters
@@ -26,7 +27,7 @@ def split_tab(result: Encoded, selection: tuple[int, int] | None) -> None:
         st.caption("Type a word above, then click any of its tokens to see how it was split.")
         return
     method = _METHODS.get(result.tokenizer.algorithm.removeprefix("Byte-level "), "")
-    st.caption(f"{method} Click any token above to follow its word.")
+    st.caption(method if workspace.current().present else f"{method} Click any token above to follow its word.")
     show_trace(trace, key="split")
 
 

@@ -3,6 +3,7 @@
 import { channel } from "./channel.js";
 import { announce, listen, make, mountOnce } from "./dom.js";
 import { isConnected, onReconnection } from "./internals.js";
+import { askForRun } from "./runs.js";
 
 const LONGEST_HOLD_MS = 2000;
 const FAILURES_TO_REPORT = 4;
@@ -15,7 +16,7 @@ const NOT_KEPT = "This browser cannot keep all of your text, so a reload would l
 
 const banner = Object.assign(make("div", "tl-banner"), { role: "alert" });
 const problems = {};
-let runPage = () => {};
+let setValue = () => {};
 let stopPresenting = () => {};
 let heldClick = null;
 
@@ -62,7 +63,7 @@ function start() {
   addEventListener("keydown", present);
   listen("reply", undefined, (reply) => {
     report("connection", reply.problem);
-    if (reply.needs_run) runPage();
+    if (reply.needs_run) askForRun("page", (...value) => setValue(...value));
     if (reply.download) Object.assign(make("a"), { href: reply.download, download: "" }).click();
     if (!channel.isWaiting) releaseClick();
   });
@@ -76,16 +77,16 @@ function start() {
   addEventListener("click", (event) => event.isTrusted || (heldClick = null), { capture: true });
   addEventListener("hashchange", (event) => followHash(event.newURL));
   // After a reconnection Streamlit waits for a run, and only a run tells a new server's token.
-  onReconnection(() => runPage());
-  // Streamlit has taken the # out of the address by now.
-  followHash(performance.getEntriesByType("navigation")[0].name);
+  onReconnection(() => setValue("run", performance.now()));
+  // Streamlit has usually taken the # out of the address by now.
+  followHash(location.hash ? location.href : performance.getEntriesByType("navigation")[0].name);
 }
 
 export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
   // A server that came back with other scripts needs a fresh page, which gets this one's state from storage.
   if ((window.tokenloupeScripts ?? import.meta.url) !== import.meta.url) return location.reload();
   mountOnce(parentElement, () => parentElement.appendChild(banner));
-  runPage = () => setStateValue("run", performance.now());
+  setValue = setStateValue;
   stopPresenting = () => setTriggerValue("escape", true);
   if (data.startsOver) return channel.startOver();
   document.documentElement.classList.toggle("tl-presenting", data.presents);

@@ -2,9 +2,13 @@
 
 import { channel } from "./channel.js";
 import { drawNewest } from "./dom.js";
+import { noteRun } from "./runs.js";
 
 export function component(draw) {
-  return (mounted) => (mounted.data.slot ? fillSlot(draw, mounted) : drawNewest(draw, mounted));
+  return (mounted) => {
+    noteRun();
+    return mounted.data.slot ? fillSlot(draw, mounted) : drawNewest(draw, mounted);
+  };
 }
 
 function fillSlot(draw, { parentElement, data: { slot } }) {

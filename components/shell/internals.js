@@ -11,6 +11,14 @@ export function onReconnection(handler) {
   observer.observe(app(), { attributeFilter: ["data-test-connection-state"] });
 }
 
+export function isRunning() {
+  return app().dataset.testScriptState !== "notRunning";
+}
+
+export function onRunningChange(handler) {
+  new MutationObserver(handler).observe(app(), { attributeFilter: ["data-test-script-state"] });
+}
+
 // The element that scrolls the page.
 export function mainArea() {
   return document.querySelector('[data-testid="stMain"]');

@@ -256,7 +256,7 @@ def test_presenting_fits_a_projector_and_hides_what_the_class_is_to_guess(visit)
     assert token(page, 101).evaluate("token => parseFloat(getComputedStyle(token).fontSize)") > 18
     page.get_by_text("Split", exact=True).click()
     expect(page.get_by_text("Step 1 of")).to_be_visible()
-    page.locator(".tl-budget").click()
+    page.get_by_text("The word to split").click()
     page.keyboard.press("ArrowRight")
     expect(page.get_by_text("Step 2 of")).to_be_visible()
     page.wait_for_function(fits)

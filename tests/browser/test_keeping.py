@@ -54,7 +54,7 @@ def test_a_conversation_survives_a_change_of_page_and_a_reload_until_start_over(
     assert page.evaluate("[JSON.parse(sessionStorage.tokenloupe).version, localStorage.tokenloupe]") == [1, None]
     page.get_by_role("button", name="Start over").click()
     page.get_by_role("button", name="Clear everything").click()
-    expect(box(page)).to_have_value("What is unhappiness? Tokenisation lost my 🦉.")
+    expect(box(page)).to_have_value("What is unhappiness? Tokenisation lost my 🦉")
 
 
 class Line:

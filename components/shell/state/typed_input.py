@@ -18,7 +18,7 @@ Speaker = Literal["system", "user", "assistant", "tool"]
 OptionalBox = Literal["text_target", "answer", "tools", "chat_template", "ids_text"]
 
 MAX_MESSAGE_BOXES = 30
-OPENING_TEXT = "What is unhappiness? Tokenisation lost my 🦉."
+OPENING_TEXT = "What is unhappiness? Tokenisation lost my 🦉"
 OPENING_TEXTS = {
     "text": OPENING_TEXT,
     "prompt": "Q: Name a river.\nA:",

@@ -46,7 +46,6 @@ def live_text(
         "revision": box.revision,
         "text": box.text if box.is_initial or len(box.text) <= _LONGEST_SENT_WITH_A_RUN else None,
         "reruns": reruns,
-        "lastRun": _mount.sent(f"box_{key}").get("run"),
     }
     _mount(key=f"box_{key}", data=data, on_run_change=ignore)
     return box.text

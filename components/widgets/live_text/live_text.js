@@ -1,9 +1,8 @@
 import { channel } from "../../shell/channel.js";
 import { announce, listen, make, mountOnce } from "../../shell/dom.js";
 import { MAX_SENT_CHARACTERS } from "../../shell/drafts.js";
+import { askForRun, withdraw } from "../../shell/runs.js";
 import { boxOffsets, codePointAtOffset } from "./text_offsets.js";
-
-const RERUN_PATIENCE_MS = 1500;
 
 class LiveText {
   constructor(parent, name) {
@@ -31,7 +30,7 @@ class LiveText {
     this.input.onkeyup = (event) => /^(Arrow|Home|End|Page)/.test(event.key) && this.point(this.input.selectionStart);
     listen("reply", this.closer.signal, () => {
       this.showDraft();
-      this.askForRun();
+      this.followEdit();
     });
     listen("mark-source", this.closer.signal, ({ places, reveal }) => {
       this.mark(
@@ -56,7 +55,6 @@ class LiveText {
     channel.belongTo(data.visit);
     channel.drafts.offer(this.name, data.revision, data.text);
     this.showDraft();
-    if (data.lastRun === this.askedRun) this.finishRun();
   }
 
   showDraft() {
@@ -82,19 +80,11 @@ class LiveText {
     this.forgetLayout();
   }
 
-  // Once the server has an edit, Streamlit draws its effect. One run is asked for at a time.
-  askForRun() {
-    if (!this.reruns || !this.isAhead || this.askedRun || !channel.isOpen) return;
+  // Once the server has an edit, Streamlit draws its effect.
+  followEdit() {
+    if (!this.reruns || !this.isAhead) return;
     this.isAhead = channel.isWaiting;
-    this.askedRun = Math.round(performance.now());
-    this.setStateValue("run", this.askedRun);
-    this.timer = setTimeout(() => this.finishRun(), RERUN_PATIENCE_MS);
-  }
-
-  finishRun() {
-    clearTimeout(this.timer);
-    this.askedRun = undefined;
-    if (!channel.isWaiting) this.askForRun();
+    askForRun(this, (...value) => this.setStateValue(...value));
   }
 
   forgetLayout() {
@@ -152,7 +142,7 @@ class LiveText {
 
   close() {
     this.closer.abort();
-    clearTimeout(this.timer);
+    withdraw(this);
   }
 }
 

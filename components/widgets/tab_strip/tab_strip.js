@@ -1,4 +1,5 @@
 import { listen, make, mountOnce } from "../../shell/dom.js";
+import { askForRun, withdraw } from "../../shell/runs.js";
 
 const PAUSE_MS = 150;
 const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
@@ -26,7 +27,7 @@ function createStrip(parent, { label }) {
 export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
   const strip = mountOnce(parentElement, () => createStrip(parentElement, data));
   strip.open = (name) => setTriggerValue("open", name);
-  strip.follow = () => data.followsTyping && setStateValue("run", performance.now());
+  strip.follow = () => data.followsTyping && askForRun(strip, setStateValue);
   if (strip.textContent !== data.names.join("")) {
     strip.replaceChildren(...data.names.map((name) => Object.assign(make("button", "", name), { role: "tab" })));
   }
@@ -44,6 +45,7 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
   namePanel();
   return () => {
     strip.closer.abort();
+    withdraw(strip);
     clearTimeout(strip.waiting);
     clearTimeout(strip.pause);
   };

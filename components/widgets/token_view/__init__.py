@@ -54,6 +54,9 @@ def token_view(
         found=found,
     )
 
+    if is_target:  # Its IDs are the labels, and the model gets no mask for them.
+        model.lanes = model.lanes[:1]
+
     def switch_view() -> None:
         if on_view and (layout := sent().get("view")) in ("lanes", "prose"):
             on_view(layout)

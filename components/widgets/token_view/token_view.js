@@ -45,6 +45,7 @@ class TokenView {
     this.component = component;
     const data = (this.data = component.data);
     const hadFocus = this.scroller.drawn.contains(document.activeElement);
+    const currentId = this.tokenAt(this.current)?.id;
     this.drawBudget(data);
     if (data.is_prose !== this.root.classList.contains("tl-prose")) this.scroller.pixelsPerToken = 0;
     this.root.classList.toggle("tl-prose", data.is_prose);
@@ -53,6 +54,7 @@ class TokenView {
     this.scroller.update(data.start, data.total, () => this.rows.draw(data));
     this.root.dataset.total = data.total;
     this.scroller.element.classList.toggle("tl-empty-list", data.total === 0);
+    if (!hadFocus && this.tokenAt(this.current)?.id !== currentId) this.current = undefined;
     this.markCurrent();
     this.describe(this.tokenAt(this.current));
     if (hadFocus) this.tokenAt(this.current)?.element.focus({ preventScroll: true });
@@ -183,6 +185,7 @@ class TokenView {
       : hint(this.data);
     if (key === this.described) return;
     this.described = key;
+    this.detail.classList.toggle("tl-hint", !token);
     if (!token) return this.detail.replaceChildren(key);
     const parts = describeToken(token, this.data);
     if (token.place === this.current && this.canExplain(token)) {
