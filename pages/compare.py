@@ -1,20 +1,20 @@
 """Where do these tokenizers, or these two texts, differ?"""
 
+from typing import get_args
+
 import streamlit as st
 
 from components.compare.contract_view import contract_view
 from components.compare.texts_view import texts_view
 from components.compare.tokenizers_view import tokenizers_view
+from components.shell.state.compare import CompareState, Tab
 from components.widgets import notices, picker
-from tokenloupe.core.errors import TokenloupeError
+from components.widgets.own_tokenizers import own_tokenizers
 
 VIEWS = {"Side by side": tokenizers_view, "Two texts": texts_view, "Can one replace the other?": contract_view}
+TABS = get_args(Tab)
 
-tokenizer = picker.picker()
-for view, tab in zip(VIEWS.values(), st.tabs(list(VIEWS), key="compare_tab", on_change="rerun"), strict=True):
-    if tab.open:
-        with tab:
-            try:
-                view(tokenizer)
-            except TokenloupeError as error:
-                notices.error(error, key="compare_error")
+state, tokenizer = CompareState.current(), picker.picker()
+with st.tabs(TABS, **state.bind("tab"))[TABS.index(state.tab)], notices.catching("compare_error"):
+    VIEWS[state.tab](tokenizer)
+own_tokenizers()

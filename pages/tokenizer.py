@@ -1,27 +1,30 @@
-"""What is in this tokenizer? Can I load, change and save my own?"""
+"""What is in this tokenizer, and what is wrong with it? Can I load, change and save my own?"""
+
+from typing import get_args
 
 import streamlit as st
 
+from components.shell.state.tokenizer import Tab, TokenizerState
+from components.tokenizer.check_view import check_command, check_view
 from components.tokenizer.editing_view import editing_view
 from components.tokenizer.facts_view import facts_view
 from components.tokenizer.saving_view import saving_view
 from components.tokenizer.upload_view import upload_view
 from components.tokenizer.vocabulary_view import vocabulary_view
 from components.widgets import notices, picker
-from tokenloupe.core.errors import TokenloupeError
+from components.widgets.own_tokenizers import own_tokenizers
 
 VIEWS = {"Facts": facts_view, "Vocabulary": vocabulary_view, "Add tokens": editing_view, "Save": saving_view}
-UPLOAD = "Load your own"
-TABS = (*VIEWS, UPLOAD)
+TABS = get_args(Tab)
 
-tokenizer = picker.picker()
-for name, tab in zip(TABS, st.tabs(TABS, key="tokenizer_tab", on_change="rerun"), strict=True):
-    if tab.open:
-        with tab:
-            try:
-                if name == UPLOAD:
-                    upload_view()
-                elif tokenizer:
-                    VIEWS[name](tokenizer)
-            except TokenloupeError as error:
-                notices.error(error, key="tokenizer_error")
+state, tokenizer = TokenizerState.current(), picker.picker()
+own_tokenizers()
+with st.container(), notices.catching("check_error"):
+    if tokenizer:
+        check_command(tokenizer)
+        check_view(tokenizer)
+with st.tabs(TABS, **state.bind("tab"))[TABS.index(state.tab)], notices.catching("tokenizer_error"):
+    if state.tab == "Load your own":
+        upload_view()
+    elif tokenizer:
+        VIEWS[state.tab](tokenizer)

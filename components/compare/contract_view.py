@@ -1,11 +1,13 @@
 """Two tokenizers as a contract: what changed, and whether one can replace the other."""
 
 import weakref
+from functools import partial
 from typing import Literal
 
 import streamlit as st
 
 from components.shell.state import workspace
+from components.shell.state.compare import CompareState
 from components.shell.synced import synced
 from components.widgets import notices, picker
 from components.widgets.columns import diff_view
@@ -14,7 +16,6 @@ from components.widgets.table import table
 from tokenloupe.comparing.replacement import Answer, Replacement, check_replacement
 from tokenloupe.comparing.token_diff import diff
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.core.wording import quoted
 
 _TONES: dict[Answer, Literal["success", "warning", "error"]] = {
     "yes": "success",
@@ -37,9 +38,12 @@ def contract_view(old: LoadedTokenizer | None) -> None:
     result = _checked(old, new)
     verdict = result.verdict
     notices.show([notices.Notice(verdict.headline, verdict.reason, _TONES[verdict.answer])], key="verdict")
-    if witness := result.witness:
-        st.text(f"For example, {' paired with '.join(map(quoted, witness.texts))}:")
-        diff_view(diff(witness.old_ids, witness.new_ids), {"Now": old, "Replacement": new}, key="witness")
+    for key, witness in (("witness", result.witness), ("chat_witness", result.chat_witness)):
+        if witness:
+            st.text(f"For example, {witness.example}:")
+            diff_view(
+                diff(witness.old_ids, witness.new_ids), {"Now": old, "Replacement": new}, key=key, figure="replacement"
+            )
     if result.changes.parts:
         rows = [(part.name, part.old, part.new, _EFFECTS[part.effect]) for part in result.changes.parts]
         tables(
@@ -50,10 +54,11 @@ def contract_view(old: LoadedTokenizer | None) -> None:
 
 
 def _choose_replacement() -> str | None:
-    state, chosen = workspace.current(), st.session_state.get("replacement")
+    state, compare = workspace.current(), CompareState.current()
+    chosen = compare.replacement
 
     def swap() -> None:
-        st.session_state["replacement"] = state.checkpoint
+        compare.replacement = state.checkpoint
         state.switch_to(str(chosen))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -65,7 +70,7 @@ def _choose_replacement() -> str | None:
             accept_new_options=not picker.is_restricted(),
             placeholder="Choose a tokenizer",
             width=380,
-            **synced("replacement", chosen, lambda name: st.session_state.update(replacement=name)),
+            **compare.bind("replacement"),
         )
         st.button("Swap the two", on_click=swap, disabled=name is None)
     return name
@@ -91,12 +96,14 @@ def _entries(result: Replacement) -> None:
     if not any(groups.values()):
         st.caption("The vocabularies are identical: no entry was added, removed or renumbered.")
         return
-    shown = st.segmented_control(
+    state = CompareState.current()
+    shown = state.entries if state.entries and groups[state.entries] else next(name for name in groups if groups[name])
+    st.segmented_control(
         "Entries",
-        list(groups),
-        default=next(name for name, changes in groups.items() if changes),
+        [name for name in groups if groups[name]],
         format_func=lambda name: f"{name}: {len(groups[name]):,}",
         required=True,
+        **synced("entries", shown, partial(setattr, state, "entries")),
     )
     changes = groups[shown]
 
@@ -107,5 +114,4 @@ def _entries(result: Replacement) -> None:
             "ID in the replacement": [change.new_id for change in changes[start:stop]],
         }
 
-    if changes:
-        table(len(changes), read, key=f"entries_{shown}_{len(changes)}", label=f"{shown} entries")
+    table(len(changes), read, key=f"entries_{shown}_{hash(result)}", label=f"{shown} entries")

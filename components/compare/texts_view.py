@@ -3,6 +3,7 @@
 import streamlit as st
 
 from components.shell.state import workspace
+from components.shell.synced import synced
 from components.widgets import notices
 from components.widgets.columns import diff_view
 from components.widgets.shared_texts import text_box
@@ -19,7 +20,7 @@ def texts_view(tokenizer: LoadedTokenizer | None) -> None:
         text_box()
     with right:
         text_box("pair")
-    st.pills("Make the second text from the first", list(VARIANTS), key="variant", on_change=_make_variant)
+    st.pills("Make the second text from the first", list(VARIANTS), **synced("variant", None, _make_variant))
     first, second = state.text, state.pair
     if not first and second is None:
         notices.note("", "Type two texts to see which tokens change.", key="no_texts")
@@ -30,11 +31,10 @@ def texts_view(tokenizer: LoadedTokenizer | None) -> None:
             *(encode(tokenizer, text, add_special_tokens=False).rows[0].input_ids for text in (first, second))
         )
         notices.show([_summary(first, second, blocks)], key="diff_summary")
-        diff_view(blocks, {"Text": tokenizer, "Second text": tokenizer}, key="text_diff")
+        diff_view(blocks, {"Text": tokenizer, "Second text": tokenizer}, key="text_diff", figure="two-texts")
 
 
-def _make_variant() -> None:
-    name, st.session_state["variant"] = st.session_state["variant"], None
+def _make_variant(name: str | None) -> None:
     state = workspace.current()
     if name:
         state.set_texts(state.text, VARIANTS[name](state.text))

@@ -1,8 +1,11 @@
 """One text under several tokenizers."""
 
+from functools import partial
+
 import streamlit as st
 
 from components.shell.state import workspace
+from components.shell.state.compare import MAX_RIVALS, CompareState
 from components.shell.synced import synced
 from components.widgets import notices, picker
 from components.widgets.columns import aligned_view
@@ -18,21 +21,23 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, listing
 from tokenloupe.loading.demo import DEMO_NAME
 
-MOST_TOKENIZERS = 6
 _FIRST_RIVALS = ("openai-community/gpt2", "google-t5/t5-small")
 
 
 def tokenizers_view(tokenizer: LoadedTokenizer | None) -> None:
     """The sidebar's checkpoint comes first. It is None if it failed to load."""
     state = workspace.current()
-    left, right = st.columns(2)
-    with left:
-        text_box()
-    with right:
+    text_box()
+    with st.sidebar:
         rivals = _choose_rivals(str(state.checkpoint))
+        st.toggle("Show IDs", **CompareState.current().bind("shows_ids"))
     text = state.text
     if not text or not rivals:
-        step = "Pick a tokenizer or a baseline to compare with." if text else "Type a text to see how each splits it."
+        step = (
+            "In the sidebar, pick a tokenizer or a baseline to compare with."
+            if text
+            else "Type a text to see how each splits it."
+        )
         notices.note("", step, key="compare_empty")
         return
     check_text(text, "The text")
@@ -42,33 +47,28 @@ def tokenizers_view(tokenizer: LoadedTokenizer | None) -> None:
     if drawn := {name: one.passage for name, one in splits.items() if one.passage is not None}:
         columns = align(text, passage, list(drawn.values()))
         differing = sum(column.differs for column in columns)
-        aligned_view(text, columns, list(drawn), show_ids=st.session_state.get("compare_ids", False), key="aligned")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(
-                f"They disagree on {count(differing, 'span')}, marked ≠."
-                if differing
-                else "No span is split in different ways."
-            )
-            st.toggle("Show IDs", key="compare_ids", persist_state="session")
+        st.caption(f"They disagree on {count(differing, 'span')}, marked ≠." if differing else "They all cut it alike.")
+        aligned_view(text, columns, list(drawn), show_ids=CompareState.current().shows_ids, key="aligned")
     if splits:
         tables([_counts(splits)], key="compare_counts")
 
 
 def _choose_rivals(current: str) -> list[str]:
     offered = [name for name in picker.names() if name != current]
-    if "rivals" not in st.session_state:
+    state = CompareState.current()
+    if state.rivals is None:
         # With the demo, the Hub is out of reach.
         usual = [] if current == DEMO_NAME else [name for name in _FIRST_RIVALS if name in offered]
-        st.session_state["rivals"] = usual or offered[: picker.is_restricted()] or list(BASELINES)
-    chosen = [name for name in st.session_state["rivals"] if name != current]
+        state.rivals = usual or (offered[:1] if picker.is_restricted() else []) or list(BASELINES)
+    chosen = [name for name in state.rivals if name != current]
     rivals: list[str] = st.multiselect(
         "Compare with",
         list(dict.fromkeys([*BASELINES, *offered, *chosen])),
         format_func=_label,
-        max_selections=MOST_TOKENIZERS - 1,
+        max_selections=MAX_RIVALS,
         accept_new_options=not picker.is_restricted(),
-        help="Up to five, beside the checkpoint in the sidebar.",
-        **synced("rivals", chosen, lambda names: st.session_state.update(rivals=names)),
+        help="Up to five, beside the checkpoint above.",
+        **synced("rivals", chosen, partial(setattr, state, "rivals")),
     )
     return rivals
 
@@ -77,7 +77,10 @@ def _choose_passage(text: str) -> Span:
     parts = passages(text)
     if len(parts) == 1:
         return parts[0]
-    return parts[st.number_input(f"Passage to draw, of {len(parts):,}", 1, len(parts), width=200) - 1]
+    state = CompareState.current()
+    state.passage = min(state.passage, len(parts))
+    st.number_input(f"Passage to draw, of {len(parts):,}", 1, len(parts), width=200, **state.bind("passage"))
+    return parts[state.passage - 1]
 
 
 def _split_all(

@@ -3,13 +3,15 @@
 import streamlit as st
 
 from components.shell.state import workspace
+from components.shell.state.tokenizer import TokenizerState
+from components.tokenizer.edits import BOX, clear_edits, typed_edits
+from components.tokenizer.saving_view import save_button
 from components.widgets import notices, picker
 from components.widgets.columns import diff_view
 from components.widgets.fact_tables import Cell, Table, tables
-from components.widgets.live_text import live_text, set_text
+from components.widgets.live_text import live_text
 from components.widgets.shared_texts import text_box
 from tokenloupe.comparing.token_diff import diff
-from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import visible
 from tokenloupe.encoding import encode
@@ -22,11 +24,12 @@ _FLAGS = {
     "special": "Match it before normalizing, and leave it out when decoding skips special tokens.",
 }
 _ROLES = {"pad_token": "Pad token", "mask_token": "Mask token"}
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 def editing_view(tokenizer: LoadedTokenizer) -> None:
-    tokens, roles = _controls()
+    _controls()
+    tokens, roles = typed_edits()
     if not tokens and not roles:
         step = "Type a word from the text as a new token, to see it become one piece. Only your copy changes."
         notices.note("", step, key="no_edits")
@@ -34,42 +37,38 @@ def editing_view(tokenizer: LoadedTokenizer) -> None:
     edited = edit(tokenizer, tokens, **roles)
     text = workspace.current().text
     before, after = (_ids(one, text, padded="pad_token" in roles) for one in (tokenizer, edited))
-    diff_view(diff(before, after), {"Before": tokenizer, "After": edited}, key="edit_diff")
+    diff_view(diff(before, after), {"Before": tokenizer, "After": edited}, key="edit_diff", figure="added-tokens")
     if tokens and before == after:
         st.caption("This text gets the same IDs as before. Put a new token into it to see a change.")
     tables([_changes(tokenizer, edited, tokens)], key="edit_changes")
     if edited.size > tokenizer.size:
-        rows = tokenizer.facts.embedding_rows or tokenizer.size
-        advice = (
-            f"Call model.resize_token_embeddings({edited.size}), then fine-tune" if edited.size > rows else "Fine-tune"
-        )
+        rows, needed = tokenizer.facts.embedding_rows or tokenizer.highest_id + 1, edited.highest_id + 1
+        advice = f"Call model.resize_token_embeddings({needed}), then fine-tune" if needed > rows else "Fine-tune"
         notices.note("The model has never seen the new IDs.", f"{advice} so that it learns them.", key="edit_note")
-    st.button("Use on every page", type="primary", on_click=_adopt, args=[edited])
-    if failure := st.session_state.pop("adopt_failure", None):
-        notices.error(failure, key="adopt_error")
+    with st.container(horizontal=True):
+        is_adopted = st.button("Use on every page", type="primary")
+        save_button(edited)
+    if is_adopted:
+        picker.adopt(edited)
+        clear_edits()
+        TokenizerState.current().tab = "Facts"
+        st.rerun()
     with st.expander("The same in Python"):
         st.code(editing_code(tokenizer.origin, tokens, **roles), wrap_lines=True)
 
 
-def _controls() -> tuple[list[NewToken], dict[str, str]]:
+def _controls() -> None:
+    state = TokenizerState.current()
     left, right = st.columns(2)
     with left:
-        lines = live_text("New tokens, one on each line", key="new_tokens", placeholder="unhappiness")
+        live_text("New tokens, one on each line", key=BOX, placeholder="unhappiness")
         with st.container(horizontal=True):
-            flags = {
-                name: st.checkbox(name, help=effect, key=f"edit_{name}", persist_state="session")
-                for name, effect in _FLAGS.items()
-            }
+            for name, effect in _FLAGS.items():
+                st.checkbox(name, help=effect, **state.bind(name))
     with right:
         text_box()
-        roles = {
-            role: column.text_input(
-                f"New {name.lower()}", placeholder="An entry, or a new one", key=f"edit_{role}", persist_state="session"
-            )
-            for column, (role, name) in zip(st.columns(2), _ROLES.items(), strict=True)
-        }
-    tokens = [NewToken(line, **flags) for line in dict.fromkeys(lines.split("\n")) if line]
-    return tokens, {role: token for role, token in roles.items() if token}
+        for column, (role, name) in zip(st.columns(2), _ROLES.items(), strict=True):
+            column.text_input(f"New {name.lower()}", placeholder="An entry, or a new one", **state.bind(f"new_{role}"))
 
 
 def _ids(tokenizer: LoadedTokenizer, text: str, *, padded: bool) -> list[int]:
@@ -91,21 +90,10 @@ def _changes(before: LoadedTokenizer, after: LoadedTokenizer, tokens: list[NewTo
     rows: list[tuple[Cell, ...]] = [
         *(
             ((visible(one.content),), place(before, one.content), place(after, one.content))
-            for one in tokens[:_MOST_LISTED]
+            for one in tokens[:_MAX_LISTED]
         ),
         *((name, holder(before, role), holder(after, role)) for role, name in _ROLES.items()),
         ("Entries", f"{before.size:,}", f"{after.size:,}"),
     ]
-    unlisted = f"{len(tokens) - _MOST_LISTED:,} more tokens are not listed." if len(tokens) > _MOST_LISTED else ""
+    unlisted = f"{len(tokens) - _MAX_LISTED:,} more tokens are not listed." if len(tokens) > _MAX_LISTED else ""
     return Table("Vocabulary", rows, ("Of", "Before", "After"), unlisted)
-
-
-def _adopt(edited: LoadedTokenizer) -> None:
-    try:
-        picker.adopt(edited)
-    except TokenloupeError as error:
-        st.session_state["adopt_failure"] = error
-        return
-    set_text("new_tokens", "")
-    st.session_state.update({f"edit_{role}": "" for role in _ROLES})
-    st.session_state["tokenizer_tab"] = "Facts"

@@ -2,28 +2,48 @@
 
 import streamlit as st
 
-from components.widgets import notices
 from components.widgets.fact_tables import Cell, Table, tables
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, visible
 from tokenloupe.describing.contract import Contract, read_contract
 
-_MOST_SPECIAL = 10
+_MAX_SPECIAL = 10
+_TALL_TEMPLATE = 1_000
 
 
 def facts_view(tokenizer: LoadedTokenizer) -> None:
     with st.spinner("Reading the tokenizer…"):
         contract = tokenizer.derived(read_contract)
-    if contract.embedding_rows and contract.highest_id >= contract.embedding_rows:
-        warning = notices.Notice(
-            "Some IDs have no embedding.",
-            f"IDs go up to {contract.highest_id:,}, and the model has {contract.embedding_rows:,} rows. "
-            f"Call model.resize_token_embeddings({contract.highest_id + 1}).",
-        )
-        notices.show([warning], key="facts_warning")
-    stages = Table("Stages", list(contract.stages.items()), wide=True)
-    sections = (_identity, _special_tokens, _sizes, _limits, _templates)
-    tables([*(section(contract) for section in sections), stages], key="facts")
+    stages = Table("Stages", list(contract.stages.items()))
+    sections = [_identity(contract), _special_tokens(contract), _sizes(contract), _limits(contract), _model(tokenizer)]
+    tables([*sections, stages, _templates(contract)], key="facts")
+    _chat_templates(tokenizer)
+
+
+def _chat_templates(tokenizer: LoadedTokenizer) -> None:
+    sources = tokenizer.chat_template
+    st.markdown("**Chat template**")
+    if not sources:
+        st.caption("None.")
+    for name, source in sources.items() if isinstance(sources, dict) else [("", sources)] if sources else []:
+        if name:
+            st.text(visible(name))
+        st.code(source, "jinja2", wrap_lines=True, height=400 if len(source) > _TALL_TEMPLATE else "content")
+
+
+def _model(tokenizer: LoadedTokenizer) -> Table:
+    facts, answers = tokenizer.facts, {True: "yes", False: "no", None: "unknown"}
+    rows: list[tuple[str, Cell]] = [
+        ("Causal: a token sees only those before it", answers[facts.is_causal]),
+        ("Generates text", answers[facts.generates]),
+    ]
+    if facts.generates is not False:
+        stops = [
+            visible(tokenizer.id_to_token(one)) if tokenizer.has_id(one) else f"ID {one}"
+            for one in sorted(facts.stop_ids)
+        ]
+        rows.append(("Stops on", tuple(stops) or "unknown"))
+    return Table("The model", rows)
 
 
 def _identity(contract: Contract) -> Table:
@@ -41,9 +61,7 @@ def _identity(contract: Contract) -> Table:
 
 def _special_tokens(contract: Contract) -> Table:
     named = sum(bool(special.roles) for special in contract.special_tokens)
-    shown = (
-        contract.special_tokens if len(contract.special_tokens) <= _MOST_SPECIAL else contract.special_tokens[:named]
-    )
+    shown = contract.special_tokens if len(contract.special_tokens) <= _MAX_SPECIAL else contract.special_tokens[:named]
     rows = [((visible(special.token),), special.id, ", ".join(special.roles)) for special in shown]
     hidden = len(contract.special_tokens) - len(shown)
     note = f"{hidden:,} more have no role. Vocabulary lists them under the kind Special." if hidden else ""

@@ -2,21 +2,32 @@
 
 import streamlit as st
 
+from components.tokenizer.edits import typed_edits
+from components.widgets.downloads import download_button
 from tokenloupe.core.python_code import literal
 from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import listing, quoted
+from tokenloupe.loading.editing import edit
 from tokenloupe.loading.saving import save_zip, saved_name
 
 
 def saving_view(tokenizer: LoadedTokenizer) -> None:
-    folder = saved_name(tokenizer)
+    tokens, roles = typed_edits()
     st.markdown("The zip holds this tokenizer with its options and added tokens. Unpacked, it gives the same IDs.")
-    st.download_button(
-        "Save as a zip",
-        lambda: save_zip(tokenizer),
-        f"{folder}.zip",
-        "application/zip",
-        type="primary",
-        on_click="ignore",
+    if tokens or roles:
+        tokenizer = edit(tokenizer, tokens, **roles)
+        typed = [quoted(token.content) for token in tokens] + [
+            f"{quoted(new)} as {role}" for role, new in roles.items()
+        ]
+        st.text(f"That includes what is typed under Add tokens: {listing(typed)}.")
+    save_button(tokenizer, type="primary")
+    folder = literal(saved_name(tokenizer))
+    st.code(
+        f"from transformers import AutoTokenizer\n\ntokenizer = AutoTokenizer.from_pretrained({folder})",
+        wrap_lines=True,
     )
-    code = f"from transformers import AutoTokenizer\n\ntokenizer = AutoTokenizer.from_pretrained({literal(folder)})"
-    st.code(code, wrap_lines=True)
+
+
+def save_button(tokenizer: LoadedTokenizer, type: str = "secondary") -> None:
+    name = f"{saved_name(tokenizer)}.zip"
+    download_button("Save as a zip", lambda: save_zip(tokenizer), name, "application/zip", type=type)

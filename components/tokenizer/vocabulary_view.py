@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import streamlit as st
 
+from components.shell.state.tokenizer import TokenizerState
 from components.widgets import notices
 from components.widgets.table import table
 from tokenloupe.core.pieces import read_piece
@@ -13,26 +14,33 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count
 from tokenloupe.describing.vocabulary import MAX_CHARTED_LENGTH, Vocabulary, read_vocabulary
 
-_MOST_BARS = 8
+_MAX_BARS = 8
 
 
 def vocabulary_view(tokenizer: LoadedTokenizer) -> None:
     with st.spinner("Reading the vocabulary…"):
         vocabulary = tokenizer.derived(read_vocabulary)
     text, kind, script = st.columns([2, 1, 1])
-    query = text.text_input(
-        "Search", placeholder="Text, an ID, or IDs such as 100-199", key="vocabulary_query", live=True
-    )
-    kinds = kind.multiselect("Kind", list(vocabulary.tally("kind")), placeholder="Any", key="vocabulary_kinds")
-    scripts = script.multiselect(
-        "Script", list(vocabulary.tally("script")), placeholder="Any", key="vocabulary_scripts"
-    )
-    found = vocabulary.search(query, tuple(kinds), tuple(scripts))
+    state = TokenizerState.current()
+    hint = "Text, an ID, or IDs such as 100-199"
+    text.text_input("Search", placeholder=hint, max_chars=1_024, live=True, **state.bind("query"))
+    # A filter that was set for another vocabulary stays in view, so that it can be cleared.
+    for place, column, field in ((kind, "kind", "kinds"), (script, "script", "scripts")):
+        options = dict.fromkeys([*vocabulary.tally(column), *getattr(state, field)])
+        place.multiselect(column.title(), list(options), placeholder="Any", **state.bind(field))
+    search = state.query, tuple(state.kinds), tuple(state.scripts)
+    found = vocabulary.search(*search)
     if not found:
         step = "Search for a shorter piece or clear a filter. Explore shows how a word is split."
         notices.note("No entry matches.", step, key="no_entries")
         return
-    table(len(found), partial(_columns, tokenizer, found), key=f"vocabulary_{len(found)}", label="Vocabulary")
+    # A new key starts each search at its top.
+    table(
+        len(found),
+        partial(_columns, tokenizer, found),
+        key=f"vocabulary_{hash((tokenizer, search))}",
+        label="Vocabulary",
+    )
     st.caption(f"{len(found):,} of {count(len(vocabulary), 'entry', 'entries')}")
     _charts(found)
 
@@ -51,9 +59,9 @@ def _columns(tokenizer: LoadedTokenizer, found: Vocabulary, start: int, stop: in
 
 def _charts(found: Vocabulary) -> None:
     scripts = list(found.tally("script").items())
-    if len(scripts) > _MOST_BARS:
-        rest = scripts[_MOST_BARS - 1 :]
-        scripts[_MOST_BARS - 1 :] = [(f"{len(rest)} others", sum(number for _, number in rest))]
+    if len(scripts) > _MAX_BARS:
+        rest = scripts[_MAX_BARS - 1 :]
+        scripts[_MAX_BARS - 1 :] = [(f"{len(rest)} others", sum(number for _, number in rest))]
     lengths = [
         (f"{n}+" if n == MAX_CHARTED_LENGTH else str(n), total) for n, total in sorted(found.tally("length").items())
     ]

@@ -1,22 +1,27 @@
 """The checkpoint picker, and the tokenizers that are private to one visitor."""
 
+from collections.abc import Callable
+from functools import lru_cache, partial
+
 import streamlit as st
 
 from components.shell import tokenizer_store
 from components.shell.state import workspace
+from components.shell.state.own_tokenizers import SUFFIX, OwnTokenizers
 from components.shell.synced import synced
 from components.shell.tokenizer_store import is_restricted
 from components.widgets import notices
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.core.wording import visible
-from tokenloupe.loading.catalog import CHECKPOINTS, model_name
+from tokenloupe.core.wording import listing, visible
+from tokenloupe.loading.catalog import CHECKPOINTS, FAMILIES, model_name
 from tokenloupe.loading.demo import DEMO_NAME, demo_tokenizer
 from tokenloupe.loading.hub import HubUnreachableError
+from tokenloupe.loading.languages import with_languages
 
 __all__ = ["adopt", "get", "is_own", "is_restricted", "names", "picker", "short_name"]
 
-_MOST_OWN = 4
+_HEADINGS = {f"── {family} ──": members for family, members in FAMILIES.items()}
 
 
 def picker() -> LoadedTokenizer | None:
@@ -28,14 +33,14 @@ def picker() -> LoadedTokenizer | None:
 
     def choose(name: str | None) -> None:
         if name and name.strip():
-            state.switch_to(name.strip())
+            state.switch_to(_HEADINGS[name][0] if name in _HEADINGS else name.strip())
 
     control.selectbox(
         "Checkpoint",
-        list(dict.fromkeys([*names(), state.checkpoint])),
+        _by_family(list(dict.fromkeys([*names(), state.checkpoint]))),
         format_func=short_name,
         accept_new_options=not is_restricted(),
-        help=None if is_restricted() else "Pick one, or type any name from the Hugging Face Hub.",
+        help=None if is_restricted() else "Pick one, or type any Hugging Face name or address, or an OpenAI model.",
         **synced("checkpoint", state.checkpoint, choose),
     )
     with message:
@@ -46,9 +51,12 @@ def picker() -> LoadedTokenizer | None:
             return None
         if state.checkpoint == DEMO_NAME:
             _show_demo_label()
+        if tokenizer.facts.missed_files:
+            _show_missed_files(tokenizer, state.checkpoint)
     limit = f"limit\u00a0{tokenizer.max_length:,}" if tokenizer.max_length else "no length limit"
     control.caption(f"{tokenizer.algorithm} · {tokenizer.size:,} entries · {limit}")
-    return tokenizer
+    with control:
+        return _choose_languages(tokenizer) if tokenizer.languages else tokenizer
 
 
 def get(name: str, *, add_prefix_space: bool | None = None) -> LoadedTokenizer:
@@ -71,17 +79,8 @@ def short_name(name: str) -> str:
 
 
 def adopt(tokenizer: LoadedTokenizer) -> str:
-    """Make an uploaded or built tokenizer this visitor's checkpoint on every page, and return its name there.
-
-    It replaces an earlier one of the same name, and only the latest few are kept. The picker shows it on the next run.
-    """
-    tokenizer_store.admit_private(tokenizer)
-    name = f"{tokenizer.name} (yours)"
-    own = _own()
-    own.pop(name, None)
-    own[name] = tokenizer
-    for oldest in list(own)[:-_MOST_OWN]:
-        del own[oldest]
+    """Make an uploaded or built tokenizer this visitor's checkpoint on every page, and return its name there."""
+    name = OwnTokenizers.current().add(tokenizer)
     workspace.current().switch_to(name)
     return name
 
@@ -91,8 +90,30 @@ def is_own(name: str) -> bool:
 
 
 def _own() -> dict[str, LoadedTokenizer]:
-    own: dict[str, LoadedTokenizer] = st.session_state.setdefault("own_tokenizers", {})
-    return own
+    return OwnTokenizers.current().by_name
+
+
+def _by_family(offered: list[str]) -> list[str]:
+    """A select box has no groups, so each family's heading is an option too. It stands for its first member."""
+    if is_restricted():
+        return offered
+    others = [name for name in offered if name not in CHECKPOINTS]
+    return others + [option for heading, members in _HEADINGS.items() for option in (heading, *members)]
+
+
+def _choose_languages(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
+    state, chosen = workspace.current(), []
+    for field, label in (("src_lang", "Language of the text"), ("tgt_lang", "Language of the target")):
+        chosen.append(getattr(state, field) if getattr(state, field) in tokenizer.languages else None)
+        own = str(getattr(tokenizer.pretrained, field) or "none")
+        binding = synced(field, chosen[-1], partial(setattr, state, field))
+        st.selectbox(label, tokenizer.languages, index=None, placeholder=f"Its default: {own}", **binding)
+    return tokenizer.derived(_in_languages)(*chosen)
+
+
+def _in_languages(tokenizer: LoadedTokenizer) -> Callable[..., LoadedTokenizer]:
+    """The same object for the same choice, so that what is cached about it lasts."""
+    return lru_cache(maxsize=8)(partial(with_languages, tokenizer))
 
 
 def _opening_checkpoint() -> str:
@@ -109,7 +130,7 @@ def _opening_checkpoint() -> str:
 
 def _show_failure(error: TokenloupeError, name: str) -> None:
     fixes = [Fix("Try again", {"checkpoint": name})]
-    if name.endswith(" (yours)"):
+    if name.endswith(SUFFIX):
         error = TokenloupeError(
             f"{visible(name)} is no longer here. Uploaded and built tokenizers last for one visit: "
             "upload or build it again, or pick another checkpoint."
@@ -132,6 +153,15 @@ def _show_demo_label() -> None:
     if fix := notices.show([label], key="demo_label"):
         _switch(fix)
         st.rerun()
+
+
+def _show_missed_files(tokenizer: LoadedTokenizer, name: str) -> None:
+    notice = notices.Notice(
+        f"{listing(tokenizer.facts.missed_files)} could not be downloaded.",
+        "The IDs come from the cached files, but nothing is checked against the model's own limits and sizes.",
+        fixes=[Fix("Try again", {"checkpoint": name})],
+    )
+    notices.show([notice], key="missed_files", on_fix=_switch)
 
 
 def _switch(fix: Fix) -> None:

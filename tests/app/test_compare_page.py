@@ -1,18 +1,23 @@
 """The three views of the Compare page."""
 
-from tests.app.support import notices, open_page, run, sent_to
+from components.shell import tokenizer_loading
+from components.shell.state.compare import CompareState
+from tests.app.support import notices, open_page, reloaded, run, sent_to, state_of
 from tests.engine.own_files import SENTENCE, write
-from tests.support import BERT, BERT_CASED, GPT2, reference
+from tests.support import BERT, BERT_CASED, GPT2, T5, loaded, reference
+from tokenloupe.encoding import encode
+from tokenloupe.findings import file_variant, find
+from tokenloupe.loading.options import LoadOptions
 
 
 def on_tab(app, name):
-    app.session_state["compare_tab"] = name
+    state_of(app, CompareState).tab = name
     return run(app)
 
 
 def with_rivals(rivals, **link):
     app = open_page("compare", **link)
-    app.session_state["rivals"] = rivals
+    state_of(app, CompareState).rivals = rivals
     return run(app)
 
 
@@ -44,6 +49,21 @@ def test_a_long_text_is_counted_whole_and_drawn_a_passage_at_a_time():
     assert sent_to(run(app), "columns")[0]["columns"][-1]["source"] == "last"
 
 
+def test_choices_survive_a_reload():
+    app = with_rivals(["Words"])
+    app.toggle[0].set_value(True)
+    [drawn] = sent_to(reloaded(run(app), "compare"), "columns")
+    assert drawn["names"][1:] == ["Words (baseline)"] and drawn["showIds"]
+
+
+def test_a_large_checkpoint_is_compared_with_its_file_in_a_worker(monkeypatch):
+    expected = find(encode(loaded(T5), "a ------- b ----------"))
+    monkeypatch.setattr(tokenizer_loading, "_LARGE_BYTES", 0)
+    monkeypatch.delattr(file_variant, "_with_model")
+    tokenizer = tokenizer_loading.load_in_background(T5, LoadOptions(), may_be_path=False)
+    assert find(encode(tokenizer, "a ------- b ----------")) == expected != ()
+
+
 def test_two_texts():
     app = on_tab(open_page("compare", checkpoint=GPT2, text="a cat"), "Two texts")
     app.pills[0].set_value("Trailing space")
@@ -54,10 +74,10 @@ def test_two_texts():
 
 def test_replacement():
     app = open_page("compare")
-    app.session_state["replacement"] = BERT_CASED
+    state_of(app, CompareState).replacement = BERT_CASED
     assert notices(on_tab(app, "Can one replace the other?"))[0].startswith("No, it cannot replace it.")
     columns = sent_to(app, "_table")[0]["columns"]
     assert columns["ID now"] == reference(BERT).convert_tokens_to_ids(columns["entry"])
     assert columns["ID in the replacement"] == reference(BERT_CASED).convert_tokens_to_ids(columns["entry"])
-    app.session_state["replacement"] = BERT
+    state_of(app, CompareState).replacement = BERT
     assert notices(on_tab(app, "Can one replace the other?"))[0].startswith("Yes, it can replace it.")

@@ -4,10 +4,26 @@ import json
 
 import pytest
 
-from tests.app.support import drawn_ids, notices, open_page, run, sent_to, type_text
-from tests.engine.own_files import SENTENCE, content
-from tests.support import ALBERT, BERT_CASED, GPT2, T5, reference
+from components.shell.state.own_tokenizers import OwnTokenizers
+from components.shell.state.tokenizer import TokenizerState
+from tests.app.support import (
+    downloaded,
+    drawn_ids,
+    findings,
+    notices,
+    open_page,
+    reloaded,
+    run,
+    sent_to,
+    state_of,
+    type_text,
+)
+from tests.engine.own_files import SENTENCE, content, ids, write
+from tests.support import ALBERT, BERT_CASED, GPT2, SMOLLM, T5, reference
+from tokenloupe import load
 from tokenloupe.batching.masking import Masking, masked_examples
+from tokenloupe.loading.pretrained import import_transformers
+from tokenloupe.loading.saving import save_zip
 
 
 def open_tab(name, **link):
@@ -15,15 +31,67 @@ def open_tab(name, **link):
 
 
 def on_tab(app, name):
-    app.session_state["tokenizer_tab"] = name
+    state_of(app, TokenizerState).tab = name
+    return run(app)
+
+
+def click(app, label):
+    next(button for button in app.button if button.label == label).click()
     return run(app)
 
 
 def upload(app, name, data):
     on_tab(app, "Load your own").file_uploader[0].set_value([(name, data, "application/octet-stream")])
-    on_tab(app, "Load your own")
-    next(button for button in app.button if button.label == "Load").click()
-    return on_tab(app, "Load your own")
+    return click(run(app), "Load")
+
+
+def said(app):
+    return " ".join(notices(app))
+
+
+def own(app):
+    return state_of(app, OwnTokenizers).by_name
+
+
+def test_the_check_leads_the_page_and_facts_show_the_chat_template():
+    app = open_page("tokenizer", checkpoint=SMOLLM)
+    assert {"file-disagrees", "no-generation-block"} <= findings(app).keys()
+    assert reference(SMOLLM).chat_template in [code.value for code in app.code]
+    assert notices(open_page("tokenizer"))[0].startswith("No fault found.")
+
+
+def test_namesakes_are_kept_apart_and_none_is_dropped_unasked(monkeypatch):
+    monkeypatch.setattr("components.shell.state.own_tokenizers.MAX_OWN", 3)
+    app = open_page("tokenizer")
+    for word in "aabcd":
+        upload(app, "vocab.txt", f"[UNK]\n[CLS]\n[SEP]\n{word}\n".encode())
+    assert list(own(app)) == ["vocab.txt (yours)", "vocab.txt #2 (yours)", "vocab.txt #3 (yours)"]
+    assert "which is the limit" in said(app)
+    click(click(app, "Remove"), "Load")
+    assert [tokenizer.id_to_token(3) for tokenizer in own(app).values()] == ["b", "c", "d"]
+    assert "could not be kept" in said(reloaded(app, "tokenizer"))
+
+
+def test_options_do_not_reach_the_next_upload():
+    app = open_tab("Load your own")
+    app.selectbox(key="upload_do_lower_case").set_value(False)
+    for name in ("first.txt", "second.txt"):
+        upload(run(app), name, b"[UNK]\n[CLS]\n[SEP]\na\n")
+    assert [ids(tokenizer, "A")[1] for tokenizer in own(app).values()] == [0, 3]
+
+
+def test_save_holds_the_tokens_that_were_just_typed(tmp_path):
+    app = type_text(open_tab("Add tokens"), "zorp", "new_tokens")
+    saved = write(tmp_path, {"saved.zip": downloaded(on_tab(app, "Save"), "Save as a zip")})
+    assert ids(load(saved), "zorp") == [101, 30522, 102]
+
+
+def test_the_picker_offers_a_translators_languages(tmp_path):
+    pieces = [(piece, -1.0) for piece in ["<s>", "<pad>", "</s>", "<unk>", "▁a", "▁b"]]
+    import_transformers().MBartTokenizer(vocab=pieces).save_pretrained(tmp_path)
+    app = upload(open_page("tokenizer", text="a"), "mbart.zip", save_zip(load(tmp_path)))
+    app.selectbox(key="synced_src_lang").set_value("de_DE")
+    assert drawn_ids(run(run(app).switch_page("pages/explore.py"))) == ids(load(tmp_path, src_lang="de_DE"), "a")
 
 
 def test_facts():
@@ -36,22 +104,23 @@ def test_facts():
 
 def test_vocabulary_search():
     app = open_tab("Vocabulary", checkpoint=GPT2)
-    app.text_input(key="vocabulary_query").set_value(" puppet")
+    app.text_input(key="TokenizerState_query").set_value(" puppet")
     columns = sent_to(on_tab(app, "Vocabulary"), "_table")[0]["columns"]
     assert (columns["ID"][0], columns["reads as"][0]) == (reference(GPT2).convert_tokens_to_ids("Ġpuppet"), "␣puppet")
-    app.text_input(key="vocabulary_query").set_value("no such entry")
-    assert "No entry matches" in notices(on_tab(app, "Vocabulary"))[0]
+    app.text_input(key="TokenizerState_query").set_value("no such entry")
+    assert "No entry matches" in said(on_tab(app, "Vocabulary"))
+    app.text_input(key="TokenizerState_query").set_value("100 - 103")
+    app = reloaded(on_tab(on_tab(run(app), "Facts"), "Vocabulary"), "tokenizer")
+    assert sent_to(app, "_table")[0]["columns"]["ID"] == [100, 101, 102, 103]
 
 
 def test_added_tokens_stay_with_one_visitor():
     app = open_tab("Add tokens", text="a zorp")
-    app.session_state["tokenizer_tab"] = "Add tokens"
     type_text(app, "zorp", "new_tokens")
     [changed] = [column for column in sent_to(app, "columns")[0]["columns"] if column["differs"]]
     assert [token["id"] for token in changed["cells"][1]] == [30522]
     assert any("resize_token_embeddings(30523)" in notice for notice in notices(app))
-    app.button[0].click()
-    on_tab(app, "Add tokens")
+    click(app, "Use on every page")
     assert drawn_ids(run(app.switch_page("pages/explore.py"))) == [101, 1037, 30522, 102]
     assert 30522 not in drawn_ids(open_page(text="a zorp"))
 
@@ -60,17 +129,17 @@ def test_an_uploaded_preset_works_on_the_other_pages():
     app = open_tab("Load your own", text=SENTENCE)
     app.selectbox(key="upload_preset").set_value("bigbird")
     app.selectbox(key="upload_do_lower_case").set_value(True)
-    assert "Loaded spiece.model (bigbird)" in notices(upload(app, "spiece.model", content(ALBERT, "spiece.model")))[0]
+    assert "Loaded spiece.model (bigbird)" in said(upload(app, "spiece.model", content(ALBERT, "spiece.model")))
     assert drawn_ids(run(app.switch_page("pages/explore.py"))) == [2, 24, 23, 21, 10956, 7911, 3]
-    [tokenizer] = app.session_state["own_tokenizers"].values()
+    [tokenizer] = own(app).values()
     [example] = masked_examples(tokenizer, [SENTENCE * 9], Masking(max_seq_len=64, max_pred_len=20))
     assert example.span_ids[0] == 2 and 3 in example.span_ids and 4 in example.span_ids
 
 
 def test_a_new_pad_and_mask_token():
     app = open_tab("Add tokens", checkpoint=GPT2, text="a")
-    app.text_input(key="edit_pad_token").set_value("<|endoftext|>")
-    app.text_input(key="edit_mask_token").set_value("<m>")
+    app.text_input(key="TokenizerState_new_pad_token").set_value("<|endoftext|>")
+    app.text_input(key="TokenizerState_new_mask_token").set_value("<m>")
     assert sent_to(on_tab(app, "Add tokens"), "tables")[0]["tables"][0]["rows"][:2] == [
         ["Pad token", "none", "<|endoftext|>, ID 50256"],
         ["Mask token", "none", "<m>, ID 50257"],
@@ -83,13 +152,14 @@ def test_a_new_pad_and_mask_token():
     [
         ("vocab.json", lambda: b'{"a": 0}', "partner file, merges.txt"),
         ("vocab.txt", lambda: content(BERT_CASED, "vocab.txt"), "load it again with lower-casing off"),
+        ("spiece.model", lambda: content(ALBERT, "spiece.model"), "load it again with lower-casing on"),
     ],
 )
 def test_an_upload_says_what_to_do_next(name, data, message):
-    assert message in notices(upload(open_page("tokenizer"), name, data()))[0]
+    assert message in said(upload(open_page("tokenizer"), name, data()))
 
 
 def test_a_restricted_server_takes_no_upload(monkeypatch):
     monkeypatch.setattr("components.widgets.picker.is_restricted", lambda: True)
     app = open_tab("Load your own")
-    assert not app.file_uploader and "switched off" in notices(app)[0]
+    assert not app.file_uploader and "switched off" in said(app)

@@ -22,6 +22,7 @@ class Token:
     id: int
     piece: Piece
     is_unknown: bool
+    is_special: bool
     span: Span = (0, 0)
 
 
@@ -77,7 +78,8 @@ def split(tokenizer: LoadedTokenizer, text: str, passage: Span) -> Split:
 
 
 def read_token(tokenizer: LoadedTokenizer, token_id: int, span: Span = (0, 0)) -> Token:
-    return Token(token_id, tokenizer.derived(piece_reader)(token_id), token_id == tokenizer.unknown_id, span)
+    piece = tokenizer.derived(piece_reader)(token_id)
+    return Token(token_id, piece, token_id == tokenizer.unknown_id, token_id in tokenizer.special_ids, span)
 
 
 def _round_trip(tokenizer: LoadedTokenizer, text: str, ids: Sequence[int]) -> Loss:

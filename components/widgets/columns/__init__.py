@@ -1,21 +1,26 @@
 """Rows of tokens in aligned columns, with the columns that differ marked."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from components.shell.browser import declare
+from components.widgets.figure_menu import figure_menu
 from tokenloupe.comparing.alignment import Column
 from tokenloupe.comparing.splits import Token, read_token
 from tokenloupe.comparing.token_diff import Block
 from tokenloupe.core.pieces import show_characters
 from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.rendering.chips import Chip, Grid, GridRow
+from tokenloupe.rendering.svg import grids_svg
+from tokenloupe.rendering.view_model import HUES
 
 _mount = declare(__file__)
 slot = _mount.slot
 
 _CONTEXT = 12
-_MOST_IN_CELL = 200
-_MOST_BLOCKS = 200
+_MAX_IN_CELL = 200
+_MAX_BLOCKS = 200
 
 
 def aligned_view(text: str, columns: Sequence[Column], names: Sequence[str], *, show_ids: bool, key: str) -> None:
@@ -28,15 +33,18 @@ def aligned_view(text: str, columns: Sequence[Column], names: Sequence[str], *, 
         }
         for column in columns
     ]
-    _mount(key=key, data={"names": names, "columns": drawn, "showIds": show_ids, "heading": "text"})
+    _draw(drawn, names, show_ids=show_ids, heading="text", key=key, figure="comparison")
 
 
-def diff_view(blocks: Sequence[Block], sides: Mapping[str, LoadedTokenizer], *, key: str) -> None:
-    """`sides` names the two rows and gives the tokenizer of each. Long stretches that agree are folded."""
+def diff_view(blocks: Sequence[Block], sides: Mapping[str, LoadedTokenizer], *, key: str, figure: str = "") -> None:
+    """`sides` names the two rows and gives the tokenizer of each. Long stretches that agree are folded.
+
+    `figure` adds a Figure menu, and names its file.
+    """
 
     def column(*rows: Sequence[int], differs: bool = False) -> dict[str, Any]:
         cells = [
-            [_token(read_token(tokenizer, number)) for number in ids[:_MOST_IN_CELL]] + _more(len(ids) - _MOST_IN_CELL)
+            [_token(read_token(tokenizer, number)) for number in ids[:_MAX_IN_CELL]] + _more(len(ids) - _MAX_IN_CELL)
             for tokenizer, ids in zip(sides.values(), rows, strict=True)
         ]
         return {"source": "", "cells": cells, "differs": differs}
@@ -45,7 +53,7 @@ def diff_view(blocks: Sequence[Block], sides: Mapping[str, LoadedTokenizer], *, 
         return {"source": source, "cells": [], "differs": False}
 
     drawn = []
-    for block in blocks[:_MOST_BLOCKS]:
+    for block in blocks[:_MAX_BLOCKS]:
         if block.differs:
             drawn.append(column(block.first, block.second, differs=True))
         elif (folded := len(block.first) - 2 * _CONTEXT) > _CONTEXT:
@@ -54,18 +62,49 @@ def diff_view(blocks: Sequence[Block], sides: Mapping[str, LoadedTokenizer], *, 
             drawn += [column([number], [number]) for number in block.first[-_CONTEXT:]]
         else:
             drawn += [column([number], [number]) for number in block.first]
-    if len(blocks) > _MOST_BLOCKS:
-        drawn.append(gap(f"… and {sum(block.differs for block in blocks[_MOST_BLOCKS:]):,} more changes"))
-    _mount(key=key, data={"names": list(sides), "columns": drawn, "showIds": True, "heading": ""})
+    if len(blocks) > _MAX_BLOCKS:
+        drawn.append(gap(f"… and {sum(block.differs for block in blocks[_MAX_BLOCKS:]):,} more changes"))
+    _draw(drawn, list(sides), show_ids=True, heading="", key=key, figure=figure)
+
+
+def _draw(
+    columns: list[dict[str, Any]], names: Sequence[str], *, show_ids: bool, heading: str, key: str, figure: str
+) -> None:
+    """As in the token view, each word has a colour. Where the words are not known, each column has."""
+    starts_word = (column.get("spaced", True) for column in columns[1:])
+    for column, word in zip(columns, accumulate(starts_word, initial=0), strict=False):
+        column["colour"] = word % HUES
+    _mount(key=key, data={"names": names, "columns": columns, "showIds": show_ids, "heading": heading})
+    if figure:
+        figure_menu(lambda: grids_svg([_grid(columns, names, show_ids)]), key=f"{key}_figure", name=figure)
+
+
+def _grid(columns: list[dict[str, Any]], names: Sequence[str], show_ids: bool) -> Grid:
+    def chips(column: dict[str, Any], row: int) -> list[Chip]:
+        tokens = column["cells"][row] if column["cells"] else []
+        return [
+            Chip(
+                one["marker"] + one["label"],
+                one["look"],
+                [str(one["id"])] if show_ids else [],
+                column["colour"],
+                at > 0,
+            )
+            for at, one in enumerate(tokens)
+        ]
+
+    headings = [f"{column['source']} ≠".strip() if column["differs"] else column["source"] for column in columns]
+    return Grid("", headings, [GridRow(name, [chips(one, row) for one in columns]) for row, name in enumerate(names)])
 
 
 def _source(text: str, start: int, end: int) -> str:
-    return show_characters(text[start : min(end, start + _MOST_IN_CELL)]) + "…" * (end - start > _MOST_IN_CELL)
+    return show_characters(text[start : min(end, start + _MAX_IN_CELL)]) + ("…" if end - start > _MAX_IN_CELL else "")
 
 
 def _token(token: Token) -> dict[str, Any]:
-    return {"id": token.id, "marker": token.piece.marker, "label": token.piece.label, "unknown": token.is_unknown}
+    look = "unknown" if token.is_unknown else "special" if token.is_special else "kept"
+    return {"id": token.id, "marker": token.piece.marker, "label": token.piece.label, "look": look}
 
 
 def _more(hidden: int) -> list[dict[str, Any]]:
-    return [{"id": "", "marker": "", "label": f"… {hidden:,} more", "unknown": False}] if hidden > 0 else []
+    return [{"id": "", "marker": "", "label": f"… {hidden:,} more", "look": "faint"}] if hidden > 0 else []

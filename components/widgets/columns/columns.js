@@ -1,19 +1,14 @@
 import { make, mountOnce } from "../../shell/dom.js";
 
-function drawToken({ id, marker, label, unknown }, showIds) {
-  const token = make(
-    "span",
-    unknown ? "tl-bit tl-unknown" : "tl-bit",
-    make("span", "tl-bit-marker", marker),
-    make("bdi", "", label),
-  );
+function drawToken({ id, marker, label, look }, showIds) {
+  const token = make("span", `tl-bit tl-bit-${look}`, make("span", "tl-bit-marker", marker), make("bdi", "", label));
   token.title = `ID ${id}`;
   if (showIds) token.append(make("small", "", id));
   return token;
 }
 
 function describe({ source, cells, differs }, names) {
-  const read = (token) => `${token.unknown ? "unknown " : ""}${token.marker}${token.label} (ID ${token.id})`;
+  const read = (token) => `${token.look === "unknown" ? "unknown " : ""}${token.marker}${token.label} (ID ${token.id})`;
   const rows = cells.map((cell, row) => `${names[row]}: ${cell.map(read).join(", ") || "no token"}`);
   return [source, differs && "differs", ...rows].filter(Boolean).join(". ");
 }
@@ -27,6 +22,7 @@ function drawColumn(column, { names, showIds }) {
     ),
   );
   const element = make("div", "tl-column", make("div", "tl-column-source", make("bdi", "", column.source)), ...cells);
+  element.style.setProperty("--fill", `var(--tl-colour-${column.colour})`);
   element.classList.toggle("tl-differs", column.differs);
   element.classList.toggle("tl-spaced", Boolean(column.spaced));
   return Object.assign(element, { role: "listitem", ariaLabel: describe(column, names) });

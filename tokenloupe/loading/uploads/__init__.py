@@ -33,15 +33,6 @@ class Upload:
     ignored: tuple[str, ...]
     """Settings in the uploaded files that were not used."""
 
-    @property
-    def wastes_capitals(self) -> bool:
-        """Whether a cased vocabulary is being lower-cased, as a bare vocab.txt is by default."""
-        steps = self.tokenizer.stage_config("normalizer")
-        if not any(step.get("lowercase") or step["type"] == "Lowercase" for step in steps):
-            return False
-        capitalised = sum(entry.isalpha() and entry.istitle() for entry in self.tokenizer.vocabulary())
-        return capitalised > self.tokenizer.size / 100
-
 
 def load_upload(given: Mapping[str, bytes], options: LoadOptions) -> Upload:
     """The files on disk go when the tokenizer does."""

@@ -1,0 +1,20 @@
+from typing import Literal
+
+from pydantic import Field
+
+from components.shell.state import State
+
+Tab = Literal["Side by side", "Two texts", "Can one replace the other?"]
+Entries = Literal["Renumbered", "Removed", "Added"]
+
+MAX_RIVALS = 5
+
+
+class CompareState(State):
+    tab: Tab = "Side by side"
+    rivals: list[str] | None = Field(None, max_length=MAX_RIVALS)
+    """None until the page has settled on the usual ones."""
+    shows_ids: bool = False
+    passage: int = Field(1, ge=1)
+    replacement: str | None = None
+    entries: Entries | None = None
