@@ -111,5 +111,7 @@ def _as_note(remark: str) -> Notice:
 def _full_length(result: Encoded) -> int:
     """The max length that would keep everything."""
     first = result.rows[0]
+    if len(result.rows) == 1:
+        return len(first) - first.padding + sum(len(part.input_ids) for part in first.dropped)
     inserted = first.special_tokens_mask.count(1) - first.padding
     return inserted + sum(len(segment.input_ids) for segment in result.segments)

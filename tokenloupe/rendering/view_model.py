@@ -5,12 +5,14 @@ which keeps long texts quick, and comes as columns, which are cheap to send. `To
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, NamedTuple
 
 from tokenloupe.core.pieces import Piece, piece_reader
 from tokenloupe.core.rows import IGNORED_LABEL, Role, Span
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.findings.finding import Cell
@@ -154,13 +156,18 @@ def view_of(
             _finish(view, result, colour_by, by_position[index])
             rows.append(view)
         place += length_of(runs)
-    read_piece, token_of = result.tokenizer.derived(piece_reader), result.tokenizer.id_to_token
-    entries = {one: Entry(token_of(one), read_piece(one)) for one in {one for row in rows for one in row.ids}}
+    read_entry = result.tokenizer.derived(_entry_reader)
+    entries = {token_id: read_entry(token_id) for token_id in set().union(*(row.ids for row in rows))}
     is_prose = layout == "prose" or (layout == "auto" and _reads_better_as_prose(result, total))
     label_names = dict(result.label_names)
     return TokenView(
         total, start, rows, entries, ["input_ids", *lanes], label_names, is_prose, summary(result), shares(result)
     )
+
+
+def _entry_reader(tokenizer: LoadedTokenizer) -> Callable[[int], Entry]:
+    read_piece, token_of = tokenizer.derived(piece_reader), tokenizer.id_to_token
+    return cache(lambda token_id: Entry(token_of(token_id), read_piece(token_id)))
 
 
 def _reads_better_as_prose(result: Encoded, total: int) -> bool:

@@ -15,11 +15,10 @@ def table(total: int, read: Callable[[int, int], Mapping[str, Sequence[object]]]
     """`read(start, stop)` gives those lines as columns. The browser asks for others as it scrolls."""
     wanted = _mount.sent(key).get("start")
     start = max(0, min(wanted if isinstance(wanted, int) else 0, total - _LINES_SENT))
-    columns = {name: list(map(_cell, values)) for name, values in read(start, start + _LINES_SENT).items()}
+    lines = read(start, start + _LINES_SENT)
+    columns = {name: [_shown(one) if isinstance(one, str) else one for one in cells] for name, cells in lines.items()}
     _mount(key=key, data={"label": label, "total": total, "start": start, "columns": columns}, on_start_change=ignore)
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return show_characters(value[:_WIDEST_CELL]) + "…" * (len(value) > _WIDEST_CELL)
-    return "" if value is None else value
+def _shown(text: str) -> str:
+    return show_characters(text) if len(text) <= _WIDEST_CELL else f"{show_characters(text[:_WIDEST_CELL])}…"

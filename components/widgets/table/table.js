@@ -25,7 +25,7 @@ class Table {
       fill(
         row,
         "td",
-        columns.map((column) => `${column[line]}`),
+        columns.map((column) => `${column[line] ?? ""}`),
       );
       row.ariaRowIndex = data.start + line + 2;
     }
