@@ -1,16 +1,22 @@
 """Small data files for the audit's tests."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tokenloupe.auditing import DataFile
-from tokenloupe.data.data_file import ReadOptions
+from tokenloupe.auditing import Columns, DataFile
+from tokenloupe.auditing.chunks import ChunkReader
+from tokenloupe.auditing.columns import spelling_in
+from tokenloupe.auditing.guessing import resolve
+from tokenloupe.data import open_table
+from tokenloupe.data.data_file import Position, ReadOptions
 
 HEADER = ["id", "text", "label"]
 ROWS = [
@@ -29,6 +35,27 @@ def saved(folder, name, content, **options):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return DataFile(path, str(path), ReadOptions(**options))
+
+
+def read(file, columns=None):
+    """The usable rows, and the line and kind of each problem."""
+    table = open_table(file, (columns or Columns()).names)
+    columns = resolve(columns or Columns(), table)
+    chunks = list(ChunkReader(table, columns, spelling_in(table, columns), 30, 10**7).read(Position()))
+    cells = ([column.to_pylist() for column in [*chunk.texts, *chunk.groups]] for chunk in chunks)
+    rows = [list(row) for chunk in cells for row in zip(*chunk, strict=True)]
+    return rows, [(problem.line, problem.kind) for chunk in chunks for problem in chunk.problems.listed]
+
+
+def texts(file, columns=None):
+    return [row[0] for row in read(file, columns)[0]]
+
+
+def as_arrow(records=RECORDS, writer=pa.ipc.new_stream):
+    stream, table = io.BytesIO(), pa.Table.from_pylist(records)
+    with writer(stream, table.schema) as arrow:
+        arrow.write_table(table)
+    return stream.getvalue()
 
 
 def as_csv(rows=(HEADER, *ROWS), **dialect):
@@ -87,6 +114,14 @@ SAME_DATA = {
     "lines.json": as_json_lines().encode("utf-8-sig"),
     "numbers.jsonl": as_json_lines().replace('"1.50"', "1.50"),
     "lines.jsonl.gz": gzip.compress(as_json_lines().encode()),
+    "lines.jsonl.bz2": bz2.compress(as_json_lines().encode()),
+    "packed.csv.xz": lzma.compress(as_csv().encode()),
+    "packed.csv.zst": pa.compress(as_csv().encode(), "zstd", asbytes=True),
+    "lines.jsonl.zst": pa.compress(as_json_lines().encode(), "zstd", asbytes=True),
+    "index.json": json.dumps(dict(enumerate(RECORDS))),
+    "split.json": json.dumps({"columns": HEADER, "index": list(range(len(ROWS))), "data": ROWS}),
+    "stream.arrow": as_arrow(),
+    "table.feather": as_arrow(writer=pa.ipc.new_file),
     "table.parquet": as_parquet(),
     "table.parquet.gz": gzip.compress(as_parquet()),
     "sheet.xlsx": as_workbook(Data=[HEADER, *ROWS]),

@@ -10,8 +10,9 @@ import streamlit as st
 from tokenloupe.auditing import Audit
 from tokenloupe.auditing.report import PERCENTILES
 
-_BLUE, _ORANGE = "#0072b2", "#e69f00"
+_BLUE, _ORANGE, _PINK, _GREEN = "#0072b2", "#e69f00", "#cc79a7", "#009e73"
 _CURVE_POINTS = 200
+_FROM_ZERO = alt.Scale(domainMin=0)
 _LEGEND = alt.Legend(orient="top", title=None)
 
 
@@ -28,7 +29,7 @@ def lengths_view(audit: Audit, max_length: int) -> None:
 def histogram(audit: Audit, max_length: int) -> Any:
     bins = pd.DataFrame(
         {
-            "from": one.start - 0.5,
+            "from": max(one.start - 0.5, 0),
             "to": one.end + 0.5,
             "Tokens": f"{one.start:,}" if one.start == one.end else f"{one.start:,} to {one.end:,}",
             "Rows": one.rows,
@@ -41,7 +42,12 @@ def histogram(audit: Audit, max_length: int) -> Any:
         alt.Chart(bins)
         .mark_bar(binSpacing=1)
         .encode(
-            x=alt.X("from:Q", title="Tokens in a row", axis=alt.Axis(format=",d", tickMinStep=1, grid=False)),
+            x=alt.X(
+                "from:Q",
+                title="Tokens in a row",
+                scale=_FROM_ZERO,
+                axis=alt.Axis(format=",d", tickMinStep=1, grid=False),
+            ),
             x2="to:Q",
             y=alt.Y("Rows:Q", axis=alt.Axis(format=",d", tickMinStep=1)),
             y2=alt.datum(0),
@@ -55,23 +61,32 @@ def histogram(audit: Audit, max_length: int) -> Any:
 def loss_curves(audit: Audit, max_length: int) -> Any:
     lengths, smallest = audit.lengths, audit.special_tokens + 1
     places = np.linspace(smallest, max(lengths.longest, smallest), _CURVE_POINTS).astype(int).tolist()
-    losses = [lengths.loss(length) for length in sorted({*places, min(max_length, places[-1])})]
     points = pd.DataFrame(
-        {"Max length": loss.max_length, "Lost": name, "Count": part, "Share": part / max(whole, 1)}
-        for loss in losses
-        for name, part, whole in (
-            ("Rows truncated", loss.truncated_rows, lengths.rows),
-            ("Tokens dropped", loss.dropped_tokens, lengths.tokens),
-        )
+        {"Max length": length, "Lost": name, "Count": part, "Share": part / max(whole, 1)}
+        for length in sorted({*places, min(max_length, places[-1])})
+        for name, part, whole in _losses(audit, length)
     )
     base = alt.Chart(points).encode(
-        x=alt.X("Max length:Q", axis=alt.Axis(format=",d", tickMinStep=1, grid=False)),
+        x=alt.X("Max length:Q", scale=_FROM_ZERO, axis=alt.Axis(format=",d", tickMinStep=1, grid=False)),
         y=alt.Y("Share:Q", axis=alt.Axis(format="%"), title="Share lost"),
-        color=alt.Color("Lost:N", scale=alt.Scale(range=[_ORANGE, _BLUE]), legend=_LEGEND),
+        color=alt.Color("Lost:N", sort=None, scale=alt.Scale(range=[_ORANGE, _BLUE, _PINK, _GREEN]), legend=_LEGEND),
     )
     tips = ["Max length:Q", "Lost:N", alt.Tooltip("Count:Q", format=","), alt.Tooltip("Share:Q", format=".1%")]
     lines = base.mark_line(strokeWidth=2.5) + base.mark_point(opacity=0, size=150).encode(tooltip=tips)
     return _with_limit(lines, audit, max_length, "What each max length loses")
+
+
+def _losses(audit: Audit, max_length: int) -> list[tuple[str, int, int]]:
+    """What is lost, how much of it, and out of how much."""
+    lengths, loss = audit.lengths, audit.lengths.loss(max_length)
+    losses = [
+        ("Rows truncated", loss.truncated_rows, lengths.rows),
+        ("Tokens dropped", loss.dropped_tokens, lengths.tokens),
+    ]
+    if audit.replies:
+        left, replies = audit.replies.loss(max_length), len(audit.replies.rows)
+        losses += [("Replies cut", left.cut_replies, replies), ("Replies lost", left.lost_replies, replies)]
+    return losses
 
 
 def _with_limit(chart: Any, audit: Audit, place: float, title: str) -> Any:

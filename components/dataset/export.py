@@ -7,12 +7,14 @@ from tempfile import TemporaryDirectory
 
 import streamlit as st
 
-from components.dataset.jobs import big_work
-from components.dataset.state import DatasetState, remembered
+from components.shell.audit_jobs import big_work
+from components.shell.state.dataset import DatasetState
+from components.widgets.downloads import download_button
 from tokenloupe.auditing import SAMPLE, Audit
 from tokenloupe.auditing.export import write_rows
 from tokenloupe.auditing.ready_code import datasets_code, pytorch_code
 from tokenloupe.auditing.report import to_dict
+from tokenloupe.auditing.texts import explained_full_disk
 from tokenloupe.auditing.worker import MAX_MINUTES
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.workers import run_isolated
@@ -26,14 +28,18 @@ def export_view(state: DatasetState, tokenizer: LoadedTokenizer, audit: Audit, t
     batch_size = state.batch_size
     rows_name = "audit-rows.csv" + (".gz" if texts.stat().st_size + audit.memory_bytes > _UNPACKED_BYTES else "")
     with st.container(horizontal=True):
-        download = partial(st.download_button, on_click="ignore")
-        download(
-            "Download the summary (JSON)", partial(summary_json, audit, max_length, batch_size), "audit-summary.json"
+        summary = partial(summary_json, audit, max_length, batch_size)
+        download_button("Download the summary (JSON)", summary, "audit-summary.json", "application/json")
+        rows = partial(rows_csv, audit, texts, max_length, rows_name)
+        download_button(
+            "Download every row (CSV)",
+            rows,
+            rows_name,
+            "text/csv" if rows_name.endswith(".csv") else "application/gzip",
         )
-        download("Download every row (CSV)", partial(rows_csv, audit, texts, max_length, rows_name), rows_name)
         if audit.files[0].table.file == SAMPLE:
-            download("Download the sample, for the code", SAMPLE.path.read_bytes, SAMPLE.name)
-    library = st.segmented_control("Training code", required=True, **remembered("code", ["datasets", "PyTorch"]))
+            download_button("Download the sample, for the code", SAMPLE.path.read_bytes, SAMPLE.name, "text/csv")
+    library = st.segmented_control("Training code", required=True, **state.choice("library", ["datasets", "PyTorch"]))
     if library == "datasets":
         st.code(datasets_code(tokenizer, audit, max_length))
     else:
@@ -45,11 +51,11 @@ def summary_json(audit: Audit, max_length: int, batch_size: int) -> str:
 
 
 def rows_csv(audit: Audit, texts: Path, max_length: int, name: str) -> bytes:
-    with TemporaryDirectory(prefix="tokenloupe-dataset-") as folder:
+    with explained_full_disk(), TemporaryDirectory(prefix="tokenloupe-dataset-") as folder:
         arguments = audit, texts, max_length, Path(folder, name)
         if texts.stat().st_size < _WRITTEN_HERE_BYTES:
             write_rows(*arguments)
         else:
-            with big_work:
+            with st.spinner("Writing the rows…"), big_work:
                 run_isolated(write_rows, *arguments, seconds=MAX_MINUTES * 60, overrun_message="It took too long.")
         return Path(folder, name).read_bytes()

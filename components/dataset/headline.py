@@ -4,13 +4,17 @@ from typing import Any
 
 import streamlit as st
 
+from components.dataset.messages import for_the_page
 from components.shell.state import workspace
+from components.shell.state.dataset import DatasetState
 from components.shell.synced import synced
 from components.widgets import notices
 from tokenloupe.auditing import SAMPLE, Audit
+from tokenloupe.auditing.guessing import Preview
 from tokenloupe.auditing.lengths import round_up
 from tokenloupe.auditing.summary import group_rates, recommend
 from tokenloupe.auditing.text_report import describe_problems, percent
+from tokenloupe.core.errors import Fix
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.wording import count, quoted
 from tokenloupe.encoding.plan import set_max_length
@@ -21,16 +25,19 @@ _SMALLEST_GROUP = 5
 _SAMPLE_LENGTH = 32
 
 
-def max_length_control(audit: Audit) -> int:
+def chosen_max_length(audit: Audit) -> int:
     """The workspace's max length, which starts at the recommended one."""
-    state = workspace.current()
-    smallest = audit.special_tokens + 1
     opening = _SAMPLE_LENGTH if audit.files[0].table.file == SAMPLE else recommend(audit).max_length
-    length = max(state.settings.max_length or opening, smallest)
+    return max(workspace.current().settings.max_length or opening, audit.special_tokens + 1)
+
+
+def max_length_control(audit: Audit, length: int) -> None:
+    state, smallest = workspace.current(), audit.special_tokens + 1
     largest = min(max(round_up(audit.lengths.longest), length, smallest + 1), MAX_LENGTH)
 
     def bound(name: str) -> dict[str, Any]:
-        return synced(name, length, lambda new: state.apply(set_max_length(new)))
+        # Streamlit resets a widget whose range changes, unless it is a new widget.
+        return synced(f"{name}_{smallest}_{largest}", length, lambda new: state.apply(set_max_length(new)))
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.slider(
@@ -39,7 +46,6 @@ def max_length_control(audit: Audit) -> int:
         st.number_input(
             "Exact max length", smallest, MAX_LENGTH, label_visibility="collapsed", width=130, **bound("dataset_length")
         )
-    return length
 
 
 def figures(audit: Audit, max_length: int) -> None:
@@ -50,12 +56,20 @@ def figures(audit: Audit, max_length: int) -> None:
         ("Tokens dropped", loss.dropped_tokens, f"{percent(loss.dropped_tokens, lengths.tokens)} of tokens"),
         ("Unknown tokens", audit.unknown_tokens, f"{percent(audit.unknown_tokens, lengths.tokens)} of tokens"),
     ]
+    if audit.replies:
+        left, replies = audit.replies.loss(max_length), len(audit.replies.rows)
+        kept = lengths.tokens - loss.dropped_tokens
+        shown[3:] = shown[3:] if audit.unknown_tokens else []
+        shown += [
+            ("Trained tokens", left.trained_tokens, f"of {kept:,} kept"),
+            ("Replies cut", left.cut_replies, f"and {left.lost_replies:,} lost, of {replies:,}"),
+        ]
     with st.container(horizontal=True):
         for label, value, share in shown:
-            st.metric(label, f"{value:,}", delta_description=share, width=170)
+            st.metric(label, f"{value:,}", delta_description=share, width=150)
 
 
-def advice(audit: Audit, max_length: int) -> None:
+def advice(state: DatasetState, audit: Audit, max_length: int) -> None:
     best = recommend(audit)
     fixes = [] if best.max_length == max_length else [set_max_length(best.max_length)]
     items = [notices.Notice(f"Recommended max length: {best.max_length:,}.", best.reason, "info", fixes)]
@@ -63,12 +77,30 @@ def advice(audit: Audit, max_length: int) -> None:
         headline = f"The model accepts at most {audit.model_limit:,} tokens."
         items.append(notices.Notice(headline, "Longer rows would fail.", fixes=[set_max_length(audit.model_limit)]))
     items += _hardest_hit(audit, max_length)
-    if problems := describe_problems(audit.problem_counts):
-        items.append(notices.Notice(problems, "The Problems tab gives their lines."))
-    items += [notices.Notice("", note, "info") for note in audit.notes]
+    if problems := describe_problems(audit.problems.counts):
+        items.append(notices.Notice(problems, "", fixes=[Fix("Show their lines", {"tab": "Problems"})]))
+    items += [_note(state, note) for note in audit.notes]
     if fix := notices.show(items, key="dataset_advice"):
-        workspace.current().apply(fix)
+        _apply(state, fix)
         st.rerun()
+
+
+def _note(state: DatasetState, note: str) -> notices.Notice:
+    offered = state.preview.completion if isinstance(state.preview, Preview) else None
+    fixes = [Fix("Join them", {"completion": offered})] if offered and "--completion-column" in note else []
+    return notices.Notice("", for_the_page(note), "info", fixes)
+
+
+def _apply(state: DatasetState, fix: Fix) -> None:
+    match dict(fix.changes):
+        case {"tab": str(tab)}:
+            state.tab = tab
+        case {"column": str(column), "value": str(value)}:
+            state.show_rows("Truncated", column, value)
+        case {"completion": str(column)}:
+            state.parts["completion"] = column
+        case _:
+            workspace.current().apply(fix)
 
 
 def _hardest_hit(audit: Audit, max_length: int) -> list[notices.Notice]:
@@ -87,4 +119,4 @@ def _hardest_hit(audit: Audit, max_length: int) -> list[notices.Notice]:
     detail = (
         f"{worst.truncated_rows:,} of its {worst.rows:,} rows are truncated, against {percent(overall, 1)} overall."
     )
-    return [notices.Notice(headline, detail)]
+    return [notices.Notice(headline, detail, fixes=[Fix("Show its rows", {"column": column, "value": worst.value})])]

@@ -1,49 +1,71 @@
 """Tables of rows, any of which opens in Explore."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
-from components.dataset.state import remembered
-from components.dataset.tables import table
+from components.dataset.tables import clicked_row, table
 from components.shell.state import workspace
+from components.shell.state.dataset import DatasetState
 from components.widgets import notices
 from tokenloupe.auditing import Audit
-from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.browsing import VIEWS, find_rows, repeated_rows
+from tokenloupe.auditing.row_inputs import row_input
+from tokenloupe.auditing.summary import row_findings
 from tokenloupe.auditing.text_report import overlap_name
 from tokenloupe.auditing.texts import read_texts
-from tokenloupe.core.inputs import SEGMENT_NAMES, PairInput, TextInput, check_text
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import ChatInput, WordsInput, check_text
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.wording import count, visible
+from tokenloupe.data.arrays import Numbers
+from tokenloupe.encoding.chat.messages import read_conversation, texts_of
+from tokenloupe.findings.codes import CODES
 
 PAGE_ROWS = 200
 _SHOWN_CHARACTERS = 300
-_MAX_FILTERS = 1000
+_READ_CHARACTERS = 20_000
+_HEADINGS = {"text": "Text", "pair": "Second text", "completion": "Completion"}
 _NONE_FOUND = {
     "Truncated": ("No row is truncated.", "Lower the max length to see which would go first."),
     "With unknowns": ("No row has an unknown token.", "Show the longest rows instead."),
 }
 
 
-def rows_view(audit: Audit, texts: Path, max_length: int) -> None:
-    filters = {
-        f"{grouping.column} = {value}": (grouping, code)
-        for grouping in audit.groupings
-        for code, value in enumerate(grouping.values[:_MAX_FILTERS])
-    }
+def rows_view(state: DatasetState, audit: Audit, texts: Path, max_length: int) -> None:
+    codes = [code for code in row_findings(audit, max_length) if CODES[code].severity != "note"]
+    names = {code: CODES[code].title for code in codes} | {view: view for view in VIEWS}
     controls = st.container(horizontal=True, vertical_alignment="bottom")
-    view = controls.selectbox("Show", width=180, **remembered("view", list(VIEWS)))
-    only = None
-    if filters:
-        only = controls.selectbox("From", format_func=visible, width=240, **remembered("only", ["All rows", *filters]))
-    among = filters[only][0].codes == filters[only][1] if only in filters else None
-    found = find_rows(audit, view, max_length, among)
+    view: Any = controls.selectbox(
+        "Show", format_func=names.__getitem__, width=260, **state.choice("view", list(names))
+    )
+    found = find_rows(audit, view, max_length, _filter(state, audit, controls))
     if len(found):
-        _row_table(audit, texts, max_length, found, controls, key=f"rows_{view}_{only}")
+        _row_table(audit, texts, max_length, found, controls, key=f"rows_{view}")
     else:
-        notices.note(*_NONE_FOUND[view], key="no_rows")
+        notices.note(*_NONE_FOUND.get(view, ("This group has no such row.", "")), key="no_rows")
+
+
+def _filter(state: DatasetState, audit: Audit, controls: Any) -> Numbers | None:
+    """The rows of the chosen group, if there is one."""
+    groupings = {grouping.column: grouping for grouping in audit.groupings}
+    if not groupings:
+        return None
+    column = controls.selectbox(
+        "From",
+        format_func=lambda name: f"One {visible(name)}" if name else "All rows",
+        width=200,
+        **state.choice("filter_column", ["", *groupings]),
+    )
+    if not column:
+        return None
+    values = groupings[column].values
+    value = controls.selectbox("Which", format_func=visible, width=240, **state.choice("filter_value", sorted(values)))
+    among: Numbers = groupings[column].codes == values.index(value)
+    return among
 
 
 def duplicates_view(audit: Audit, texts: Path, max_length: int) -> None:
@@ -76,38 +98,62 @@ def _row_table(audit: Audit, texts: Path, max_length: int, found: Numbers, contr
             controls.number_input("Start at", 1, len(found), step=PAGE_ROWS, width=150, key=f"{key}_{len(found)}") - 1
         )
     shown = found[start : start + PAGE_ROWS].tolist()
+    trained = audit.replies.trained_in_rows(len(audit.rows), max_length) if audit.replies else None
     records = [
-        _record(audit, row, row_texts, max_length, repeats=key == "duplicates")
-        for row, row_texts in zip(shown, read_texts(texts, shown, _SHOWN_CHARACTERS), strict=True)
+        _figures(audit, row, max_length, trained) if key != "duplicates" else _repeats(audit, row) for row in shown
     ]
+    for record, row, cells in zip(records, shown, read_texts(texts, shown, _READ_CHARACTERS), strict=True):
+        record |= _contents(audit, row, cells)
     part = f"{start + 1:,} to {start + len(shown):,} of " if len(shown) < len(found) else ""
-    st.caption(f"{part}{count(len(found), 'row')}. Select one to open it in Explore.")
-    widths = dict.fromkeys(["Text", "Second text"], st.column_config.TextColumn(width="large"))
-    event = table(records, on_select="rerun", selection_mode="single-row", column_config=widths, key=f"dataset_{key}")
-    if event.selection.rows:
-        open_row(texts, shown[event.selection.rows[0]], max_length)
+    st.caption(f"{part}{count(len(found), 'row')}. Click one to open it in Explore.")
+    widths = dict.fromkeys(_HEADINGS.values(), st.column_config.TextColumn(width="large"))
+    if (clicked := clicked_row(records, key=f"{key}_{shown[0]}_{len(found)}", column_config=widths)) is not None:
+        open_row(audit, texts, shown[clicked], max_length)
 
 
-def open_row(texts: Path, row: int, max_length: int) -> None:
-    [(text, *pair)] = read_texts(texts, [row])
-    for one, name in zip((text, *pair), SEGMENT_NAMES, strict=False):
-        check_text(one, name)
-    workspace.open_in_explore(
-        PairInput(text, pair[0]) if pair else TextInput(text), Settings(truncation=True, max_length=max_length)
-    )
+def open_row(audit: Audit, texts: Path, row: int, max_length: int) -> None:
+    [cells] = read_texts(texts, [row])
+    for cell in cells:
+        check_text(cell, "the row")
+    given = row_input(audit.columns.shape, dict(zip(audit.columns.inputs, cells, strict=True)))
+    is_final = audit.columns.shape == "ids"  # Explore never truncates IDs.
+    workspace.open_in_explore(given, Settings() if is_final else Settings(truncation=True, max_length=max_length))
 
 
-def _record(audit: Audit, row: int, texts: tuple[str, ...], max_length: int, *, repeats: bool) -> dict[str, Any]:
-    rows = audit.rows
-    record: dict[str, Any] = {"Row": row + 1}
-    if repeats:
-        first, is_same_text = int(rows.same_ids[row]), rows.same_text[row] == rows.same_text[rows.same_ids[row]]
-        record["Repeats"] = "" if first == row else f"{'text' if is_same_text else 'IDs'} of row {first + 1:,}"
-    else:
-        length = int(rows.lengths[row])
-        record |= {"Tokens": length, "Dropped": max(length - max_length, 0), "Unknown": int(rows.unknowns[row])}
-    record |= dict(zip(("Text", "Second text"), map(visible, texts), strict=False))
-    for grouping in reversed(audit.groupings) if repeats else audit.groupings:
+def _figures(audit: Audit, row: int, max_length: int, trained: Numbers | None) -> dict[str, Any]:
+    length = int(audit.rows.lengths[row])
+    record = {"Row": row + 1, "Tokens": length} | ({} if trained is None else {"Trained": int(trained[row])})
+    return record | {"Dropped": max(length - max_length, 0), "Unknown": int(audit.rows.unknowns[row])}
+
+
+def _repeats(audit: Audit, row: int) -> dict[str, Any]:
+    first = int(audit.rows.same_ids[row])
+    what = "text" if audit.rows.same_text[row] == audit.rows.same_text[first] else "IDs"
+    return {"Row": row + 1, "Repeats": "" if first == row else f"{what} of row {first + 1:,}"}
+
+
+def _contents(audit: Audit, row: int, cells: tuple[str, ...]) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        _HEADINGS[part]: visible(_readable(audit, cell)[:_SHOWN_CHARACTERS])
+        for part, cell in zip(audit.columns.inputs, cells, strict=True)
+        if part in _HEADINGS
+    }
+    for grouping in audit.groupings:
         # The trailing space keeps a column named like one of ours apart from it.
         record[f"{visible(grouping.column)} "] = visible(grouping.values[grouping.codes[row]])
-    return record | {f"File {audit.files[0].table.unit}": int(rows.lines[row])}
+    table = audit.files[audit.file_numbers(np.array([row]))[0]].table
+    if audit.has_shards:
+        record["File"] = visible(table.file.name)
+    return record | {f"File {audit.files[0].table.unit}": int(audit.rows.lines[row])}
+
+
+def _readable(audit: Audit, cell: str) -> str:
+    """A list is stored as JSON, which is not how people read it."""
+    with suppress(TokenloupeError):
+        match row_input(audit.columns.shape, {"text": cell, "completion": ""}):
+            case ChatInput(messages=messages):
+                turns = read_conversation(messages).messages
+                return " · ".join(f"{turn['role']}: {' '.join(texts_of(turn))}" for turn in turns)
+            case WordsInput(text=words):
+                return " ".join(words)
+    return cell

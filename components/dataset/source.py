@@ -1,103 +1,89 @@
-"""Choose the file, how to read it, and which column plays which part."""
+"""The sidebar: which column plays which part, how to read the file, and which tokenizers to compare."""
 
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from components.dataset.state import DatasetState
-from components.dataset.storage import Stored
-from components.shell import internals
+from components.dataset.messages import for_the_page, is_about_reading
+from components.shell.state import workspace
+from components.shell.state.dataset import MAX_COMPARED, DatasetState, Part
 from components.shell.synced import synced
-from components.widgets import notices
+from components.widgets import notices, picker
 from tokenloupe.auditing import SAMPLE, Columns, DataFile
-from tokenloupe.auditing.columns import Preview, preview
+from tokenloupe.auditing.guessing import Preview, preview
 from tokenloupe.auditing.worker import USE_THE_COMMAND, Request
 from tokenloupe.core.errors import Fix, TokenloupeError
-from tokenloupe.core.limits import MAX_DATASET_BYTES
-from tokenloupe.core.wording import quoted, visible
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import listing, quoted, visible
 from tokenloupe.core.workers import run_isolated
 from tokenloupe.data.data_file import FORMATS, LAST_HEADER_LINE
 
-_FORMAT_NAMES = {"csv": "CSV or TSV", "json": "JSON or JSON Lines", "lines": "Plain lines"}
+_FORMAT_NAMES = {"csv": "CSV or TSV", "json": "JSON or JSON Lines", "conll": "CoNLL", "lines": "Plain lines"}
 _ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "mac_roman", "shift_jis", "gb18030", "euc_kr"]
-_OPTIONAL_PARTS = {
+_LABELS: dict[Part, str] = {
+    "text": "Text column",
     "pair": "Second text column",
+    "completion": "Completion column",
     "label": "Label column",
     "slice": "Slice column",
     "split": "Split column",
 }
-_HELP = {"slice": "Anything to compare rows by, such as language.", "split": "The column that says train or test."}
+_HELP = {
+    "text": "Texts, prompts, conversations, token IDs or lists of words.",
+    "completion": "What follows each prompt, and is trained.",
+    "slice": "Anything to compare rows by, such as language.",
+    "split": "The column that says train or test.",
+}
+_READ_AS = {"chat": "conversations", "ids": "token IDs", "words": "lists of words"}
 
 
-def file_bar(state: DatasetState) -> None:
-    """The file's name, and the ways to replace it."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        title = st.container(width="stretch")
-        with st.popover("Upload a data set", icon=":material/upload:", key=f"dataset_popover_{state.uploads_taken}"):
-            if upload := _receive(state, "Data set", "file"):
-                state.drop_files()
-                state.upload = upload
-                st.rerun()
-            st.caption("CSV, TSV, JSON, JSON Lines, Parquet, Excel or one text a line; gzipped or not.")
-            if state.upload and (upload := _receive(state, "A second file, as the test split", "test")):
-                state.drop_test_file()
-                state.test_upload = upload
-                st.rerun()
-        if state.test_upload:
-            st.button("Remove the test file", on_click=state.drop_test_file)
-        if state.upload:
-            st.button("Back to the sample", on_click=state.drop_files)
-    if state.upload is None:
-        title.markdown("**Sample: support tickets.** Model-written and model-labelled.")
-    else:
-        test = f", with {visible(state.test_file.name)} as the test split" if state.test_file else ""
-        title.text(visible(state.file.name) + test)
+def compared_tokenizers(state: DatasetState) -> list[LoadedTokenizer]:
+    names = [
+        name for name in dict.fromkeys([*picker.names(), *state.compared]) if name != workspace.current().checkpoint
+    ]
+    chosen = [name for name in state.compared if name in names]
+    st.sidebar.multiselect(
+        "Compare with",
+        names,
+        format_func=picker.short_name,
+        max_selections=MAX_COMPARED,
+        accept_new_options=not picker.is_restricted(),
+        placeholder="Other tokenizers",
+        **synced("compared", chosen, lambda new: _compare_with(state, new), "dataset"),
+    )
+    tokenizers = []
+    for number, name in enumerate(chosen):
+        with notices.catching(f"dataset_compared_{number}"):
+            tokenizers.append(picker.get(name))
+    return tokenizers
 
 
 def choose_request(state: DatasetState) -> Request | None:
-    """Draw the sidebar's controls, and return what they ask for. None if the file cannot be read as it is."""
-    columns, reading = st.sidebar.container(gap="small"), st.sidebar.container()
-    found = _preview(state)
-    if state.upload:
-        with reading.expander("Reading options", expanded=isinstance(found, str)):
-            _reading_options(state)
+    """Draw the sidebar's controls, and return what they ask for. None if the file cannot be audited as it is."""
+    files, test_files = state.files(), state.files("dataset_test")
+    found, columns = _preview(state, files[0]), st.sidebar.container(gap="small")
+    if state.uploads:
+        _reading_options(state)
     if isinstance(found, str):
-        error = TokenloupeError(found, [Fix("Try again", {})])
+        error = TokenloupeError(for_the_page(found), [Fix("Try again", {})])
         notices.error(error, key="dataset_unreadable", on_fix=lambda _: setattr(state, "previewed", None))
         return None
     with columns:
-        text = _column_choice(state, found, "text", "Text column")
-        optional = [part for part in _OPTIONAL_PARTS if not (part == "split" and state.test_upload)]
-        chosen = {part: _column_choice(state, found, part, _OPTIONAL_PARTS[part]) for part in optional}
-    state.has_label = chosen["label"] is not None
-    groups = tuple(name for name in (chosen["label"], chosen["slice"]) if name)
-    return Request(state.file, Columns(text, chosen["pair"], groups, chosen.get("split")), state.test_file)
-
-
-def _receive(state: DatasetState, label: str, role: str) -> Stored[DataFile] | None:
-    """Move an upload from the server's memory to its disk. The next run has a new, empty uploader."""
-    upload = st.file_uploader(label, key=f"dataset_{role}_{state.uploads_taken}")
-    if upload is None:
+        chosen = _choose_columns(state, found, files[0].name, has_splits=bool(test_files or files[0].split))
+    if chosen is None:
+        has = listing([quoted(name) for name in found.shapes], 12)
+        notices.note("Which column holds the text?", f"The file has {has}. Choose one in the sidebar.", key="ask_text")
         return None
-    state.uploads_taken += 1
-    internals.release(upload)
-    if upload.size > MAX_DATASET_BYTES:
-        raise TokenloupeError(
-            f"{quoted(upload.name)} is over the limit of {MAX_DATASET_BYTES >> 20} MB. {USE_THE_COMMAND}"
-        )
-    stored: Stored[DataFile] = Stored()
-    try:
-        (stored.folder / "upload").write_bytes(upload.getvalue())
-    except OSError as error:
-        raise TokenloupeError(f"The server could not store the file: {error.strerror}. Try a smaller one.") from error
-    stored.fill(DataFile(stored.folder / "upload", upload.name))
-    return stored
+    return Request(files, chosen, test_files)
 
 
-def _preview(state: DatasetState) -> Preview | str:
-    file = state.file
-    if state.previewed != file:
+def _compare_with(state: DatasetState, names: list[str]) -> None:
+    state.compared, state.tab = names, "Groups"
+
+
+def _preview(state: DatasetState, file: DataFile) -> Preview | str:
+    if state.preview is None or state.previewed != file:
         overrun = f"{file.title} takes too much time or memory to open here. {USE_THE_COMMAND}"
         try:
             with st.spinner("Reading the file…"):
@@ -107,24 +93,38 @@ def _preview(state: DatasetState) -> Preview | str:
                 )
         except TokenloupeError as error:
             state.preview = str(error)
+            state.shows_options |= is_about_reading(str(error))
         state.previewed = file
     return state.preview
 
 
-def _column_choice(state: DatasetState, found: Preview, part: str, label: str) -> str | None:
-    value = state.parts.get(part, "")
-    if value is not None and value not in found.columns:
-        value = getattr(found, part, None)
-    st.selectbox(
-        label,
-        found.columns,
-        index=0 if part == "text" else None,
-        placeholder="None",
-        format_func=visible,
-        help=_HELP.get(part),
-        **synced(f"dataset_{part}", value, lambda name: state.parts.update({part: name})),
-    )
-    return value
+def _choose_columns(state: DatasetState, found: Preview, name: str, *, has_splits: bool) -> Columns | None:
+    def choose(part: Part, guess: str | None) -> str | None:
+        def store(column: str | None) -> None:
+            state.choose_for(name)
+            state.parts[part] = column
+
+        value = state.parts.get(part, guess) if state.chosen_for == name else guess
+        value = value if value is None or value in found.shapes else guess
+        bound = synced(f"{part}_{hash(tuple(found.shapes))}", value, store, "dataset")
+        index = 0 if part == "text" and value else None
+        st.selectbox(
+            _LABELS[part], list(found.shapes), index, visible, placeholder="None", help=_HELP.get(part), **bound
+        )
+        return value
+
+    if (text := choose("text", found.text)) is None:
+        return None
+    shape = found.shapes[text]
+    if shape in _READ_AS:
+        st.caption(f"Read as {_READ_AS[shape]}.")
+    may_continue = shape == "text" and len(found.shapes) > 1
+    pair = choose("pair", found.pair) if may_continue else None
+    completion = choose("completion", None) if may_continue and not pair else None
+    label, sliced = choose("label", found.label), choose("slice", found.slice)
+    split = None if has_splits else choose("split", found.split)
+    state.has_label = label is not None
+    return Columns(text, pair, tuple(filter(None, (label, sliced))), split, completion)
 
 
 def _reading_options(state: DatasetState) -> None:
@@ -132,14 +132,19 @@ def _reading_options(state: DatasetState) -> None:
         def store(value: Any) -> None:
             state.options = replace(state.options, **{name: None if value == "" else value})
 
-        return {"placeholder": "Automatic"} | synced(f"dataset_{name}", getattr(state.options, name), store)
+        return {"placeholder": "Automatic"} | synced(name, getattr(state.options, name), store, "dataset")
 
-    st.selectbox("Format", FORMATS, None, lambda name: _FORMAT_NAMES.get(name, name.title()), **option("format"))
-    st.selectbox("Encoding", _ENCODINGS, None, accept_new_options=True, **option("encoding"))
-    delimiters = ["comma", "semicolon", "tab", "pipe", "none"]
-    st.selectbox("Delimiter", delimiters, None, accept_new_options=True, **option("delimiter"))
-    st.number_input(
-        "Header line", 0, LAST_HEADER_LINE, None, help="0 if the file has no header.", **option("header_line")
-    )
-    st.selectbox("Quotes", [True, False], None, lambda on: "Enclose fields" if on else "Are text", **option("quotes"))
-    st.text_input("Sheet", None, max_chars=200, **option("sheet"))
+    # A widget in a closed expander never receives its value, and would send back its default.
+    expander = st.sidebar.expander("Reading options", **state.bind("shows_options"))
+    if not expander.open:
+        return
+    with expander:
+        st.selectbox("Format", FORMATS, None, lambda name: _FORMAT_NAMES.get(name, name.title()), **option("format"))
+        st.selectbox("Encoding", _ENCODINGS, None, accept_new_options=True, **option("encoding"))
+        delimiters = ["comma", "semicolon", "tab", "pipe", "none"]
+        st.selectbox("Delimiter", delimiters, None, accept_new_options=True, **option("delimiter"))
+        no_header = "0 if the file has no header."
+        st.number_input("Header line", 0, LAST_HEADER_LINE, None, help=no_header, **option("header_line"))
+        quoting = {True: "Enclose fields", False: "Are text"}
+        st.selectbox("Quotation marks", list(quoting), None, quoting.__getitem__, **option("quotes"))
+        st.text_input("Sheet", None, max_chars=200, **option("sheet"))

@@ -1,4 +1,4 @@
-"""Rates by label and slice, telling words, padding, and rows that could not be used."""
+"""Telling words, padding, and rows that could not be used."""
 
 from pathlib import Path
 from typing import Any
@@ -6,20 +6,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from components.dataset.state import DatasetState, remembered
 from components.shell.state import workspace
-from components.shell.synced import synced
+from components.shell.state.dataset import DatasetState
 from components.widgets import notices
 from tokenloupe.auditing import Audit
-from tokenloupe.auditing.chunks import MAX_LISTED
-from tokenloupe.auditing.summary import group_rates, padding_costs
+from tokenloupe.auditing.problems import MAX_LISTED
+from tokenloupe.auditing.summary import padding_costs
 from tokenloupe.auditing.text_report import PADDING_NAMES
 from tokenloupe.core.inputs import TextInput
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.wording import visible
 
-_MAX_GROUPS = 1000
 _COUNT = st.column_config.NumberColumn(format="localized")
 
 
@@ -33,40 +31,16 @@ def table(records: list[dict[str, Any]], shares: tuple[str, ...] = (), **options
     return st.dataframe(frame, hide_index=True, column_config=config | options.pop("column_config", {}), **options)
 
 
-def groups_view(audit: Audit, max_length: int) -> None:
-    if not audit.groupings:
-        notices.note(
-            "", "Choose a label, slice or split column in the sidebar to see whose text is cut.", key="no_groups"
-        )
-        return
-    groupings = {grouping.column: grouping for grouping in audit.groupings}
-    with st.container(horizontal=True):
-        column = st.selectbox("Group by", format_func=visible, width=240, **remembered("group", list(groupings)))
-        order = st.segmented_control("Worst first by", required=True, **remembered("order", ["Truncation", "Unknowns"]))
-    rates = group_rates(audit, groupings[column], max_length)
-    if order == "Unknowns":
-        rates.sort(key=lambda one: -one.unknown_rate)
-    records = [
-        {
-            "Value": visible(one.value),
-            "Rows": one.rows,
-            "Rows truncated": one.truncated_rows,
-            "Truncation rate": one.truncation_rate,
-            "Tokens dropped": one.dropped_tokens,
-            "Unknown tokens": one.unknown_tokens,
-            "Unknown rate": one.unknown_rate,
-        }
-        for one in rates[:_MAX_GROUPS]
-    ]
-    table(records, shares=("Truncation rate", "Unknown rate"))
-    if len(rates) > _MAX_GROUPS:
-        st.caption(f"The worst {_MAX_GROUPS:,} of {len(rates):,}. The summary under Export has them all.")
+def clicked_row(records: list[dict[str, Any]], *, key: str, **options: Any) -> int | None:
+    """Draw a table, and return the row in which a cell was just clicked."""
+    event = table(records, on_select="rerun", selection_mode="single-cell", key=f"dataset_{key}", **options)
+    return int(event.selection.cells[0][0]) if event.selection.cells else None
 
 
 def words_view(audit: Audit, max_length: int) -> None:
     words = audit.words
     partial = "" if words.complete else " There were too many distinct words to rank them all."
-    st.caption(f"Select a word to open it in Explore.{partial}")
+    st.caption(f"Click a word to open it in Explore.{partial}")
     unknown = [{"Text": visible(one.text), "Count": one.count} for one in words.unknown]
     fragmented = [
         {"Word": one.text, "Count": one.count, "Tokens": len(one.tokens), "Pieces": visible(" ".join(one.tokens))}
@@ -87,17 +61,16 @@ def words_view(audit: Audit, max_length: int) -> None:
 
 
 def _word_table(records: list[dict[str, Any]], words: list[str], name: str, if_none: str) -> str | None:
-    """Return the word that is selected."""
+    """Return the word that was clicked."""
     if not records:
         st.caption(if_none)
-    elif rows := table(records, on_select="rerun", selection_mode="single-row", key=f"dataset_{name}").selection.rows:
-        return words[int(rows[0])]
+    elif (row := clicked_row(records, key=name)) is not None:
+        return words[row]
     return None
 
 
 def padding_view(state: DatasetState, audit: Audit, max_length: int) -> None:
-    store = synced("dataset_batch", state.batch_size, lambda size: setattr(state, "batch_size", size))
-    st.number_input("Batch size", 1, MAX_LENGTH, width=160, **store)
+    st.number_input("Batch size", 1, MAX_LENGTH, width=160, **state.bind("batch_size"))
     records = [
         {
             "Padding": PADDING_NAMES[name],
@@ -125,8 +98,8 @@ def problems_view(audit: Audit) -> None:
             "Problem": one.reason,
             "Outcome": "audited" if one.kind == "incomplete" else "left out",
         }
-        for one in audit.problems
+        for one in audit.problems.listed
     ]
     table(records)
-    if len(audit.problems) < sum(audit.problem_counts.values()):
+    if len(audit.problems.listed) < audit.problems.counts.total():
         st.caption(f"The first {MAX_LISTED:,} of each kind.")

@@ -1,16 +1,21 @@
 import gc
 import json
 import time
+from types import SimpleNamespace
 
 import pytest
 
-from components.dataset import export, jobs, progress, storage
-from components.dataset.storage import Stored
+from components.dataset import files, progress
+from components.shell import audit_jobs, storage, visit
+from components.shell.state.dataset import DatasetState
 from components.shell.state.workspace import Workspace
-from tests.app.support import notices, open_page, run, state_of
-from tests.support import BERT, loaded
-from tokenloupe.auditing import SAMPLE, Columns, DataFile
+from components.shell.storage import Stored
+from tests.app.support import downloaded, notices, open_page, reloaded, run, state_of, visit_of
+from tests.support import BERT, GPT2, ROOT, loaded
+from tokenloupe.auditing import SAMPLE, Columns
 from tokenloupe.auditing.worker import Request
+
+FILES = ROOT / "tests" / "cases" / "files"
 
 
 def figures(app):
@@ -21,20 +26,24 @@ def widget(widgets, label):
     return next(one for one in widgets if one.label == label)
 
 
+def choices(app):
+    return state_of(app, DatasetState)
+
+
 def open_tab(app, name):
-    app.session_state["dataset_tab"] = name
+    choices(app).tab = name
     return run(app)
 
 
-def stored(name, content):
-    entry = Stored()
-    (entry.folder / "upload").write_bytes(content)
-    entry.fill(DataFile(entry.folder / "upload", name))
-    return entry
+def upload(app, name, content=None, role="dataset"):
+    content = content or (FILES / name).read_bytes()
+    with visit.serving(visit_of(app)):
+        files.receive(choices(app), role, [SimpleNamespace(name=name, size=len(content), getvalue=lambda: content)])
+    return app
 
 
 def settle(app):
-    if job := run(app).session_state["dataset"].job:
+    if job := choices(run(app)).job:
         assert job.is_done(wait_seconds=120)
     return run(app)
 
@@ -66,7 +75,7 @@ def test_every_tab_shows_its_figures():
 
 def test_only_a_label_column_gives_the_training_code_labels():
     app = open_page("dataset")
-    app.session_state["dataset_choices"] = {"code": "PyTorch"}
+    choices(app).library = "PyTorch"
     assert 'label_ids[row["label"].strip()]' in open_tab(app, "Export").code[0].value
     widget(app.selectbox, "Label column").set_value(None)
     assert "label_ids" not in open_tab(app, "Export").code[0].value
@@ -81,12 +90,12 @@ def test_a_pair_column_is_audited_with_the_text():
 
 def test_an_ambiguous_upload_is_settled_in_the_sidebar_and_released():
     app = open_page("dataset")
-    upload = app.session_state["dataset"].upload = stored("a.csv", b"good film,pos\n,pos\nbad film,neg\n")
-    assert "could be a header or data" in notices(settle(app))[0]
+    [message] = notices(settle(upload(app, "a.csv", b"good film,pos\n,pos\nbad film,neg\n")))
+    assert "could be a header or data" in message and "--" not in message
     widget(app.number_input, "Header line").set_value(0)
     assert figures(settle(app))["Rows"] == "2"
     assert open_tab(app, "Problems").dataframe[0].value["Place"].tolist() == ["line 2"]
-    folders = [upload.folder, app.session_state["dataset"].job.stored.folder]
+    folders = [choices(app).uploads["dataset"].folder, choices(app).job.stored.folder]
     widget(app.button, "Back to the sample").click()
     assert figures(run(app))["Rows"] == "90"
     assert not any(folder.exists() for folder in folders)
@@ -94,20 +103,65 @@ def test_an_ambiguous_upload_is_settled_in_the_sidebar_and_released():
 
 def test_audits_take_turns_and_a_waiting_one_can_be_stopped():
     app = open_page("dataset")
-    app.session_state["dataset"].upload = stored("a.txt", b"hello\n")
-    with jobs.big_work:
+    upload(app, "a.txt", b"hello\n")
+    with audit_jobs.big_work:
         assert "Waiting" in run(app).get("progress")[0].proto.text
         widget(app.button, "Stop").click()
         assert "stopped" in notices(run(app))[0]
-        assert app.session_state["dataset"].job.is_done(wait_seconds=60)
+        assert choices(app).job.is_done(wait_seconds=60)
+
+
+def test_downloads_are_of_the_current_max_length():
+    app = open_tab(open_page("dataset"), "Export")
+    app.slider[0].set_value(64)
+    assert json.loads(downloaded(app, "Download the summary (JSON)"))["truncated_rows"] == 2
+    assert downloaded(app, "Download every row (CSV)").count(b"\r\n") == 91
+
+
+def test_choices_survive_a_reload():
+    app = open_tab(open_page("dataset"), "Padding")
+    widget(app.number_input, "Batch size").set_value(7)
+    widget(app.selectbox, "Text column").select("subject")
+    again = reloaded(run(app), "dataset")
+    assert (widget(again.number_input, "Batch size").value, widget(again.selectbox, "Text column").value) == (
+        7,
+        "subject",
+    )
+
+
+def test_an_unclear_file_asks_for_its_text_column():
+    app = settle(upload(open_page("dataset"), "a.csv", b"id,title\n1,A title\n"))
+    assert "Which column holds the text?" in notices(app)[0]
+    widget(app.selectbox, "Text column").select("title")
+    assert figures(settle(app))["Rows"] == "1"
+
+
+def test_a_completion_is_offered_and_its_findings_lead():
+    app = settle(upload(open_page("dataset", checkpoint=GPT2), "completions.jsonl"))
+    assert any("Only the prompts were measured" in notice and "--" not in notice for notice in notices(app))
+    widget(app.selectbox, "Completion column").select("completion")
+    assert notices(settle(app))[0].startswith("6 of 6 rows merge prompt and completion")
+    assert "Trained" in open_tab(app, "Rows").dataframe[0].value
+
+
+def test_any_of_many_groups_can_be_the_filter():
+    content = "text,label\n" + "".join(f"hello,group {number}\n" for number in range(1500))
+    app = settle(upload(open_page("dataset"), "a.csv", content.encode()))
+    choices(app).show_rows("Longest", "label", "group 1499")
+    assert run(app).dataframe[0].value["Row"].tolist() == [1500]
+
+
+def test_compared_tokenizers_get_a_heat_map():
+    app = open_page("dataset")
+    app.multiselect[0].select(GPT2)
+    assert choices(run(app)).tab == "Groups"
+    assert "Tokens per row, by group and tokenizer" in app.get("vega_lite_chart")[0].proto.spec
 
 
 def test_a_visitor_who_leaves_gives_back_the_room():
-    job = jobs.Job(loaded(BERT), Request(SAMPLE, Columns()))
+    job = audit_jobs.Job([loaded(BERT)], Request((SAMPLE,), Columns()))
     assert job.is_done(wait_seconds=60)
     folder = job.stored.folder
-    assert json.loads(export.summary_json(job.stored.get(), 32, 8))["truncated_rows"] == 19
-    assert export.rows_csv(job.stored.get(), job.exchange.texts, 32, "rows.csv").count(b"\r\n") == 91
     del job
     gc.collect()
     assert not folder.exists()

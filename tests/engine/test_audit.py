@@ -1,8 +1,8 @@
 import csv
 import json
+import re
 from collections import Counter
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,14 +10,17 @@ from tokenizers import AddedToken, normalizers
 
 import tokenloupe
 from tests.audit_support import as_csv, as_json_lines, saved
-from tests.support import BERT, GPT2, ROBERTA, T5, loaded, reference, shared_data, texts
+from tests.support import BERT, GPT2, ROBERTA, T5, XLMR, loaded, reference, shared_data, texts
 from tokenloupe import TokenloupeError
-from tokenloupe.auditing import SAMPLE, Columns, DataFile, audit, counting, scan, words, worker
+from tokenloupe.auditing import SAMPLE, Columns, DataFile, audit, bulk_encoder, counting, scan, word_tally, worker
 from tokenloupe.auditing.browsing import find_rows, repeated_rows
 from tokenloupe.auditing.export import write_rows
+from tokenloupe.auditing.finishing import finish
 from tokenloupe.auditing.report import to_dict
 from tokenloupe.auditing.summary import padding_costs, recommend
+from tokenloupe.auditing.text_report import to_text
 from tokenloupe.auditing.texts import read_texts
+from tokenloupe.data.arrays import strings
 from tokenloupe.loading.custom import from_backend
 from tokenloupe.loading.demo import demo_tokenizer
 
@@ -45,7 +48,7 @@ def test_banking77():
     worst = next(iter(labels))
     assert (worst, labels[worst]["truncated_rows"], labels[worst]["rows"]) == ("failed_transfer", 34, 137)
     assert sum(not label["truncated_rows"] for label in labels.values()) == 36
-    leak = audit(loaded(BERT), train, test_file=test).overlaps[-1]
+    leak = audit(loaded(BERT), train, test_files=[test]).overlaps[-1]
     assert vars(leak) == {"split": "test", "earlier_split": "train", "same_text": 0, "same_ids": 10}
 
 
@@ -67,12 +70,11 @@ def test_xquad():
 def test_every_method_counts_as_transformers_does(name, method, rows, pairs):
     columns = [list(column) * 3 for column in zip(*rows, strict=True)][: 1 + pairs]
     right = reference(name)(*columns)["input_ids"]
-    counter = counting.TokenCounter(loaded(name), method)
-    counter.cross_check(columns, 64)
-    counts = counter.count(columns)
+    counter = counting.TextCounter(loaded(name), bulk_encoder.Method(method))
+    counts = counter.count(list(map(strings, columns)), (), 64)
     assert counts.lengths.tolist() == list(map(len, right))
-    assert counts.unknowns.tolist() == [ids.count(loaded(name).unknown_id) for ids in right]
-    hashes = counts.id_hashes.tolist()
+    assert counts.unknowns(loaded(name).unknown_id).tolist() == [ids.count(loaded(name).unknown_id) for ids in right]
+    hashes = counts.id_hashes().tolist()
     assert list(map(hashes.index, hashes)) == list(map(right.index, right))
 
 
@@ -94,8 +96,7 @@ def test_losses_equal_what_truncation_drops(pair):
 def test_chunk_size_and_a_full_cache_change_nothing(monkeypatch):
     whole = to_dict(audit(loaded(BERT), SAMPLE, TICKET_COLUMNS), 32)
     monkeypatch.setitem(scan.CHUNK_CHARACTERS, "words", 300)
-    monkeypatch.setattr(counting, "_CACHE_BYTES", 5000)
-    monkeypatch.setattr(counting, "_BYTES_PER_CALL", 0)
+    monkeypatch.setattr(bulk_encoder, "_CACHE_BYTES", 5000)
     seen = []
     assert to_dict(audit(loaded(BERT), SAMPLE, TICKET_COLUMNS, report=seen.append), 32) == whole
     assert len(seen) > 10 and (seen[-1].rows, seen[-1].share) == (len(TICKETS), 1)
@@ -104,7 +105,7 @@ def test_chunk_size_and_a_full_cache_change_nothing(monkeypatch):
 def test_a_wrong_shortcut_is_caught_and_the_audit_starts_again(tmp_path, monkeypatch):
     backend = loaded(BERT).private_backend()
     backend.add_tokens([AddedToken("new york")])
-    monkeypatch.setattr(counting, "cutting_is_exact", lambda _: True)
+    monkeypatch.setattr(bulk_encoder, "cutting_is_exact", lambda _: True)
     monkeypatch.setitem(scan.CHUNK_CHARACTERS, "words", 20)
     lines = ["a cat sat on a mat"] * 5 + ["in new york"]
     result = audit(from_backend(backend, "edited"), of_lines(tmp_path, lines), texts_path=tmp_path / "texts")
@@ -126,7 +127,7 @@ def test_every_kind_of_tokenizer_gives_the_same_counts_in_a_worker(tmp_path, pyt
         "unigram": edited_t5,
         "python": lambda: tokenloupe.load(python_tokenizer_folder),
     }[kind]()
-    result = worker.audit_in_worker(tokenizer, worker.Request(SAMPLE, TICKET_COLUMNS), worker.Exchange(tmp_path))
+    result = worker.audit_in_worker([tokenizer], worker.Request((SAMPLE,), TICKET_COLUMNS), worker.Exchange(tmp_path))
     assert result.rows.lengths.tolist() == list(map(len, tokenizer.private_pretrained()(TICKET_TEXTS)["input_ids"]))
     assert result.words.fragmented
 
@@ -134,7 +135,7 @@ def test_every_kind_of_tokenizer_gives_the_same_counts_in_a_worker(tmp_path, pyt
 def test_the_page_refuses_a_data_set_that_unpacks_past_its_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(worker, "MAX_ROWS", 10)
     with pytest.raises(TokenloupeError, match="limit of 10 rows"):
-        worker.audit_here(loaded(BERT), worker.Request(SAMPLE, Columns()), worker.Exchange(tmp_path))
+        worker.audit_here([loaded(BERT)], worker.Request((SAMPLE,), Columns()), worker.Exchange(tmp_path))
 
 
 def test_percentiles_recommendation_and_padding(tmp_path):
@@ -175,12 +176,47 @@ def test_unknown_and_fragmented_words(tmp_path):
     assert found.complete
 
 
-def test_a_word_tally_stays_small_and_keeps_the_common_words(monkeypatch):
-    monkeypatch.setattr(words, "_TALLY_BYTES", 10_000)
-    tally = words.WordTally()
-    for number in range(1000):
-        tally.add(tally.worth_adding([b"the", str(number).encode()], np.array([3, 1 + number % 2])))
-    assert len(tally.counts) < 100 and tally.counts[b"the"] == 3000 and not tally.complete
+@settings(max_examples=15)
+@given(
+    rows=st.lists(st.tuples(texts | st.sampled_from(TICKET_TEXTS), st.sampled_from("abc")), min_size=3, max_size=12),
+    cuts=st.tuples(st.integers(0, 12), st.integers(0, 12)).map(sorted),
+)
+def test_summaries_merge_to_the_same_audit_however_they_are_grouped(tmp_path, rows, cuts):
+    records = [{"text": text, "label": label} for text, label in [("a 🦉", "a"), *rows]]
+    work = scan.Scan([loaded(BERT)], [bulk_encoder.Method("words")], Columns("text", groups=("label",)), False)
+
+    def summary(part):
+        file = saved(tmp_path, "part.jsonl", as_json_lines(part))
+        return work.summarize_file(file) if part else work.nothing
+
+    def report(merged):
+        found = to_dict(finish(work, merged, []), 8)
+        return {
+            name: value for name, value in found.items() if name not in ("files", "notes", "problems", "finding_rows")
+        }
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(word_tally, "MAX_WORDS", 3)
+        first, second, third = map(summary, [records[: cuts[0]], records[cuts[0] : cuts[1]], records[cuts[1] :]])
+        whole = report(summary(records))
+        assert report(first.merge(second).merge(third)) == report(first.merge(second.merge(third))) == whole
+
+
+def test_a_recommendation_says_when_the_models_limit_is_unknown():
+    assert "not known" not in recommend(audit(loaded(BERT), SAMPLE)).reason
+    assert "not known" in recommend(audit(from_backend(loaded(BERT).private_backend(), "bare"), SAMPLE)).reason
+
+
+def test_other_tokenizers_are_compared_on_the_same_rows():
+    report = to_dict(audit(loaded(BERT), SAMPLE, TICKET_COLUMNS, compare={"t5": loaded(T5)}), 32)
+    alone = to_dict(audit(loaded(T5), SAMPLE, TICKET_COLUMNS), 32)
+    assert report["compared"]["t5"] == {name: alone[name] for name in report["compared"]["t5"]}
+
+
+def test_thai_costs_far_more_than_english_under_gpt2_alone():
+    columns, xlmr = Columns("question", groups=("language",)), {"xlmr": loaded(XLMR)}
+    printed = to_text(to_dict(audit(loaded(GPT2), shared("xquad/xquad.parquet"), columns, compare=xlmr), None))
+    assert re.search(r"\nth .*×8\.[45]\).*×1\.1\)", printed)
 
 
 def test_labels_that_look_alike_are_one_label(tmp_path):

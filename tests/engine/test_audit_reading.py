@@ -5,27 +5,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.audit_support import HEADER, ROWS, SAME_DATA, as_csv, as_json_lines, as_parquet, as_workbook, saved
+from tests.audit_support import (
+    HEADER,
+    ROWS,
+    SAME_DATA,
+    as_csv,
+    as_json_lines,
+    as_parquet,
+    as_workbook,
+    read,
+    saved,
+    texts,
+)
 from tests.support import shared_data
 from tokenloupe import TokenloupeError
 from tokenloupe.auditing import Columns, DataFile
-from tokenloupe.auditing.chunks import ProblemLog, read_chunks
-from tokenloupe.auditing.columns import preview, resolve
+from tokenloupe.auditing.guessing import preview
 from tokenloupe.data import json_records, open_table
 from tokenloupe.data.data_file import Position
-
-
-def read(file, columns=None):
-    """The usable rows, and the line and kind of each problem."""
-    columns = columns or Columns()
-    table, log = open_table(file, columns.names), ProblemLog()
-    chunks = read_chunks(table, resolve(columns, table), 30, log, Position())
-    rows = [list(row) for chunk in chunks for row in zip(*chunk.texts, *chunk.labels, strict=True)]
-    return rows, [(problem.line, problem.kind) for problem in log.listed]
-
-
-def texts(file, columns=None):
-    return [row[0] for row in read(file, columns)[0]]
 
 
 @pytest.mark.parametrize("name", SAME_DATA)
@@ -54,7 +51,8 @@ cells = st.text('ab ,;|\t"\r\né🦉', min_size=1, max_size=8).filter(str.strip)
 )
 def test_whatever_is_written_as_csv_is_read_back(tmp_path, rows, delimiter):
     content = as_csv([["text", "label"], *rows], delimiter=delimiter, lineterminator="\r\n")
-    assert read(saved(tmp_path, "any.csv", content), Columns(groups=("label",))) == (rows, [])
+    quotes = True if delimiter == "\t" else None  # Tabs and new lines in one text can look like separate rows.
+    assert read(saved(tmp_path, "any.csv", content, quotes=quotes), Columns(groups=("label",))) == (rows, [])
 
 
 @given(

@@ -1,5 +1,6 @@
 """Cutting at spaces must give transformers' IDs wherever `cutting_is_exact` says so."""
 
+import re
 from functools import cache
 from itertools import accumulate
 
@@ -24,8 +25,8 @@ from tests.support import (
     reference,
 )
 from tokenloupe.auditing import shortcut
-from tokenloupe.auditing.arrays import numbers
 from tokenloupe.core import cutting
+from tokenloupe.data.arrays import strings
 from tokenloupe.loading.custom import from_backend
 
 SPACING = [" "] * 12 + [*"\u3000\u2003\x85\x1f\u0301\u0600\u180e¨Σ'`", "'s", "''", "<x>", "1234", " \n", "\u00a0 "]
@@ -33,9 +34,9 @@ texts = st.lists(st.sampled_from(FRAGMENTS) | st.sampled_from(SPACING) | st.text
 batches = st.lists(texts, min_size=1, max_size=8)
 
 
-def cut(batch):
-    pieces = shortcut.cut_at_spaces([text.encode() for text in batch])
-    words = [pieces.distinct[place].decode() for place in numbers(pieces.order, "int32")]
+def cut(batch, also_before=None):
+    pieces = shortcut.cut_at_spaces(strings(batch), also_before)
+    words = [pieces.distinct[place].as_py().decode() for place in pieces.order.tolist()]
     return [words[start:end] for start, end in zip(pieces.starts, pieces.starts[1:], strict=False)]
 
 
@@ -91,14 +92,14 @@ NORMALIZERS = [*cutting.LOCAL_NORMALIZERS, "Replace"]
 added_tokens = st.builds(
     AddedToken,
     st.sampled_from(["<x>", "cat", "  ", " the", "the cat", "\n", "欢迎"]),
-    **dict.fromkeys(["lstrip", "rstrip", "single_word", "normalized"], st.booleans()),
+    **dict.fromkeys(["lstrip", "rstrip", "single_word", "normalized", "special"], st.booleans()),
 )
 
 
-def pipeline(first, later=(), steps=(), added=()):
+def pipeline(first, later=(), steps=(), added=(), before=()):
     backend = RustTokenizer(spelling_model())
     backend.normalizer = normalizers.Sequence(list(map(normalizer, steps))) if steps else None
-    backend.pre_tokenizer = pre_tokenizers.Sequence([first, *later])
+    backend.pre_tokenizer = pre_tokenizers.Sequence([*before, first, *later])
     backend.add_tokens(list(added))
     return from_backend(backend, "made up")
 
@@ -109,13 +110,15 @@ def pipeline(first, later=(), steps=(), added=()):
     later=st.lists(st.sampled_from(LATER), max_size=2),
     steps=st.lists(st.sampled_from(NORMALIZERS), max_size=2),
     added=st.lists(added_tokens, max_size=1),
+    before=st.lists(st.builds(pre_tokenizers.Digits, st.booleans()), max_size=1),
     batch=batches,
 )
-def test_every_pipeline_that_is_let_through(first, later, steps, added, batch):
-    tokenizer = pipeline(first, later, steps, added)
+def test_every_pipeline_that_is_let_through(first, later, steps, added, before, batch):
+    tokenizer = pipeline(first, later, steps, added, before)
     if cutting.cutting_is_exact(tokenizer):
-        batch = [*batch, "the cat  <x>  the \u200b cat \n 欢迎 <x>a ¨  b"]
-        for text, words in zip(batch, cut(batch), strict=True):
+        batch = [*batch, "the cat  <x>  the \u200b cat \n 欢迎 <x>a ¨  b a<x>b 1  2a  3 a <", "x>"]
+        controls = "|".join(map(re.escape, cutting.tokens_to_cut_before(tokenizer))).encode()
+        for text, words in zip(batch, cut(batch, controls and re.compile(controls)), strict=True):
             whole, *parts = tokenizer.backend.encode_batch([text, *words], add_special_tokens=False)
             assert [token for part in parts for token in part.ids] == whole.ids
 

@@ -1,24 +1,31 @@
-"""Which max length should a data set use, and whose text does it cut?
+"""Which max length should a data set use, whose text does it cut, and which rows will not train as meant?
 
 >>> result = audit(tokenizer, SAMPLE, Columns("text", groups=("language",)))
 >>> result.lengths.percentile(95), result.lengths.loss(32).truncated_rows
 >>> summary.group_rates(result, result.groups[0], 32)[0].value  # The language that loses most.
 """
 
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from tokenloupe.auditing.columns import Columns, resolve
-from tokenloupe.auditing.counting import Method, MismatchError, methods_for
-from tokenloupe.auditing.result import Audit, AuditedFile
-from tokenloupe.auditing.scan import Progress, Scan
+from tokenloupe.auditing.bulk_encoder import methods_for
+from tokenloupe.auditing.cluster import summarize_on_cluster
+from tokenloupe.auditing.columns import Columns
+from tokenloupe.auditing.counting import MismatchError
+from tokenloupe.auditing.finishing import finish
+from tokenloupe.auditing.guessing import resolve
+from tokenloupe.auditing.merging import Partial
+from tokenloupe.auditing.result import Audit
+from tokenloupe.auditing.scan import Scan
 from tokenloupe.auditing.texts import write_texts
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.data import open_table
 from tokenloupe.data.data_file import DataFile
+from tokenloupe.data.table import Table
 
 __all__ = ["SAMPLE", "Audit", "Columns", "DataFile", "Progress", "audit"]
 
@@ -26,39 +33,78 @@ SAMPLE = DataFile(Path(__file__).parent.parent / "samples" / "tickets.csv", "tic
 """Model-written support tickets, with the columns id, subject, text, label, language and split."""
 
 
+@dataclass(frozen=True)
+class Progress:
+    share: float = 0.0
+    rows: int = 0
+    text_bytes: int = 0
+
+
 def audit(
     tokenizer: LoadedTokenizer,
-    file: DataFile,
+    data: DataFile | Sequence[DataFile],
     columns: Columns | None = None,
     *,
-    test_file: DataFile | None = None,
+    test_files: Sequence[DataFile] = (),
+    compare: Mapping[str, LoadedTokenizer] | None = None,
     texts_path: Path | None = None,
+    scheduler: str | None = None,
     report: Callable[[Progress], None] = lambda _: None,
 ) -> Audit:
-    """Tokenize every row once. `report` may raise to stop the work. `texts_path` keeps the texts for `read_texts`."""
-    files = _open(file, test_file, columns or Columns())
+    """Read every row once. `report` may raise to stop the work. `texts_path` keeps the texts for `read_texts`."""
+    columns, compare = columns or Columns(), compare or {}
+    files = _with_splits([data] if isinstance(data, DataFile) else data, test_files, columns)
+    first = open_table(files[0], columns.names)
+    columns = resolve(columns, first)
+    if compare and columns.shape == "ids":
+        raise TokenloupeError("These rows are already tokenized, so no other tokenizer can be compared (--compare).")
+    tokenizers = [tokenizer, *compare.values()]
+    methods = list(map(methods_for, tokenizers))
+    while True:
+        scan = Scan(tokenizers, [own[0] for own in methods], columns, splits_by_file=files[0].split is not None)
+        try:
+            return finish(scan, _summarize(scan, first, files, texts_path, scheduler, report), list(compare))
+        except MismatchError as error:
+            # One wrong row puts all earlier ones in doubt, so the next method starts again from the top.
+            for one, own in zip(tokenizers, methods, strict=True):
+                if one.name == str(error) and len(own) > 1:
+                    del own[0]
 
-    def scan(method: Method) -> Audit:
-        with write_texts(texts_path, pairs=files[0].columns.pair is not None) if texts_path else nullcontext() as texts:
-            return Scan(tokenizer, method, files).run(report, texts)
 
-    *faster, last = methods_for(tokenizer)
-    for method in faster:
-        # One wrong row puts all earlier ones in doubt, so the next method starts again from the top.
-        with suppress(MismatchError):
-            return scan(method)
-    return scan(last)
-
-
-def _open(file: DataFile, test_file: DataFile | None, columns: Columns) -> list[AuditedFile]:
-    if test_file and columns.split:
+def _with_splits(files: Sequence[DataFile], test_files: Sequence[DataFile], columns: Columns) -> list[DataFile]:
+    if test_files and columns.split:
         raise TokenloupeError("Splits come from a split column or from a second file, not both. Leave one of them out.")
-    table = open_table(file, columns.names)
-    files = [AuditedFile(table, resolve(columns, table), rows=0)]
-    if test_file:
-        chosen = files[0].columns
-        table = open_table(test_file, chosen.names)
-        # A file of one column, such as plain lines, can only mean that column.
-        own = replace(chosen, text=None) if len(table.columns) == 1 else chosen
-        files.append(AuditedFile(table, resolve(own, table), rows=0))
-    return files
+    if test_files:
+        training = [replace(file, split=file.split or "train") for file in files]
+        return [*training, *(replace(file, split="test") for file in test_files)]
+    return [replace(file, split=None) if columns.split else file for file in files]
+
+
+def _summarize(
+    scan: Scan,
+    first: Table,
+    files: Sequence[DataFile],
+    texts_path: Path | None,
+    scheduler: str | None,
+    report: Callable[[Progress], None],
+) -> Partial:
+    sizes = [file.path.stat().st_size if file.path.exists() else 0 for file in files]
+    total = scan.nothing
+    scan.counters  # noqa: B018 (a tokenizer that cannot take this shape says so before any work is sent out)
+
+    def report_file(number: int, part: Partial, share: float) -> None:
+        done = (sum(sizes[:number]) + min(share, 1.0) * sizes[number]) / sum(sizes)
+        report(Progress(done, total.rows + part.rows, total.text_bytes + part.text_bytes))
+
+    with write_texts(texts_path, list(scan.columns.inputs)) if texts_path else nullcontext() as write:
+        if scheduler:
+            parts = summarize_on_cluster(scheduler, scan, files)
+        else:
+            sources: list[Table | DataFile] = [first, *files[1:]]
+            parts = (scan.summarize_file(one, partial(report_file, n), write) for n, one in enumerate(sources))
+        for number, part in enumerate(parts):
+            report_file(number, part, 1.0)
+            total = total.merge(part)
+    # The first table has the notes on how its columns were chosen.
+    own = [replace(one, table=first) if number == 0 else one for number, one in enumerate(total.files)]
+    return replace(total, files=tuple(own))

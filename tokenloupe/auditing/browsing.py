@@ -2,16 +2,20 @@
 
 import numpy as np
 
-from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.result import Audit
+from tokenloupe.auditing.summary import row_findings
+from tokenloupe.data.arrays import Numbers
 
 VIEWS = ("Longest", "Truncated", "With unknowns", "File order")
 
 
 def find_rows(audit: Audit, view: str, max_length: int, among: Numbers | None = None) -> Numbers:
-    """Row numbers from 0, most telling first. `among` marks the rows to consider."""
+    """Row numbers from 0, most telling first. `view` may be a finding's code. `among` marks the rows to consider."""
     rows = audit.rows
     chosen = np.ones(len(rows), bool) if among is None else among
+    if view not in VIEWS:
+        found: Numbers = row_findings(audit, max_length)[view]
+        return found[chosen[found]]
     if view == "File order":
         return np.flatnonzero(chosen)
     weights, floor = {

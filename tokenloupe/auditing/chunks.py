@@ -1,105 +1,160 @@
-"""Gather a file's usable rows into chunks, and keep count of the rest."""
+"""Gather a file's usable rows into chunks, each with the problems met on the way."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, cast
+
+import numpy as np
+import orjson
 
 from tokenloupe.auditing.columns import Columns
+from tokenloupe.auditing.problems import EMPTY, Problems, note_problem
+from tokenloupe.auditing.row_inputs import row_input
+from tokenloupe.auditing.text_checks import check_texts
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import Input, WordsInput
+from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
+from tokenloupe.core.wording import count
+from tokenloupe.data.arrays import Numbers, Strings, contents, has_blank, strings
 from tokenloupe.data.data_file import Position
-from tokenloupe.data.decoding import BAD_BYTES
-from tokenloupe.data.table import Nested, Problem, ProblemKind, Table
+from tokenloupe.data.json_cells import as_text
+from tokenloupe.data.table import Block, Cell, Problem, Record, Table
 
-MAX_LISTED = 1000
-_MAX_ROWS = 20_000
-_EMPTY = Problem("empty", "has no text")
-_HALF_EMPTY = Problem("incomplete", "has only one text of the pair")
-_NESTED = Problem("malformed", "holds a list or an object where text is expected")
-_UNDECODABLE = Problem("malformed", "has bytes that are not valid in the file's encoding")
-_SURROGATE = Problem("malformed", "has half of a character (a lone surrogate)")
+_MAX_ROWS = 50_000
+_NOT_JSON = Problem("malformed", "has invalid bytes, half of a character, or a number that is too large")
 
 
 @dataclass(frozen=True)
 class Chunk:
-    lines: Sequence[int]
-    texts: Sequence[Sequence[str]]
-    """The text column, and the pair column if there is one."""
-    labels: Sequence[Sequence[str]]
+    lines: Numbers
+    texts: Sequence[Strings]
+    """One for each of `Columns.inputs`. A list is written as JSON."""
+    groups: Sequence[Strings]
     """The group columns, then the split column if there is one."""
+    prepared: Sequence[Sequence[Any]]
+    """For rows that are lists: what each tokenizer made of each of them."""
+    problems: Problems
+
+    @property
+    def size(self) -> int:
+        return sum(len(contents(column)[0]) for column in self.texts)
 
 
-@dataclass(frozen=True)
-class RowProblem:
-    file: str
-    unit: str
-    line: int
-    kind: ProblemKind
-    reason: str
+@dataclass
+class ChunkReader:
+    table: Table
+    columns: Columns
+    spelling: Mapping[str, str]
+    """What this file calls each column that it has."""
+    size: int
+    """About how many characters make a chunk."""
+    max_characters: int
+    """Of one text."""
+    preparers: Sequence[Callable[[Input], Any]] = ()
+    """One for each tokenizer. It may refuse a row, which is then left out for all of them."""
 
+    def __post_init__(self) -> None:
+        self._parts = list(self.columns.inputs)
+        self._holds_lists = self.columns.shape not in ("text", "completion")
+        self._start_chunk()
 
-class ProblemLog:
-    """Counts every problem, and lists the first of each kind."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[ProblemKind] = Counter()
-        self.listed: list[RowProblem] = []
-        self._last: tuple[Table, int, ProblemKind] | None = None
-
-    def add(self, table: Table, line: int, problem: Problem) -> None:
-        # A short row that then turns out to lack its text is one problem, not two.
-        if self._last == (table, line, "incomplete"):
-            if self.counts["incomplete"] <= MAX_LISTED:
-                problem = Problem("malformed" if problem is _EMPTY else problem.kind, self.listed.pop().reason)
-            self.counts["incomplete"] -= 1
-        self._last = (table, line, problem.kind)
-        self.counts[problem.kind] += 1
-        if self.counts[problem.kind] <= MAX_LISTED:
-            self.listed.append(RowProblem(table.file.name, table.unit, line, problem.kind, problem.reason))
-
-
-def read_chunks(table: Table, columns: Columns, characters: int, log: ProblemLog, at: Position) -> Iterator[Chunk]:
-    """Chunks of about so many characters."""
-    sides = 1 if columns.pair is None else 2
-    lines: list[int] = []
-    rows: list[Sequence[str]] = []
-    size = 0
-    for line, cells in table.records(columns.names, at):
-        if isinstance(cells, Problem):
-            log.add(table, line, cells)
-            continue
-        if problem := _check(cells[0]) if sides == 1 else _check_pair(cells[0], cells[1]):
-            log.add(table, line, problem)
-            if problem.kind != "incomplete":
+    def read(self, position: Position) -> Iterator[Chunk]:
+        present = [self.spelling[name] for name in self.columns.names if name in self.spelling]
+        missing = [place for place, name in enumerate(self.columns.names) if name not in self.spelling]
+        for item in self.table.blocks(present, position):
+            if isinstance(item, Block) and not missing and self._is_usable(item):
+                yield from self._finish_chunk()
+                yield from self._cut(item)
                 continue
-        lines.append(line)
-        rows.append(cells)
-        size += len(cells[0]) if sides == 1 else len(cells[0]) + len(cells[1])
-        if size >= characters or len(rows) == _MAX_ROWS:
-            yield _chunk(lines, rows, sides)
-            lines, rows, size = [], [], 0
-    if rows:
-        yield _chunk(lines, rows, sides)
+            for record in item.records() if isinstance(item, Block) else (item,):
+                self._add(_with_blanks(record, missing) if missing else record)
+                is_between_rows = not isinstance(record[1], Problem) or record[1].kind != "incomplete"
+                if (self._filled >= self.size or len(self._rows) + len(self._found) >= _MAX_ROWS) and is_between_rows:
+                    yield from self._finish_chunk()
+        yield from self._finish_chunk()
 
+    def _is_usable(self, block: Block) -> bool:
+        texts = block.columns[: len(self._parts)]
+        return not self._holds_lists and not any(
+            has_blank(column) or np.diff(contents(column)[1]).max(initial=0) > MAX_TEXT_CHARACTERS for column in texts
+        )
 
-def _chunk(lines: list[int], rows: list[Sequence[str]], sides: int) -> Chunk:
-    columns = [[row[place] for row in rows] for place in range(len(rows[0]))]
-    return Chunk(lines, columns[:sides], columns[sides:])
+    def _cut(self, block: Block) -> Iterator[Chunk]:
+        inputs = len(self._parts)
+        starts = np.sum([contents(column)[1][:-1] for column in block.columns[:inputs]], axis=0)
+        firsts = np.flatnonzero(np.diff(starts // self.size, prepend=-1)).tolist()
+        for first, end in pairwise([*firsts, len(starts)]):
+            columns = [column[first:end] for column in block.columns]
+            yield Chunk(block.lines[first:end], columns[:inputs], columns[inputs:], (), Problems())
 
+    def _add(self, record: Record) -> None:
+        line, cells = record
+        if isinstance(cells, Problem):
+            note_problem(self._found, line, cells)
+            return
+        texts = cells[: len(self._parts)]
+        if self._holds_lists:
+            texts, problem = self._prepare(texts)
+            cells = [*texts, *cells[len(texts) :]]
+        else:
+            problem = check_texts(texts, self.max_characters)
+        if problem:
+            note_problem(self._found, line, problem)
+        if not problem or problem.kind == "incomplete":
+            self._lines.append(line)
+            self._rows.append(cells)
+            self._filled += sum(map(len, texts))
 
-def _check(text: str) -> Problem | None:
-    if not text or text.isspace():
-        return _EMPTY
-    if isinstance(text, Nested):
-        return _NESTED
-    if not text.isascii():
+    def _prepare(self, cells: Sequence[Cell]) -> tuple[Sequence[Cell], Problem | None]:
+        """The cells as text, and what is wrong with them."""
+        if cells[0] in ("", [], "[]"):
+            return cells, EMPTY
         try:
-            text.encode()
-        except UnicodeEncodeError:
-            return _UNDECODABLE if BAD_BYTES in text else _SURROGATE
-    return None
+            written = [cell if isinstance(cell, str) else orjson.dumps(cell, float).decode() for cell in cells]
+            "".join(written).encode()
+            given = row_input(self.columns.shape, dict(zip(self._parts, cells, strict=True)))
+            self._prepared.append([prepare(given) for prepare in self.preparers])
+        except (orjson.JSONEncodeError, UnicodeEncodeError):
+            return cells, _NOT_JSON
+        except TokenloupeError as error:
+            return cells, Problem("malformed", f"cannot be used. {error}".removesuffix("."))
+        if isinstance(given, WordsInput) and given.labels is not None and len(given.labels) != len(given.text):
+            reason = f"has {count(len(given.text), 'word')} and {count(len(given.labels), 'tag')}"
+            return written, Problem("incomplete", reason)
+        return written, None
+
+    def _start_chunk(self) -> None:
+        self._lines: list[int] = []
+        self._rows: list[Sequence[Cell]] = []
+        self._prepared: list[list[Any]] = []
+        self._found: list[tuple[int, Problem]] = []
+        self._filled = 0
+
+    def _finish_chunk(self) -> Iterator[Chunk]:
+        if not self._rows and not self._found:
+            return
+        columns = [[row[place] for row in self._rows] for place in range(len(self.columns.names))]
+        texts = [strings(cast(list[str], column)) for column in columns[: len(self._parts)]]
+        groups = [_group_cells(column) for column in columns[len(self._parts) :]]
+        prepared = list(zip(*self._prepared, strict=True))
+        chunk = Chunk(np.array(self._lines, np.int64), texts, groups, prepared, Problems.of(self.table, self._found))
+        self._start_chunk()
+        yield chunk
 
 
-def _check_pair(first: str, second: str) -> Problem | None:
-    problems = [problem for problem in (_check(first), _check(second)) if problem]
-    if problems == [_EMPTY]:
-        return _HALF_EMPTY
-    return next((problem for problem in problems if problem is not _EMPTY), _EMPTY if problems else None)
+def _with_blanks(record: Record, places: Sequence[int]) -> Record:
+    line, cells = record
+    if isinstance(cells, Problem):
+        return record
+    filled = list(cells)
+    for place in places:
+        filled.insert(place, "")
+    return line, filled
+
+
+def _group_cells(cells: list[Cell]) -> Strings:
+    try:
+        return strings(cast(list[str], cells))
+    except (TypeError, UnicodeEncodeError):
+        return strings([as_text(cell).encode(errors="replace").decode() for cell in cells])

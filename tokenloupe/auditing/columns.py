@@ -1,69 +1,56 @@
-"""Which column plays which part: guessed from the file, or matched to what the user typed."""
+"""Which column plays which part, in the file's own spelling."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
+from typing import Literal
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import listing, quoted
-from tokenloupe.data import open_table
-from tokenloupe.data.column_names import LABEL_NAMES, SLICE_NAMES, SPLIT_NAMES, TEXT_NAMES
-from tokenloupe.data.data_file import DataFile, Position
-from tokenloupe.data.table import Nested, Problem, Table, column_key
+from tokenloupe.data.table import Table, column_key
 
-_SAMPLE_RECORDS = 200
-_MAX_COLUMNS_SAMPLED = 200
+Shape = Literal["text", "completion", "chat", "ids", "words"]
+_INPUT_PARTS = ("text", "pair", "completion", "system", "tools", "labels", "attention_mask")
 
 
 @dataclass(frozen=True)
 class Columns:
     text: str | None = None
-    """None leaves it to be guessed."""
+    """The column of texts, prompts, conversations, IDs or words. None leaves it to be guessed."""
     pair: str | None = None
     groups: tuple[str, ...] = ()
     """Labels and slices: rates are given for each of their values."""
     split: str | None = None
+    completion: str | None = None
+
+    # The rest is worked out from the file.
+    shape: Shape = "text"
+    system: str | None = None
+    tools: str | None = None
+    labels: str | None = None
+    """One for each ID, or one tag for each word."""
+    attention_mask: str | None = None
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """The columns that make up a model's input, by their part."""
+        return {part: getattr(self, part) for part in _INPUT_PARTS if getattr(self, part) is not None}
+
+    @property
+    def group_names(self) -> list[str]:
+        return [*self.groups, *([] if self.split is None else [self.split])]
 
     @property
     def names(self) -> list[str]:
-        return [name for name in (self.text, self.pair, *self.groups, self.split) if name is not None]
+        return [*self.inputs.values(), *self.group_names]
 
 
-@dataclass(frozen=True)
-class Preview:
-    """A file's columns, and a first guess at their parts."""
-
-    columns: tuple[str, ...]
-    text: str
-    label: str | None
-    slice: str | None
-    split: str | None
-
-
-def preview(file: DataFile) -> Preview:
-    table = open_table(file)
-    text = guess_text_column(table)
-    others = [name for name in table.columns if name != text]
-    return Preview(table.columns, text, *(_named(others, names) for names in (LABEL_NAMES, SLICE_NAMES, SPLIT_NAMES)))
-
-
-def resolve(columns: Columns, table: Table) -> Columns:
-    """The same choice in the file's own spelling, with the text column settled."""
-    pair, split = (None if name is None else find_column(table, name) for name in (columns.pair, columns.split))
-    groups = tuple(dict.fromkeys(find_column(table, name) for name in columns.groups))
-    if columns.text is not None:
-        return Columns(find_column(table, columns.text), pair, groups, split)
-    text = guess_text_column(table, taken=[pair, *groups, split])
-    if len(table.columns) > 1 and column_key(text) != "text":
-        table.notes.append(f"The text column was guessed to be {quoted(text)}; --text-column chooses another.")
-    return Columns(text, pair, groups, split)
+def alike_columns(table: Table, name: str) -> list[str]:
+    return [name] if name in table.columns else [one for one in table.columns if column_key(one) == column_key(name)]
 
 
 def find_column(table: Table, name: str) -> str:
-    if name in table.columns:
-        return name
-    alike = [column for column in table.columns if column_key(column) == column_key(name)]
+    alike = alike_columns(table, name)
     if len(alike) == 1:
         return alike[0]
     close = alike or get_close_matches(name, table.columns, n=1)
@@ -74,29 +61,21 @@ def find_column(table: Table, name: str) -> str:
     )
 
 
-def guess_text_column(table: Table, taken: Sequence[str | None] = ()) -> str:
-    """The column with a usual name for text, or else the one with the most words."""
-    names = [name for name in table.columns if name not in taken][:_MAX_COLUMNS_SAMPLED]
-    if len(names) == 1:
-        return names[0]
-    if not names:
-        raise TokenloupeError(f"{table.file.title} has no column left for the text. Name one (--text-column).")
-    if named := _named(names, TEXT_NAMES[:1]):
-        return named
-    records = islice(table.records(names, Position()), _SAMPLE_RECORDS)
-    rows = [cells for _, cells in records if not isinstance(cells, Problem)]
-    wordiness = {name: sum(_wordiness(cells[place]) for cells in rows) for place, name in enumerate(names)}
-    # A column named "question" that holds numbers is not the text.
-    worded = [name for name in names if wordiness[name] > 0]
-    return _named(worded, TEXT_NAMES) or max(names, key=wordiness.__getitem__)
-
-
-def _wordiness(cell: str) -> int:
-    """Letters count, so that scripts without spaces do; spaces count more, so that long identifiers do not win."""
-    start = "" if isinstance(cell, Nested) else cell[:500]
-    return sum(map(str.isalpha, start)) + 10 * start.count(" ") + 3 * sum(not sign.isascii() for sign in start)
-
-
-def _named(columns: Sequence[str], usual: Sequence[str]) -> str | None:
+def first_named(columns: Sequence[str], usual: Sequence[str]) -> str | None:
+    """The column with the earliest of these usual names."""
     by_key = {column_key(name): name for name in reversed(columns)}
     return next((by_key[name] for name in usual if name in by_key), None)
+
+
+def spelling_in(table: Table, columns: Columns) -> dict[str, str]:
+    """What a further file calls each column. It may lack those that a test set or a shard often does."""
+    required = {columns.text, columns.pair, columns.completion, columns.split}
+    spelling = {}
+    for name in columns.names:
+        if name == columns.text and len(table.columns) == 1 and name not in table.columns:
+            spelling[name] = table.columns[0]  # Such as plain lines.
+        elif name in required or alike_columns(table, name):
+            spelling[name] = find_column(table, name)
+        elif name not in (columns.tools, columns.system):
+            table.notes.append(f"It has no column {quoted(name)}, which counts as empty there.")
+    return spelling

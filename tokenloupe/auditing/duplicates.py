@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from tokenloupe.auditing.arrays import Numbers
+from tokenloupe.data.arrays import Numbers
 
 
 @dataclass(frozen=True)

@@ -3,40 +3,71 @@
 import csv
 import gzip
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.result import Audit
-from tokenloupe.auditing.summary import dropped_tokens
+from tokenloupe.auditing.summary import dropped_tokens, row_findings
 from tokenloupe.auditing.texts import read_batches
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted, spreadsheet_text
+from tokenloupe.data.arrays import Numbers
 
 _FIGURES = ("row", "line", "tokens", "dropped_tokens", "unknown_tokens", "same_text_as_row", "same_ids_as_row")
 
 
 def write_rows(audit: Audit, texts_path: Path, max_length: int | None, target: Path) -> None:
-    own = [*(grouping.column for grouping in audit.groupings), audit.columns.text, audit.columns.pair]
-    header = [*_FIGURES, *(f"{name} (data)" if name in _FIGURES else name for name in own if name is not None)]
+    added = _added_figures(audit, max_length)
+    figures = [*_FIGURES, *added]
+    own = [*(grouping.column for grouping in audit.groupings), *audit.columns.inputs.values()]
+    header = [*figures, *(f"{name} (data)" if name in figures else name for name in own)]
     opener: Any = partial(gzip.open, compresslevel=3) if target.suffix == ".gz" else open
     try:
         # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
-        with opener(target, "wt", encoding="utf-8-sig", newline="") as stream:
+        with _whole_or_not_at_all(target) as path, opener(path, "wt", encoding="utf-8-sig", newline="") as stream:
             writer = csv.writer(stream)
             writer.writerow(map(spreadsheet_text, header))
-            writer.writerows(_rows(audit, texts_path, max_length))
+            writer.writerows(_rows(audit, texts_path, max_length, list(added.values())))
     except OSError as error:
         raise TokenloupeError(
             f"{quoted(str(target), 200)} cannot be written: {error.strerror}. Choose another place."
         ) from error
 
 
-def _rows(audit: Audit, texts_path: Path, max_length: int | None) -> Iterator[tuple[Any, ...]]:
-    rows, dropped = audit.rows, dropped_tokens(audit, max_length)
+@contextmanager
+def _whole_or_not_at_all(target: Path) -> Iterator[Path]:
+    """A path to write to, which takes the target's place only once it is complete."""
+    if target.exists() and not target.is_file():  # Such as /dev/stdout.
+        yield target
+        return
+    target = target.resolve()
+    with TemporaryDirectory(prefix=".tokenloupe-", dir=target.parent) as folder:
+        yield Path(folder, target.name)
+        Path(folder, target.name).replace(target)
+
+
+def _added_figures(audit: Audit, max_length: int | None) -> dict[str, Numbers]:
+    """The columns that only some data sets have."""
+    added: dict[str, Numbers] = {}
+    if audit.has_shards:
+        names = np.array([spreadsheet_text(file.table.file.name) for file in audit.files], object)
+        added["file"] = np.repeat(names, [file.rows for file in audit.files])
+    if audit.replies:
+        added["trained_tokens"] = audit.replies.trained_in_rows(len(audit.rows))
+    if audit.columns.shape != "text":
+        added["findings"] = np.full(len(audit.rows), "", object)
+        for code, rows in row_findings(audit, max_length).items():
+            added["findings"][rows] = [f"{codes} {code}".lstrip() for codes in added["findings"][rows]]
+    return added
+
+
+def _rows(audit: Audit, texts_path: Path, max_length: int | None, added: list[Numbers]) -> Iterator[tuple[Any, ...]]:
+    rows, dropped = audit.rows, dropped_tokens(audit.rows, max_length)
     groups = [(np.array(list(map(spreadsheet_text, one.values)), object), one.codes) for one in audit.groupings]
     start = 0
     for batch in read_batches(texts_path):
@@ -46,6 +77,7 @@ def _rows(audit: Audit, texts_path: Path, max_length: int | None) -> Iterator[tu
             (own + 1).tolist(),
             *(figures[own].tolist() for figures in (rows.lines, rows.lengths, dropped, rows.unknowns)),
             *(_earlier_rows(first[own], own) for first in (rows.same_text, rows.same_ids)),
+            *(figures[own].tolist() for figures in added),
             *(values[codes[own]] for values, codes in groups),
             *(map(spreadsheet_text, column.to_pylist()) for column in batch.columns),
             strict=True,

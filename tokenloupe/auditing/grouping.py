@@ -1,19 +1,19 @@
 """Label, slice and split columns, kept as one small number for each row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 import numpy as np
 
-from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted
+from tokenloupe.data.arrays import Numbers, Strings, distinct
 
 MAX_VALUES = 50_000
 MAX_SPLITS = 20
 NO_VALUE = "(empty)"
-_LONGEST_VALUE = 500
+_MAX_VALUE_CHARACTERS = 500
 _SPLIT_ORDER = ("train", "dev", "val", "test")
 
 
@@ -25,23 +25,38 @@ class Grouping:
     """For each row, the place of its value in `values`."""
 
 
-class GroupingBuilder:
-    def __init__(self, column: str, max_values: int) -> None:
-        self.column, self.max_values = column, max_values
-        self._places: dict[str, int] = {}
-        self._codes: list[Numbers] = []
+@dataclass(frozen=True, eq=False)
+class PartialGrouping:
+    """A grouping whose codes are still in chunks, so that merging copies none of the earlier ones."""
 
-    def add(self, cells: Sequence[str]) -> None:
-        places = {cell: self._places.setdefault(_value(cell), len(self._places)) for cell in dict.fromkeys(cells)}
-        if len(self._places) > self.max_values:
+    column: str
+    max_values: int
+    values: tuple[str, ...] = ()
+    codes: tuple[Numbers, ...] = ()
+
+    def of(self, cells: Strings) -> "PartialGrouping":
+        """The same column's grouping of these cells alone."""
+        written, order = distinct(cells)
+        return self._extended({}, list(map(_value, written.to_pylist())), (order,), ())
+
+    def merge(self, later: "PartialGrouping") -> "PartialGrouping":
+        places = {value: place for place, value in enumerate(self.values)}
+        return self._extended(places, later.values, later.codes, self.codes)
+
+    def finish(self) -> Grouping:
+        return Grouping(self.column, self.values, np.concatenate(self.codes))
+
+    def _extended(
+        self, places: dict[str, int], values: Sequence[str], codes: Sequence[Numbers], earlier: tuple[Numbers, ...]
+    ) -> "PartialGrouping":
+        new_places = [places.setdefault(value, len(places)) for value in values]
+        if len(places) > self.max_values:
             raise TokenloupeError(
                 f"The column {quoted(self.column)} has over {self.max_values:,} different values, too many to "
                 f"{'be splits' if self.max_values == MAX_SPLITS else 'group by'}. Choose a column with fewer."
             )
-        self._codes.append(np.fromiter(map(places.__getitem__, cells), np.uint16, len(cells)))
-
-    def finish(self) -> Grouping:
-        return Grouping(self.column, tuple(self._places), np.concatenate(self._codes))
+        renumbered = np.array(new_places, np.uint16)
+        return replace(self, values=tuple(places), codes=(*earlier, *(renumbered[part] for part in codes)))
 
 
 def split_rows(splits: Grouping | None, rows: int) -> dict[str, Numbers]:
@@ -57,4 +72,4 @@ def split_rows(splits: Grouping | None, rows: int) -> dict[str, Numbers]:
 
 def _value(cell: str) -> str:
     """Labels that look alike are one label. Texts get no such care: the tokenizer must see them as they are."""
-    return normalize("NFC", cell.strip()[:_LONGEST_VALUE]).encode(errors="replace").decode() or NO_VALUE
+    return normalize("NFC", cell.strip()[:_MAX_VALUE_CHARACTERS]) or NO_VALUE

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokenloupe.auditing.arrays import Numbers
+from tokenloupe.data.arrays import Numbers
 
 RECOMMENDED_PERCENTILE = 99
 # Matrix hardware works on multiples of 8, so rounding up to one is close to free.

@@ -1,94 +1,170 @@
-"""The pandas code that reads a file as the audit did: same dialect, same header, every cell as text."""
+"""The pandas code that reads a data set as the audit did: same dialect, same header, every text as it is."""
 
+from collections import Counter
+from textwrap import indent
 from typing import Any
 
+from tokenloupe.auditing.columns import Columns
 from tokenloupe.auditing.grouping import NO_VALUE
 from tokenloupe.auditing.result import Audit, AuditedFile
 from tokenloupe.core.python_code import call_line, literal
 from tokenloupe.core.wording import count
+from tokenloupe.data.arrow_files import Arrow
+from tokenloupe.data.conll import Conll
 from tokenloupe.data.delimited import Delimited
 from tokenloupe.data.excel import Excel
 from tokenloupe.data.grid import Grid
-from tokenloupe.data.json_cells import BY_COLUMN
 from tokenloupe.data.json_records import JsonRecords
 from tokenloupe.data.plain_lines import PlainLines
+from tokenloupe.data.sources import STANDARD_INPUT
 from tokenloupe.data.table import Table
 
-_AS_TEXT = "parse_int=str, parse_float=str"
+_UNPACKED = {
+    "gzip": "gzip.open(path)",
+    "bz2": "bz2.open(path)",
+    "xz": "lzma.open(path)",
+    "zstd": 'pa.input_stream(path, compression="zstd")',
+}
+_AS_LIST = """def as_list(cell):
+    if not isinstance(cell, str):
+        return cell
+    try:
+        return json.loads(cell or "null")
+    except ValueError:
+        return ast.literal_eval(cell)"""
+_CONLL = """records = []
+for sentence in re.split(r"\\n[ \\t]*\\n", file.read()):
+    lines = [line.strip(" \\t") for line in sentence.split("\\n")]
+    lines = [line for line in lines if line and not re.match(SKIPPED, line)]
+    rows = [line.split("\\t") if "\\t" in line else re.split(" +", line) for line in lines]
+    if rows and len(rows[0]) == 10:  # CoNLL-U
+        rows = [[row[1], row[3]] for row in rows if row[0].isdigit()]
+    records.append({"tokens": [row[0] for row in rows], "tags": [row[-1] for row in rows]})
+frame = pd.DataFrame(records)"""
+_SQUAD = """records = [
+    question | {"context": paragraph["context"], "title": article.get("title")}
+    for article in records
+    for paragraph in article["paragraphs"]
+    for question in paragraph["qas"]
+]"""
 
 
-def loading_code(audit: Audit) -> tuple[list[str], str]:
-    """The standard modules to import, and code that leaves a DataFrame for each split in `frames`."""
-    columns = audit.columns
-    texts = [name for name in (columns.text, columns.pair) if name is not None]
-    has_text = " | ".join(f'(frame[{literal(name)}].str.strip() != "")' for name in texts)
-    lines = [
-        "def usable(frame):",
-        f'    frame = frame[{literal(list(dict.fromkeys(columns.names)))}].fillna("").astype(str)',
-        f"    return frame[{has_text if len(texts) > 1 else has_text[1:-1]}]",
-        "",
-        "",
+def loading_code(audit: Audit) -> str:
+    """Code that leaves a DataFrame for each split in `frames`."""
+    readers: dict[str, str] = {}
+    calls: dict[str, list[str]] = {}
+    paths, remarks = _paths(audit)
+    for file, path in zip(audit.files, paths, strict=True):
+        body = "\n".join([*_read(file.table, audit.columns), *_rename(file), "return usable(frame)"])
+        reader = readers.setdefault(body, f"read_{len(readers) + 1}" if readers else "read")
+        calls.setdefault(file.table.file.split or "train", []).append(f"{reader}({literal(path)})")
+    functions = [
+        _usable(audit.columns),
+        *(f"def {name}(path):\n{indent(body, '    ')}" for body, name in readers.items()),
     ]
-    if malformed := audit.problem_counts.get("malformed"):
-        lines.append(f"# The audit left out {count(malformed, 'malformed row')}. Correct the file before training.")
-    for name, file in zip(("train", "test") if len(audit.files) > 1 else ("data",), audit.files, strict=False):
-        lines += [*_read(name, file.table), *_rename(name, file, audit)]
-    if len(audit.files) > 1:
-        lines.append('frames = {"train": usable(train), "test": usable(test)}')
-    elif columns.split:
-        lines += [
-            "data = usable(data)",
-            f'splits = data[{literal(columns.split)}].str.strip().replace("", {literal(NO_VALUE)})',
+    if malformed := audit.problems.counts["malformed"]:
+        remarks.append(f"# The audit left out {count(malformed, 'malformed row')}. Correct the file before training.")
+    return "\n\n\n".join([*functions, "\n".join([*remarks, *_frames(audit.columns, calls)])])
+
+
+def _paths(audit: Audit) -> tuple[list[str], list[str]]:
+    """A path for each file, and comments on those that the user has yet to make."""
+    files = [file.table.file for file in audit.files]
+    uses = Counter(name for name, _ in {(file.name, file.path) for file in files})
+    paths = [
+        f"{file.split or 'train'}-{number}/{file.name}" if uses[file.name] > 1 else file.name
+        for number, file in enumerate(files, 1)
+    ]
+    remarks = (
+        ["# Some of the files have the same name. Put each into the folder given here."]
+        if max(uses.values()) > 1
+        else []
+    )
+    if STANDARD_INPUT in paths:
+        remarks.append("# Save what you gave on standard input as the file named here.")
+    return ["standard-input" if path == STANDARD_INPUT else path for path in paths], remarks
+
+
+def _frames(columns: Columns, calls: dict[str, list[str]]) -> list[str]:
+    def joined(parts: list[str]) -> str:
+        listed = "".join(f"    {part},\n" for part in parts)
+        return parts[0] if len(parts) == 1 else f"pd.concat([\n{listed}], ignore_index=True)"
+
+    if columns.split:
+        return [
+            f"data = {joined(calls['train'])}",
+            f'splits = data[{literal(columns.split)}].astype(str).str.strip().replace("", {literal(NO_VALUE)})',
             "frames = {name: frame for name, frame in data.groupby(splits)}",
         ]
-    else:
-        lines.append('frames = {"train": usable(data)}')
-    tables = [file.table for file in audit.files]
-    needs = {
-        "gzip": any(table.is_gzipped and not isinstance(table, Delimited) for table in tables),
-        "json": any(isinstance(table, JsonRecords) for table in tables),
-    }
-    return [module for module, is_needed in needs.items() if is_needed], "\n".join(lines)
+    return [
+        "frames = {",
+        *(indent(f"{literal(split)}: {joined(parts)},", "    ") for split, parts in calls.items()),
+        "}",
+    ]
 
 
-def _read(name: str, table: Table) -> list[str]:
-    path = literal(table.file.name)
+def _usable(columns: Columns) -> str:
+    select = f'frame = frame.reindex(columns={literal(list(dict.fromkeys(columns.names)))}).astype(object).fillna("")'
+    if columns.shape in ("text", "completion"):
+        tests = [f'frame[{literal(name)}].str.strip() != ""' for name in columns.inputs.values()]
+        has_text = tests[0] if len(tests) == 1 else " | ".join(f"({test})" for test in tests)
+        return f"def usable(frame):\n    {select}.astype(str)\n    return frame[{has_text}]"
+    lists = [name for part, name in columns.inputs.items() if part != "system"]
+    labels = f"    frame = frame.astype(dict.fromkeys({literal(columns.groups)}, str))\n" if columns.groups else ""
+    return f"""{_AS_LIST}
+
+
+def usable(frame):
+    {select}
+    for name in {literal(lists)}:
+        frame[name] = frame[name].map(as_list)
+{labels}    return frame[frame[{literal(columns.text)}].map(bool)]"""
+
+
+def _read(table: Table, columns: Columns) -> list[str]:
+    """Lines that read `path` into `frame`."""
+    source = _UNPACKED[table.compression] if table.compression else "path"
     if isinstance(table, Delimited):
         dialect = table.dialect
         options: dict[str, Any] = {
             "sep": dialect.delimiter != "," and dialect.delimiter,
             "encoding": table.encoding != "utf-8" and table.encoding,
-            "compression": table.is_gzipped and "gzip",
             "quoting": not dialect.quotes and 3,
             "skipinitialspace": dialect.space_after_delimiter,
         }
         chosen = {option: value for option, value in options.items() if value} | _header(table) | {"index_col": False}
-        return [call_line(f"{name} = pd.read_csv", [path, "dtype=str"], chosen), *_names(name, table)]
-    if isinstance(table, JsonRecords | PlainLines):
-        opener = f'gzip.open({path}, "rt", ' if table.is_gzipped else f"open({path}, "
-        opening = f"with {opener}encoding={literal(table.encoding)}) as file:"
-        return [opening, *(f"    {line}" for line in _read_text(name, table))]
-    source = f"gzip.open({path})" if table.is_gzipped else path
+        return [call_line("frame = pd.read_csv", [source, "dtype=str"], chosen), *_names(table)]
     if isinstance(table, Excel):
         chosen = {"sheet_name": table.sheet, "engine": "calamine"} | _header(table)
-        return [call_line(f"{name} = pd.read_excel", [source, "dtype=str"], chosen), *_names(name, table)]
-    flatten = [f'{name} = pd.json_normalize({name}.to_dict("records"))'] if "." in "".join(table.columns) else []
-    return [f"{name} = pd.read_parquet({source})", *flatten]
+        return [call_line("frame = pd.read_excel", [source, "dtype=str"], chosen), *_names(table)]
+    if isinstance(table, JsonRecords | PlainLines | Conll):
+        opener = "io.TextIOWrapper" if table.compression else "open"
+        opening = f"with {opener}({source}, encoding={literal(table.encoding)}) as file:"
+        return [opening, indent("\n".join(_read_text(table, columns)), "    ")]
+    if isinstance(table, Arrow):
+        loaded = f"pa.ipc.{'open_stream' if table.is_stream else 'open_file'}({source}).read_all()"
+    else:
+        loaded = f"pq.read_table({source})"
+    return [f"frame = pd.json_normalize({loaded}.to_pylist())"]
 
 
-def _read_text(name: str, table: JsonRecords | PlainLines) -> list[str]:
+def _read_text(table: JsonRecords | PlainLines | Conll, columns: Columns) -> list[str]:
     if isinstance(table, PlainLines):
-        return [f'{name} = pd.DataFrame({{"text": [line.rstrip("\\n") for line in file]}})']
+        return ['frame = pd.DataFrame({"text": [line.rstrip("\\n") for line in file]})']
+    if isinstance(table, Conll):
+        return [_CONLL.replace("SKIPPED", literal(table.skipped.pattern))]
+    as_text = ", parse_int=str, parse_float=str" if columns.shape in ("text", "completion") else ""
+    kind, key = (table.wrapper.kind, table.wrapper.key) if table.wrapper else (None, "")
     if table.layout == "lines":
-        records = f"[json.loads(line, {_AS_TEXT}) for line in file if line.strip()]"
+        records = f"[json.loads(line{as_text}) for line in file if line.strip()]"
     else:
-        key = "" if table.wrapper in (None, BY_COLUMN) else f"[{literal(table.wrapper)}]"
-        records = f"json.load(file, {_AS_TEXT}){key}"
-    if not table.has_objects:
-        frame = 'pd.DataFrame({"text": records})'
-    else:
-        frame = "pd.DataFrame(records)" if table.wrapper == BY_COLUMN else "pd.json_normalize(records)"
-    return [f"records = {records}", f"{name} = {frame}"]
+        records = f"json.load(file{as_text})" + (f"[{literal(key)}]" if key else "")
+    frame = {
+        "columns": "pd.DataFrame(records)",
+        "index": "pd.json_normalize(list(records.values()))",
+        "split": 'pd.DataFrame(records["data"], columns=list(map(str, records["columns"])))',
+    }.get(kind or "", "pd.json_normalize(records)" if table.has_objects else 'pd.DataFrame({"text": records})')
+    return [f"records = {records}", *([_SQUAD] if kind == "squad" else []), f"frame = {frame}"]
 
 
 def _header(table: Grid) -> dict[str, Any]:
@@ -96,12 +172,11 @@ def _header(table: Grid) -> dict[str, Any]:
     return {"keep_default_na": False} | (skipped if table.header_line else {"header": None})
 
 
-def _names(name: str, table: Grid) -> list[str]:
-    return [] if tuple(table.header) == table.columns else [f"{name}.columns = {literal(table.columns)}"]
+def _names(table: Grid) -> list[str]:
+    return [] if tuple(table.header) == table.columns else [f"frame.columns = {literal(table.columns)}"]
 
 
-def _rename(name: str, file: AuditedFile, audit: Audit) -> list[str]:
-    """The second file may spell its columns in another way."""
-    spellings = zip(file.columns.names, audit.columns.names, strict=True)
-    changes = ", ".join(f"{literal(own)}: {literal(first)}" for own, first in spellings if own != first)
-    return [f"{name} = {name}.rename(columns={{{changes}}})"] if changes else []
+def _rename(file: AuditedFile) -> list[str]:
+    """A further file may spell its columns in another way."""
+    changes = ", ".join(f"{literal(own)}: {literal(first)}" for first, own in file.spelling.items() if own != first)
+    return [f"frame = frame.rename(columns={{{changes}}})"] if changes else []

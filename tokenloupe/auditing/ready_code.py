@@ -1,23 +1,42 @@
-"""Training code for an audit's file, columns and max length: with `datasets`, and with PyTorch."""
+"""Training code for an audit's files, columns and max length: with `datasets`, and with PyTorch."""
 
-from typing import Any
+import re
+from textwrap import indent
 
+from tokenloupe.auditing.encoding_code import collator_name, encoding_code, truncation
+from tokenloupe.auditing.grouping import NO_VALUE
 from tokenloupe.auditing.loading_code import loading_code
 from tokenloupe.auditing.result import Audit
 from tokenloupe.core.python_code import call_line, literal, loading_lines
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
+_STANDARD_MODULES = ("ast", "bz2", "gzip", "io", "json", "lzma", "re")
+_ARROW_IMPORTS = {"pa": "import pyarrow as pa", "pq": "import pyarrow.parquet as pq"}
+
 
 def datasets_code(tokenizer: LoadedTokenizer, audit: Audit, max_length: int | None) -> str:
     """Leaves a DatasetDict in `tokenized`."""
-    texts = [f"batch[{literal(name)}]" for name in _text_columns(audit)]
     imports = ["from datasets import Dataset, DatasetDict", "from transformers import AutoTokenizer"]
-    return f"""{_preamble(tokenizer, audit, imports, pads=False)}
+    preamble = _preamble(tokenizer, audit, imports, pads=False)
+    if audit.columns.shape != "text":
+        return f"""{preamble}
+
+
+{encoding_code(tokenizer, audit, max_length)}
+
+
+tokenized = DatasetDict()
+for name, frame in frames.items():
+    tokenized[name] = Dataset.from_list([encode(row) for row in frame.to_dict("records")])
+print(tokenized)
+"""
+    texts = [f"batch[{literal(name)}]" for name in audit.columns.inputs.values()]
+    return f"""{preamble}
 
 
 def tokenize(batch):
-{_indented(call_line("return tokenizer", texts, _truncation(max_length)), 1)}
+{indent(call_line("return tokenizer", texts, truncation(max_length)), "    ")}
 
 
 dataset = DatasetDict(
@@ -31,20 +50,18 @@ print(tokenized)
 def pytorch_code(
     tokenizer: LoadedTokenizer, audit: Audit, max_length: int | None, batch_size: int, *, labelled: bool = True
 ) -> str:
-    """Leaves a DataLoader for each split in `loaders`. If `labelled`, the first group column gives the labels."""
-    # Lists of one, because a lone call takes an empty second text for no pair at all.
-    texts = [f"[row[{literal(name)}]]" for name in _text_columns(audit)]
-    imports = ["from torch.utils.data import DataLoader, Dataset", "from transformers import AutoTokenizer"]
-    imports[-1] += ", DataCollatorWithPadding"
-    label_names = label = ""
-    if labelled and audit.columns.groups:
-        column = literal(audit.columns.groups[0])
-        label_names = (
-            f"\nlabel_names = sorted({{x.strip() for frame in frames.values() for x in frame[{column}]}})"
-            "\nlabel_ids = {label: number for number, label in enumerate(label_names)}"
-        )
-        label = f'\n        item["labels"] = label_ids[row[{column}].strip()]'
-    return f"""{_preamble(tokenizer, audit, imports, pads=True)}{label_names}
+    """Leaves a DataLoader for each split in `loaders`. If `labelled`, the first group column gives the classes."""
+    collator = collator_name(audit)
+    imports = [
+        "from torch.utils.data import DataLoader, Dataset",
+        f"from transformers import AutoTokenizer, {collator}",
+    ]
+    has_classes = labelled and audit.columns.groups and collator == "DataCollatorWithPadding"
+    numbering, label = _class_labels(audit) if has_classes else ("", "")
+    return f"""{_preamble(tokenizer, audit, imports, pads=True)}{numbering}
+
+
+{encoding_code(tokenizer, audit, max_length)}
 
 
 class TextDataset(Dataset):
@@ -56,9 +73,7 @@ class TextDataset(Dataset):
 
     def __getitem__(self, index):
         row = self.rows[index]
-{_indented(call_line("encoding = tokenizer", texts, _truncation(max_length)), 2)}
-        item = {{name: values[0] for name, values in encoding.items()}}{label}
-        return item
+        return encode(row){label}
 
 
 loaders = {{
@@ -66,7 +81,7 @@ loaders = {{
         TextDataset(frame),
         batch_size={batch_size},
         shuffle=name == "train",
-        collate_fn=DataCollatorWithPadding(tokenizer),  # Pads to each batch's longest row.
+        collate_fn={collator}(tokenizer),  # Pads to each batch's longest row.
     )
     for name, frame in frames.items()
 }}
@@ -75,23 +90,33 @@ for name, loader in loaders.items():
 """
 
 
+def _class_labels(audit: Audit) -> tuple[str, str]:
+    """Code that numbers the classes, and code that adds a row's class to its item. Whole numbers stay as they are."""
+    values, column = audit.groups[0].values, literal(audit.columns.groups[0])
+    label, lacks_some = f"row[{column}].strip()", NO_VALUE in values
+    if all(re.fullmatch(r"-?[0-9]+(\.0+)?", value) for value in values if value != NO_VALUE):
+        # pandas turns whole numbers into floats in a column with gaps.
+        has_points = lacks_some or "." in "".join(values)
+        label = f"{label} or -100" if lacks_some else label
+        numbering, number = "", f"int(float({label}))" if has_points else f"int({label})"
+    else:
+        present = ' - {""}' if lacks_some else ""
+        numbering = (
+            f"\nlabel_names = sorted({{x.strip() for frame in frames.values() for x in frame[{column}]}}{present})"
+            "\nlabel_ids = {label: number for number, label in enumerate(label_names)}"
+        )
+        number = f"label_ids.get({label}, -100)" if lacks_some else f"label_ids[{label}]"
+    remark = "  # The loss ignores -100." if lacks_some else ""
+    return numbering, f' | {{"labels": {number}}}{remark}'
+
+
 def _preamble(tokenizer: LoadedTokenizer, audit: Audit, imports: list[str], *, pads: bool) -> str:
-    modules, reading = loading_code(audit)
-    standard = [*(f"import {module}" for module in modules), ""] if modules else []
-    lines = [*standard, "import pandas as pd", *imports, "", *loading_lines(tokenizer.origin, Settings())]
+    reading = loading_code(audit)
+    used = set(re.findall(r"""(?<![\w."'/-])(\w+)\.\w+[.(]""", reading))
+    standard = [f"import {name}" for name in _STANDARD_MODULES if name in used]
+    arrow = [line for name, line in _ARROW_IMPORTS.items() if name in used]
+    lines = [*standard, "", "import pandas as pd", *arrow, *imports, "", *loading_lines(tokenizer.origin, Settings())]
     if pads and tokenizer.special_token("pad") is None:
         stand_in = "tokenizer.eos_token" if tokenizer.special_token("eos") else "tokenizer.convert_ids_to_tokens(0)"
         lines.append(f"tokenizer.pad_token = {stand_in}  # It has no pad token of its own.")
-    return "\n".join([*lines, "", "", reading])
-
-
-def _text_columns(audit: Audit) -> list[str]:
-    return [name for name in (audit.columns.text, audit.columns.pair) if name is not None]
-
-
-def _truncation(max_length: int | None) -> dict[str, Any]:
-    return {"truncation": True, "max_length": max_length} if max_length else {}
-
-
-def _indented(code: str, levels: int) -> str:
-    return "\n".join("    " * levels + line for line in code.split("\n"))
+    return "\n".join([*lines, "", "", reading]).lstrip()

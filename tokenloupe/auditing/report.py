@@ -4,41 +4,52 @@ from dataclasses import asdict
 from typing import Any
 
 from tokenloupe.auditing.lengths import round_up
-from tokenloupe.auditing.result import Audit
-from tokenloupe.auditing.summary import DEFAULT_BATCH_SIZE, check_settings, group_rates, padding_costs, recommend
+from tokenloupe.auditing.result import Audit, RowCounts
+from tokenloupe.auditing.summary import (
+    DEFAULT_BATCH_SIZE,
+    GroupRates,
+    all_rows,
+    check_settings,
+    group_rates,
+    padding_costs,
+    recommend,
+    row_findings,
+)
+from tokenloupe.data.arrays import Numbers
 
 PERCENTILES = (50, 75, 90, 95, 99)
+_MAX_ROWS_LISTED = 100
 _PROBLEM_KINDS = ("blank", "empty", "malformed", "incomplete")
 
 
 def to_dict(audit: Audit, max_length: int | None, batch_size: int = DEFAULT_BATCH_SIZE) -> dict[str, Any]:
     check_settings(max_length, batch_size, audit.special_tokens)
     lengths, advice = audit.lengths, recommend(audit)
+    findings = row_findings(audit, max_length)
     return {
         "checkpoint": audit.checkpoint,
         "columns": asdict(audit.columns) | {"groups": list(audit.columns.groups)},
         "rows": lengths.rows,
         "tokens": lengths.tokens,
+        "trained_tokens": audit.replies and audit.replies.loss(None).trained_tokens,
+        "replies": audit.replies and len(audit.replies.rows),
+        "findings": {code: len(rows) for code, rows in findings.items()},
+        "finding_rows": {code: _places(audit, rows[:_MAX_ROWS_LISTED]) for code, rows in findings.items()},
         "length": {
             "min": lengths.percentile(0),
             **{f"p{percent}": lengths.percentile(percent) for percent in PERCENTILES},
             "max": lengths.longest,
             "mean": round(lengths.tokens / lengths.rows, 2),
         },
-        **asdict(lengths.loss(max_length)),
+        **_loss(audit, max_length),
         "unknown_tokens": audit.unknown_tokens,
         "unknown_rows": int((audit.rows.unknowns > 0).sum()),
         "model_limit": audit.model_limit,
-        "recommendation": asdict(advice.loss) | {"reason": advice.reason},
-        "losses": [asdict(lengths.loss(length)) for length in _lengths_to_compare(audit, max_length)],
+        "recommendation": _loss(audit, advice.max_length) | {"reason": advice.reason},
+        "losses": [_loss(audit, length) for length in _lengths_to_compare(audit, max_length)],
         "histogram": [asdict(one) for one in lengths.histogram(20)],
-        "groups": {
-            grouping.column: {
-                rates.value: {name: value for name, value in vars(rates).items() if name != "value"}
-                for rates in group_rates(audit, grouping, max_length)
-            }
-            for grouping in audit.groupings
-        },
+        "groups": _groups(audit, audit.rows, max_length),
+        "compared": {name: _compared(audit, rows, max_length) for name, rows in audit.compared.items()},
         "unknown_words": [asdict(word) for word in audit.words.unknown],
         "fragmented_words": [asdict(word) | {"tokens": list(word.tokens)} for word in audit.words.fragmented],
         "words_complete": audit.words.complete,
@@ -48,11 +59,45 @@ def to_dict(audit: Audit, max_length: int | None, batch_size: int = DEFAULT_BATC
             for name, cost in padding_costs(audit, max_length, batch_size).items()
         },
         "duplicates": [asdict(overlap) for overlap in audit.overlaps],
-        "problem_counts": dict.fromkeys(_PROBLEM_KINDS, 0) | dict(audit.problem_counts),
-        "problems": [asdict(problem) for problem in audit.problems],
+        "problem_counts": dict.fromkeys(_PROBLEM_KINDS, 0) | dict(audit.problems.counts),
+        "problems": [asdict(problem) for problem in audit.problems.listed],
+        "files": [{"file": one.table.file.name, "rows": one.rows} for one in audit.files],
         "notes": list(audit.notes),
         "method": audit.method,
     }
+
+
+def _loss(audit: Audit, max_length: int | None) -> dict[str, Any]:
+    loss = asdict(audit.lengths.loss(max_length))
+    if audit.replies:
+        left = audit.replies.loss(max_length)
+        loss |= {"trained_tokens_kept": left.trained_tokens, "cut_replies": left.cut_replies}
+        loss |= {"lost_replies": left.lost_replies}
+    return loss
+
+
+def _places(audit: Audit, rows: Numbers) -> list[dict[str, Any]]:
+    tables = [audit.files[number].table for number in audit.file_numbers(rows)]
+    return [
+        {"row": row + 1, "file": table.file.name, "unit": table.unit, "line": int(audit.rows.lines[row])}
+        for row, table in zip(rows.tolist(), tables, strict=True)
+    ]
+
+
+def _groups(audit: Audit, rows: RowCounts, max_length: int | None) -> dict[str, Any]:
+    return {
+        grouping.column: {rates.value: _figures(rates) for rates in group_rates(audit, grouping, max_length, rows)}
+        for grouping in audit.groupings
+    }
+
+
+def _compared(audit: Audit, rows: RowCounts, max_length: int | None) -> dict[str, Any]:
+    [totals] = group_rates(audit, all_rows(audit), max_length, rows)
+    return _figures(totals) | {"groups": _groups(audit, rows, max_length)}
+
+
+def _figures(rates: GroupRates) -> dict[str, int]:
+    return {name: value for name, value in vars(rates).items() if name != "value"}
 
 
 def _lengths_to_compare(audit: Audit, max_length: int | None) -> list[int]:

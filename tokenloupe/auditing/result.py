@@ -6,39 +6,43 @@ from functools import cached_property
 
 import numpy as np
 
-from tokenloupe.auditing.arrays import Numbers
-from tokenloupe.auditing.chunks import RowProblem
 from tokenloupe.auditing.columns import Columns
-from tokenloupe.auditing.counting import Method
 from tokenloupe.auditing.duplicates import Overlap
 from tokenloupe.auditing.grouping import Grouping
 from tokenloupe.auditing.lengths import Lengths
+from tokenloupe.auditing.problems import Problems
+from tokenloupe.auditing.replies import Replies
 from tokenloupe.auditing.words import Words
-from tokenloupe.data.table import ProblemKind, Table
+from tokenloupe.data.arrays import Numbers
+from tokenloupe.data.table import Table
 
 
 @dataclass(frozen=True)
 class AuditedFile:
     table: Table
-    columns: Columns
-    """In this file's own spelling."""
+    spelling: Mapping[str, str]
+    """What it calls each of the audit's columns that it has."""
     rows: int
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """One entry for each audited row, in the order of the files."""
+class RowCounts:
+    """One tokenizer's figures for each row, in the order of the files."""
 
-    lines: Numbers
     lengths: Numbers
     """With special tokens, before truncation."""
     unknowns: Numbers
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(RowCounts):
+    lines: Numbers
     same_text: Numbers
     """The first row with the same text, which may be the row itself."""
     same_ids: Numbers
-
-    def __len__(self) -> int:
-        return len(self.lines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +51,22 @@ class Audit:
     model_limit: int | None
     special_tokens: int
     """How many the tokenizer adds to each row."""
-    method: Method
+    method: str
+    columns: Columns
     files: tuple[AuditedFile, ...]
     rows: Rows
+    compared: Mapping[str, RowCounts]
+    """The same rows under other tokenizers."""
+    findings: Mapping[str, Numbers]
+    """The rows that have each code, before truncation."""
+    replies: Replies | None
+    """None where rows have no labels."""
     groups: tuple[Grouping, ...]
     splits: Grouping | None
     overlaps: tuple[Overlap, ...]
     words: Words
-    problem_counts: Mapping[ProblemKind, int]
-    problems: tuple[RowProblem, ...]
+    problems: Problems
     notes: tuple[str, ...]
-
-    @property
-    def columns(self) -> Columns:
-        return self.files[0].columns
 
     @property
     def groupings(self) -> tuple[Grouping, ...]:
@@ -78,7 +84,17 @@ class Audit:
         return int(self.rows.unknowns.sum(dtype=np.int64))
 
     @property
+    def has_shards(self) -> bool:
+        """Whether a row's split is not enough to tell its file."""
+        return len(self.files) > len({one.table.file.split for one in self.files})
+
+    def file_numbers(self, rows: Numbers) -> Numbers:
+        return np.searchsorted(np.cumsum([file.rows for file in self.files]), rows, "right")
+
+    @property
     def memory_bytes(self) -> int:
-        arrays = [*vars(self.rows).values(), *(grouping.codes for grouping in self.groupings)]
+        holders = [self.rows, *self.compared.values(), *([self.replies] if self.replies else [])]
+        arrays = [array for holder in holders for array in vars(holder).values()]
+        arrays += [*self.findings.values(), *(grouping.codes for grouping in self.groupings)]
         values = sum(len(value) + 60 for grouping in self.groupings for value in grouping.values)
         return int(sum(array.nbytes for array in arrays)) + values

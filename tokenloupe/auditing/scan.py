@@ -1,149 +1,137 @@
-"""One pass over a data set. This thread reads chunks and merges their summaries; others count their tokens."""
+"""Summarize a file: this thread reads its chunks and merges their summaries, while others count their tokens."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 
-from tokenloupe.auditing.arrays import Numbers
-from tokenloupe.auditing.chunks import Chunk, ProblemLog, read_chunks
-from tokenloupe.auditing.counting import Method, TokenCounter, explained_failure
-from tokenloupe.auditing.duplicates import find_overlaps, first_alike
-from tokenloupe.auditing.grouping import MAX_SPLITS, MAX_VALUES, GroupingBuilder, split_rows
-from tokenloupe.auditing.result import Audit, AuditedFile, Rows
+from tokenloupe.auditing.bulk_encoder import Method
+from tokenloupe.auditing.chunks import Chunk, ChunkReader
+from tokenloupe.auditing.columns import Columns, spelling_in
+from tokenloupe.auditing.counting import Counts, RowCounter, explained_failure, row_hashes
+from tokenloupe.auditing.grouping import MAX_SPLITS, MAX_VALUES, PartialGrouping
+from tokenloupe.auditing.merging import ChunkRows, Partial
+from tokenloupe.auditing.result import AuditedFile, RowCounts
+from tokenloupe.auditing.shapes import COUNTERS
 from tokenloupe.auditing.texts import TextWriter
-from tokenloupe.auditing.words import WordTally, all_pieces, rank_words, suspect_pieces
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.auditing.word_tally import LONG_WORDS, UNKNOWN_PIECES, WordTally, long_words, unknown_pieces
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.core.wording import count, quoted
-from tokenloupe.data.data_file import Position
+from tokenloupe.data import open_table
+from tokenloupe.data.arrays import strings, take
+from tokenloupe.data.data_file import DataFile, Position
+from tokenloupe.data.table import Table
 
-CHUNK_CHARACTERS: dict[Method, int] = {"words": 2_000_000, "texts": 1_000_000, "transformers": 100_000}
+CHUNK_CHARACTERS = {"words": 4_500_000, "texts": 1_000_000, "transformers": 100_000}
+# A text that is cut into words costs little memory. One that is encoded whole costs hundreds of times its size.
+_MAX_TEXT_CHARACTERS = {"words": 16 * 1024 * 1024, "texts": 3_000_000, "transformers": 3_000_000}
 # Beyond this the reading thread cannot keep them fed. The Rust tokenizer has its own pool, of one thread a core.
 _MAX_THREADS = 4
-_FIRST_CHECK_ROWS, _LATER_CHECK_ROWS = 64, 8
+_FIRST_CHECK_ROWS, _LATER_CHECK_ROWS = 64, 16
 
 
 @dataclass(frozen=True)
-class Progress:
-    share: float = 0.0
-    rows: int = 0
-    characters: int = 0
-
-
-@dataclass(frozen=True)
-class _Summary:
-    """All that is kept of a chunk."""
-
-    arrays: dict[str, Numbers]
-    pieces: list[tuple[bytes, int]]
-    suspects: list[tuple[bytes, int]]
-    progress: Progress
-
-
 class Scan:
-    def __init__(self, tokenizer: LoadedTokenizer, method: Method, files: Sequence[AuditedFile]) -> None:
-        self.tokenizer, self.method, self.files = tokenizer, method, list(files)
-        self.counter = TokenCounter(tokenizer, method)
-        columns = files[0].columns
-        self.groups = [GroupingBuilder(name, MAX_VALUES) for name in columns.groups]
-        split = columns.split or ("split" if len(files) > 1 else None)
-        self.splits = GroupingBuilder(split, MAX_SPLITS) if split else None
-        self.log, self.pieces, self.suspects = ProblemLog(), WordTally(), WordTally()
-        self.arrays: dict[str, list[Numbers]] = {}
+    """All that is needed to summarize any file of a data set. It can be sent to another machine."""
 
-    def run(self, report: Callable[[Progress], None], texts: TextWriter | None) -> Audit:
-        threads = min(_cores(), _MAX_THREADS) if self.tokenizer.has_backend else 1
-        pending: deque[Future[_Summary]] = deque()
+    tokenizers: Sequence[LoadedTokenizer]
+    """The main one first."""
+    methods: Sequence[Method]
+    columns: Columns
+    splits_by_file: bool
+
+    @cached_property
+    def counters(self) -> list[RowCounter]:
+        return list(map(COUNTERS[self.columns.shape], self.tokenizers, self.methods))
+
+    @property
+    def nothing(self) -> Partial:
+        """The summary of no rows."""
+        groupings = [PartialGrouping(name, MAX_VALUES) for name in self.columns.groups]
+        if self.columns.split or self.splits_by_file:
+            groupings.append(PartialGrouping(self.columns.split or "split", MAX_SPLITS))
+        return Partial(tuple(groupings))
+
+    def summarize_file(
+        self,
+        file: DataFile | Table,
+        report: Callable[[Partial, float], None] = lambda summary, share: None,
+        write_texts: TextWriter | None = None,
+    ) -> Partial:
+        table = open_table(file, self.columns.names) if isinstance(file, DataFile) else file
+        spelling, position, summary = spelling_in(table, self.columns), Position(), self.nothing
+        size = min(CHUNK_CHARACTERS[method.name] for method in self.methods)
+        reader = ChunkReader(
+            table,
+            self.columns,
+            spelling,
+            size=size if self.columns.shape == "text" else size // 4,  # The others become lists of Python numbers.
+            max_characters=min(_MAX_TEXT_CHARACTERS[method.name] for method in self.methods),
+            preparers=[counter.prepare for counter in self.counters],
+        )
+        for part in self._summaries(reader.read(position), table.file.split, write_texts):
+            summary = summary.merge(part)
+            report(summary, position.share)
+        return replace(summary, files=(AuditedFile(table, spelling, summary.rows),))
+
+    def summarize_chunk(self, chunk: Chunk, split: str | None, checked_rows: int = _FIRST_CHECK_ROWS) -> Partial:
+        """A pure function of the chunk: what a counter keeps between chunks only saves time."""
+        if not len(chunk.lines):
+            return replace(self.nothing, problems=chunk.problems)
+        counts = [self._count(chunk, number, checked_rows) for number in range(len(self.counters))]
+        main, unknown_id = counts[0], self.tokenizers[0].unknown_id
+        rows = ChunkRows(
+            chunk.lines.astype(np.uint32),
+            row_hashes(chunk.texts),
+            main.id_hashes(),
+            [
+                RowCounts(one.lengths.astype(np.int32), one.unknowns(tokenizer.unknown_id))
+                for one, tokenizer in zip(counts, self.tokenizers, strict=True)
+            ],
+            {code: np.array(found, np.int32) for code, found in main.findings.items()},
+            main.replies,
+        )
+        by_file = [take(strings([split or "train"]), np.zeros(len(chunk.lines)))] if self.splits_by_file else []
+        suspects = [
+            unknown_pieces(words, side, unknown_id) for words, side in zip(main.words, main.sides, strict=False)
+        ]
+        return Partial(
+            tuple(map(PartialGrouping.of, self.nothing.groupings, [*chunk.groups, *by_file])),
+            (rows,),
+            reduce(WordTally.merge, map(long_words, main.words), LONG_WORDS),
+            reduce(WordTally.merge, suspects, UNKNOWN_PIECES),
+            chunk.problems,
+            rows=len(chunk.lines),
+            text_bytes=chunk.size,
+            padding=main.padding,
+        )
+
+    def _count(self, chunk: Chunk, number: int, checked_rows: int) -> Counts:
+        with explained_failure(self.tokenizers[number]):
+            prepared = chunk.prepared[number] if chunk.prepared else ()
+            return self.counters[number].count(chunk.texts, prepared, checked_rows)
+
+    def _summaries(self, chunks: Iterator[Chunk], split: str | None, write: TextWriter | None) -> Iterator[Partial]:
+        # Threads help only where the work is outside Python.
+        is_parallel = self.columns.shape == "text" and all(tokenizer.has_backend for tokenizer in self.tokenizers)
+        threads = min(_cores(), _MAX_THREADS) if is_parallel else 1
+        pending: deque[Future[Partial]] = deque()
         pool = ThreadPoolExecutor(threads)
         try:
-            for chunk, progress in self._chunks():
-                pending.append(pool.submit(self._summarize, chunk, progress))
-                if texts:
-                    texts.add(chunk.texts)
-                while pending and (len(pending) > threads or pending[0].done()):
-                    report(self._merge(pending.popleft().result()))
+            for number, chunk in enumerate(chunks):
+                checked_rows = _LATER_CHECK_ROWS if number else _FIRST_CHECK_ROWS
+                pending.append(pool.submit(self.summarize_chunk, chunk, split, checked_rows))
+                if write:
+                    write(chunk.texts)
+                while pending and (not is_parallel or len(pending) > threads or pending[0].done()):
+                    yield pending.popleft().result()
             while pending:
-                report(self._merge(pending.popleft().result()))
+                yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
-        return self._finish()
-
-    def _chunks(self) -> Iterator[tuple[Chunk, Progress]]:
-        sizes = [file.table.file.path.stat().st_size for file in self.files]
-        rows = characters = 0
-        for number, file in enumerate(self.files):
-            position, before = Position(), rows
-            for chunk in read_chunks(file.table, file.columns, CHUNK_CHARACTERS[self.method], self.log, position):
-                for builder, cells in zip(self.groups, chunk.labels, strict=False):
-                    builder.add(cells)
-                if self.splits:
-                    by_file = ["test" if number else "train"] * len(chunk.lines)
-                    self.splits.add(by_file if file.columns.split is None else chunk.labels[-1])
-                rows += len(chunk.lines)
-                characters += sum(sum(map(len, column)) for column in chunk.texts)
-                share = (sum(sizes[:number]) + position.share * sizes[number]) / sum(sizes)
-                yield chunk, Progress(min(share, 1.0), rows, characters)
-            if rows == before:
-                raise self._no_rows(file)
-            self.files[number] = replace(file, rows=rows - before)
-
-    def _summarize(self, chunk: Chunk, progress: Progress) -> _Summary:
-        is_first = progress.rows == len(chunk.lines)
-        with explained_failure(self.tokenizer):
-            self.counter.cross_check(chunk.texts, _FIRST_CHECK_ROWS if is_first else _LATER_CHECK_ROWS)
-            counts = self.counter.count(chunk.texts)
-        arrays = {name: getattr(counts, name) for name in ("lengths", "unknowns", "text_hashes", "id_hashes")}
-        arrays["lines"] = np.array(chunk.lines, np.uint32)
-        return _Summary(arrays, all_pieces(counts, self.pieces), suspect_pieces(counts, self.suspects), progress)
-
-    def _merge(self, summary: _Summary) -> Progress:
-        for name, array in summary.arrays.items():
-            self.arrays.setdefault(name, []).append(array)
-        self.pieces.add(summary.pieces)
-        self.suspects.add(summary.suspects)
-        return summary.progress
-
-    def _finish(self) -> Audit:
-        def whole(name: str) -> Numbers:
-            return np.concatenate(self.arrays.pop(name))
-
-        same_text, same_ids = first_alike(whole("text_hashes")), first_alike(whole("id_hashes"))
-        rows = Rows(whole("lines"), whole("lengths"), whole("unknowns"), same_text, same_ids)
-        splits = self.splits.finish() if self.splits else None
-        with explained_failure(self.tokenizer):
-            words = rank_words(self.tokenizer, self.pieces, self.suspects)
-        return Audit(
-            checkpoint=self.tokenizer.name,
-            model_limit=self.tokenizer.facts.model_limit,
-            special_tokens=special_tokens(self.tokenizer, pairs=self.files[0].columns.pair is not None),
-            method=self.method,
-            files=tuple(self.files),
-            rows=rows,
-            groups=tuple(builder.finish() for builder in self.groups),
-            splits=splits,
-            overlaps=find_overlaps(same_text, same_ids, split_rows(splits, len(rows))),
-            words=words,
-            problem_counts=+self.log.counts,
-            problems=tuple(self.log.listed),
-            notes=tuple(f"{file.table.file.title}: {note}" for file in self.files for note in file.table.notes),
-        )
-
-    def _no_rows(self, file: AuditedFile) -> TokenloupeError:
-        own = [one for one in self.log.listed if one.file == file.table.file.name and one.kind != "blank"]
-        cause = f"{own[0].unit} {own[0].line:,} {own[0].reason}" if own else "it has no rows"
-        others = f", and {count(len(own) - 1, 'more row')} could not be used" if len(own) > 1 else ""
-        return TokenloupeError(
-            f"{file.table.file.title} has no text in the column {quoted(file.columns.names[0])}: {cause}{others}. "
-            "Check the file, or choose another column (--text-column)."
-        )
-
-
-def special_tokens(tokenizer: LoadedTokenizer, *, pairs: bool) -> int:
-    return int(tokenizer.private_pretrained().num_special_tokens_to_add(pair=pairs))
 
 
 def _cores() -> int:

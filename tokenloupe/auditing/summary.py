@@ -1,18 +1,21 @@
 """What a max length and a batch size do to an audited data set. Nothing here tokenizes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from tokenloupe.auditing.arrays import Numbers
 from tokenloupe.auditing.grouping import Grouping, split_rows
 from tokenloupe.auditing.lengths import RECOMMENDED_PERCENTILE, Loss
-from tokenloupe.auditing.result import Audit
+from tokenloupe.auditing.result import Audit, RowCounts
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.wording import count
+from tokenloupe.data.arrays import Numbers
+from tokenloupe.findings.codes import CODES
 
 DEFAULT_BATCH_SIZE = 32
+_ENGLISH = ("en", "eng", "english", "en-us", "en_us", "eng_latn")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,10 @@ class GroupRates:
     dropped_tokens: int
     unknown_rows: int
     unknown_tokens: int
+
+    @property
+    def tokens_per_row(self) -> float:
+        return self.tokens / self.rows
 
     @property
     def truncation_rate(self) -> float:
@@ -73,23 +80,45 @@ def recommend(audit: Audit) -> Recommendation:
         reason = f"It is the first multiple of 8 that keeps {RECOMMENDED_PERCENTILE}% of rows whole."
     else:
         reason = "It keeps every row whole."
+    if audit.model_limit is None:
+        reason += " The model's own limit is not known, so check that it accepts this many tokens."
     return Recommendation(length, loss, reason)
 
 
-def dropped_tokens(audit: Audit, max_length: int | None) -> Numbers:
+def row_findings(audit: Audit, max_length: int | None) -> dict[str, Numbers]:
+    """The rows that have each code, most urgent code first."""
+    found = dict(audit.findings)
+    if audit.replies and len(rows := audit.replies.truncated_rows(max_length)):
+        found["reply-truncated"] = rows
+    return {code: found[code] for code in CODES if code in found}
+
+
+def dropped_tokens(rows: RowCounts, max_length: int | None) -> Numbers:
     """For each row. A pair loses as many tokens whichever of its texts is cut."""
-    return (audit.rows.lengths - (max_length or audit.lengths.longest)).clip(min=0)
+    return (rows.lengths - (max_length or rows.lengths.max())).clip(min=0)
 
 
-def group_rates(audit: Audit, grouping: Grouping, max_length: int | None) -> list[GroupRates]:
-    """Worst first: by the share of rows cut, then by the share of tokens unknown."""
-    dropped, unknowns = dropped_tokens(audit, max_length), audit.rows.unknowns
+def group_rates(
+    audit: Audit, grouping: Grouping, max_length: int | None, rows: RowCounts | None = None
+) -> list[GroupRates]:
+    """Worst first: by the share of rows cut, then of tokens unknown. `rows` are those of a compared tokenizer."""
+    rows = rows or audit.rows
+    dropped, unknowns = dropped_tokens(rows, max_length), rows.unknowns
     totals = [
         np.bincount(grouping.codes, weights).astype(np.int64).tolist()
-        for weights in (None, audit.rows.lengths, dropped > 0, dropped, unknowns > 0, unknowns)
+        for weights in (None, rows.lengths, dropped > 0, dropped, unknowns > 0, unknowns)
     ]
     rates = [GroupRates(*fields) for fields in zip(grouping.values, *totals, strict=True)]
     return sorted(rates, key=lambda one: (-one.truncation_rate, -one.unknown_rate, -one.rows, one.value))
+
+
+def all_rows(audit: Audit) -> Grouping:
+    return Grouping("", ("All rows",), np.zeros(len(audit.rows), np.uint16))
+
+
+def usual_base(rows_of_values: Mapping[str, int]) -> str:
+    """The group to compare the others with: English, or else the largest."""
+    return max(rows_of_values, key=lambda value: (value.lower() in _ENGLISH, rows_of_values[value]))
 
 
 def padding_costs(audit: Audit, max_length: int | None, batch_size: int) -> dict[str, PaddingCost]:

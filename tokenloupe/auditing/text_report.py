@@ -1,12 +1,16 @@
 """An audit as plain text for a terminal, drawn from the same figures as the JSON."""
 
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from tokenloupe.core.wording import count, quoted, visible
+from tokenloupe.auditing.summary import usual_base
+from tokenloupe.auditing.text_tables import text_table
+from tokenloupe.core.wording import count, listing, quoted, visible
+from tokenloupe.findings.codes import CODES
 
 PADDING_NAMES = {"fixed": "To max length", "per_batch": "To each batch's longest", "length_sorted": "Sorted by length"}
+_REPLY_COLUMNS = {"trained_tokens_kept": "Trained tokens", "cut_replies": "Replies cut", "lost_replies": "Replies lost"}
+_ROW_NOUNS = {"chat": "conversation", "words": "sentence"}
 _MAX_LINES = 10
 _BAR_WIDTH = 30
 Report = Mapping[str, Any]
@@ -31,17 +35,49 @@ def describe_problems(counts: Mapping[Any, int]) -> str:
 
 
 def to_text(report: Report) -> str:
-    sections = [_headline(report), _problems(report), _histogram(report), _losses(report)]
+    sections = [
+        _headline(report),
+        _findings(report),
+        _figures(report),
+        _problems(report),
+        _histogram(report),
+        _losses(report),
+    ]
     sections += [_group(column, values) for column, values in report["groups"].items()]
+    sections += _comparison(report) if report["compared"] else []
     sections += [*_words(report), _padding(report), _duplicates(report)]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
 def _headline(report: Report) -> list[str]:
+    parts = (report["columns"][part] for part in ("text", "pair", "completion"))
+    columns = " + ".join(quoted(name) for name in parts if name)
+    files = f" in {count(len(report['files']), 'file')}" if len(report["files"]) > 1 else ""
+    rows, tokens = count(report["rows"], _ROW_NOUNS.get(report["columns"]["shape"], "row")), report["tokens"]
+    trained = report["trained_tokens"]
+    ending = "" if trained is None else f"; {trained:,} trained ({percent(trained, tokens)})"
+    return [f"{rows} of {columns}{files}, {count(tokens, 'token')} with {report['checkpoint']}{ending}"]
+
+
+def _findings(report: Report) -> list[str]:
+    lines = []
+    for code, rows in report["findings"].items():
+        places = report["finding_rows"][code][:5]
+        names = [f"{one['unit']} {one['line']:,}" for one in places]
+        if len(report["files"]) > 1 or len(set(names)) < len(names):
+            names = [
+                f"row {one['row']:,} ({visible(one['file'])}, {name})" for one, name in zip(places, names, strict=True)
+            ]
+        where = listing([*names, *([f"{rows - len(names):,} more"] if rows > len(names) else [])], 6)
+        share = f"{rows:,} of {count(report['rows'], 'row')}"
+        lines.append(f"{CODES[code].severity.capitalize()}: {CODES[code].title} ({code}), in {share}")
+        lines += [f"  {where}"] if rows < report["rows"] else []
+    return lines
+
+
+def _figures(report: Report) -> list[str]:
     rows, tokens, advice, limit = report["rows"], report["tokens"], report["recommendation"], report["model_limit"]
-    columns = " + ".join(quoted(report["columns"][part]) for part in ("text", "pair") if report["columns"][part])
     lines = [
-        f"{count(rows, 'row')} of {columns}, {count(tokens, 'token')} with {report['checkpoint']}",
         "Length: " + ", ".join(f"{name} {value:,}" for name, value in report["length"].items()),
         f"Unknown: {count(report['unknown_tokens'], 'token')} in {count(report['unknown_rows'], 'row')}",
     ]
@@ -68,32 +104,55 @@ def _histogram(report: Report) -> list[str]:
         [f"{one['start']:,}-{one['end']:,}", f"{one['rows']:,}", "#" * -(-one["rows"] * _BAR_WIDTH // tallest)]
         for one in report["histogram"]
     ]
-    return _table(["Tokens", "Rows", ""], rows, left=(0, 2))
+    return text_table(["Tokens", "Rows", ""], rows, left=(0, 2))
 
 
 def _losses(report: Report) -> list[str]:
+    replies = _REPLY_COLUMNS if report["replies"] else {}
     rows = [
         [
             f"{one['max_length']:,}",
             *_with_share(one["truncated_rows"], report["rows"]),
             *_with_share(one["dropped_tokens"], report["tokens"]),
+            *(f"{one[key]:,}" for key in replies),
         ]
         for one in report["losses"]
     ]
-    return _table(["Max length", "Rows cut", "", "Tokens dropped", ""], rows)
+    return text_table(["Max length", "Rows cut", "", "Tokens dropped", "", *replies.values()], rows)
+
+
+def _comparison(report: Report) -> list[list[str]]:
+    reports = {f"{report['checkpoint']} ": report, **report["compared"]}  # The space keeps it apart from itself.
+    totals = [
+        [name, f"{one['tokens']:,}", f"{one['tokens'] / one['rows']:,.1f}", *_cut_and_unknown(one)]
+        for name, one in reports.items()
+    ]
+    tables = [text_table(["Tokenizer", "Tokens", "Per row", "Rows cut", "", "Unknown tokens", ""], totals)]
+    for column, values in report["groups"].items():
+        base = usual_base({value: one["rows"] for value, one in values.items()})
+        groups = [one["groups"][column] for one in reports.values()]
+        rows = [[value, *(_cost(one[value], one[base]) for one in groups)] for value in sorted(values)]
+        names = [name.rpartition("/")[2] for name in reports]
+        header, *lines = text_table([f"Tokens per row, by {column} (× {base})", *names], rows)
+        tables.append([header, *_shortened(lines, most=40)])
+    return tables
+
+
+def _cost(group: Report, base: Report) -> str:
+    per_row = group["tokens"] / group["rows"]
+    return f"{per_row:,.1f} (×{per_row * base['rows'] / max(base['tokens'], 1):.1f})"
+
+
+def _cut_and_unknown(one: Report) -> list[str]:
+    return [*_with_share(one["truncated_rows"], one["rows"]), *_with_share(one["unknown_tokens"], one["tokens"])]
 
 
 def _group(column: str, values: Report) -> list[str]:
     rows = [
-        [
-            value,
-            f"{one['rows']:,}",
-            *_with_share(one["truncated_rows"], one["rows"]),
-            *_with_share(one["unknown_tokens"], one["tokens"]),
-        ]
+        [value, f"{one['rows']:,}", f"{one['tokens'] / one['rows']:,.1f}", *_cut_and_unknown(one)]
         for value, one in values.items()
     ]
-    header, *lines = _table([f"By {column}", "Rows", "Rows cut", "", "Unknown tokens", ""], rows)
+    header, *lines = text_table([f"By {column}", "Rows", "Tokens per row", "Rows cut", "", "Unknown tokens", ""], rows)
     return [header, *_shortened(lines, most=20)]
 
 
@@ -102,8 +161,8 @@ def _words(report: Report) -> list[list[str]]:
     split = [[one["text"], f"{one['count']:,}", " ".join(one["tokens"])] for one in report["fragmented_words"]]
     note = [] if report["words_complete"] else ["There were too many distinct words to rank them all."]
     return [
-        _table(["Unknown text", "Count"], unknown),
-        _table(["Most fragmented", "Count", "Tokens"], split[:_MAX_LINES], left=(0, 2)) + note,
+        text_table(["Unknown text", "Count"], unknown),
+        text_table(["Most fragmented", "Count", "Tokens"], split[:_MAX_LINES], left=(0, 2)) + note,
     ]
 
 
@@ -112,7 +171,7 @@ def _padding(report: Report) -> list[str]:
         [PADDING_NAMES[name], f"{one['positions']:,}", *_with_share(one["pad_tokens"], one["positions"])]
         for name, one in report["padding"].items()
     ]
-    return _table([f"Padding, in batches of {report['batch_size']:,}", "Positions", "Wasted", ""], rows)
+    return text_table([f"Padding, in batches of {report['batch_size']:,}", "Positions", "Wasted", ""], rows)
 
 
 def overlap_name(split: str, earlier_split: str) -> str:
@@ -126,7 +185,7 @@ def _duplicates(report: Report) -> list[str]:
         [overlap_name(one["split"], one["earlier_split"]), f"{one['same_text']:,}", f"{one['same_ids']:,}"]
         for one in report["duplicates"]
     ]
-    return _table(["Duplicates", "Same text", "Same IDs"], rows)
+    return text_table(["Duplicates", "Same text", "Same IDs"], rows)
 
 
 def _with_share(part: int, whole: int) -> list[str]:
@@ -135,19 +194,3 @@ def _with_share(part: int, whole: int) -> list[str]:
 
 def _shortened(lines: list[str], most: int = _MAX_LINES) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"  ... and {len(lines) - most:,} more; --json lists them"]
-
-
-def _table(header: list[str], rows: list[list[str]], left: Sequence[int] = (0,)) -> list[str]:
-    """Cells are made visible, so that a file's control characters never reach the terminal."""
-    cells = [[visible(cell if len(cell) <= 70 else cell[:69] + "…") for cell in row] for row in [header, *rows]]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-
-    def padded(place: int, cell: str) -> str:
-        space = " " * (widths[place] - _width(cell))
-        return cell + space if place in left else space + cell
-
-    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells] if rows else []
-
-
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(sign) else 1 + (unicodedata.east_asian_width(sign) in "WF") for sign in text)

@@ -1,28 +1,36 @@
 """The audited rows' texts, kept on disk so that any row can be shown or exported later."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 
-from tokenloupe.auditing.arrays import join, slices
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import first_line
+from tokenloupe.data.arrays import Strings
 
-
-class TextWriter:
-    def __init__(self, writer: pa.ipc.RecordBatchFileWriter, schema: pa.Schema) -> None:
-        self._writer, self._schema = writer, schema
-
-    def add(self, columns: Sequence[Sequence[str]]) -> None:
-        arrays = [slices(*join(list(map(str.encode, column)))).view(pa.large_string()) for column in columns]
-        self._writer.write_batch(pa.RecordBatch.from_arrays(arrays, schema=self._schema))
+TextWriter = Callable[[Sequence[Strings]], None]
 
 
 @contextmanager
-def write_texts(path: Path, *, pairs: bool) -> Iterator[TextWriter]:
-    schema = pa.schema([(name, pa.large_string()) for name in ("text", "text_pair")[: 1 + pairs]])
+def write_texts(path: Path, parts: Sequence[str]) -> Iterator[TextWriter]:
+    schema = pa.schema([(part, pa.large_string()) for part in parts])
     with pa.ipc.new_file(str(path), schema) as writer:
-        yield TextWriter(writer, schema)
+        yield lambda columns: writer.write_batch(pa.RecordBatch.from_arrays(list(columns), schema=schema))
+
+
+@contextmanager
+def explained_full_disk() -> Iterator[None]:
+    """For work whose only writing is to temporary files. Readers explain their own errors."""
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else first_line(error)
+        raise TokenloupeError(
+            f"A temporary file cannot be written: {cause}. Free some disk space, or point TMPDIR at another disk."
+        ) from error
 
 
 def read_batches(path: Path) -> Iterator[pa.RecordBatch]:
@@ -32,7 +40,7 @@ def read_batches(path: Path) -> Iterator[pa.RecordBatch]:
 
 
 def read_texts(path: Path, rows: Sequence[int], max_characters: int | None = None) -> list[tuple[str, ...]]:
-    """Each row's text, or its two texts."""
+    """Each row's cell for each of `Columns.inputs`."""
     with pa.memory_map(str(path)) as source:
         columns = pa.ipc.open_file(source).read_all().columns
         return [tuple(column[row].as_py()[:max_characters] for column in columns) for row in rows]

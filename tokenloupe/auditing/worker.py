@@ -4,6 +4,7 @@ The two sides talk through a folder: the worker writes its progress there, and s
 """
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -11,21 +12,22 @@ from pathlib import Path
 import pyarrow as pa
 
 from tokenloupe.auditing import Audit, Columns, DataFile, Progress, audit
+from tokenloupe.auditing.texts import explained_full_disk
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.workers import run_isolated
 
 MAX_ROWS = 3_000_000
-MAX_CHARACTERS = 300_000_000
+MAX_TEXT_BYTES = 600 * 1024**2
 MAX_MINUTES = 10
 USE_THE_COMMAND = "Audit a part of it here, or all of it with the command: tokenloupe audit FILE"
 
 
 @dataclass(frozen=True)
 class Request:
-    file: DataFile
+    files: tuple[DataFile, ...]
     columns: Columns
-    test_file: DataFile | None = None
+    test_files: tuple[DataFile, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,9 @@ class Exchange:
     def report(self, progress: Progress) -> None:
         self.raise_if_stopped()
         # A small upload can unpack to any size.
-        if progress.rows > MAX_ROWS or progress.characters > MAX_CHARACTERS:
+        if progress.rows > MAX_ROWS or progress.text_bytes > MAX_TEXT_BYTES:
             raise TokenloupeError(
-                f"This data set is over the page's limit of {MAX_ROWS:,} rows or {MAX_CHARACTERS:,} characters. "
+                f"This data set is over the page's limit of {MAX_ROWS:,} rows or {MAX_TEXT_BYTES >> 20} MB of text. "
                 + USE_THE_COMMAND
             )
         with suppress(OSError):
@@ -60,26 +62,29 @@ class Exchange:
             (self.folder / "next").replace(self.folder / "progress")
 
 
-def audit_here(tokenizer: LoadedTokenizer, request: Request, exchange: Exchange) -> Audit:
-    return audit(
-        tokenizer,
-        request.file,
-        request.columns,
-        test_file=request.test_file,
-        texts_path=exchange.texts,
-        report=exchange.report,
-    )
+def audit_here(tokenizers: Sequence[LoadedTokenizer], request: Request, exchange: Exchange) -> Audit:
+    """The first tokenizer is the main one, and the others are compared with it."""
+    with explained_full_disk():
+        return audit(
+            tokenizers[0],
+            request.files,
+            request.columns,
+            test_files=request.test_files,
+            compare={tokenizer.name: tokenizer for tokenizer in tokenizers[1:]},
+            texts_path=exchange.texts,
+            report=exchange.report,
+        )
 
 
-def audit_in_worker(tokenizer: LoadedTokenizer, request: Request, exchange: Exchange) -> Audit:
+def audit_in_worker(tokenizers: Sequence[LoadedTokenizer], request: Request, exchange: Exchange) -> Audit:
     exchange.report(Progress())
     overrun = f"The audit needed more than the {MAX_MINUTES} minutes or the memory that the page allows. "
     return run_isolated(
-        _work, tokenizer, request, exchange, seconds=MAX_MINUTES * 60, overrun_message=overrun + USE_THE_COMMAND
+        _work, tokenizers, request, exchange, seconds=MAX_MINUTES * 60, overrun_message=overrun + USE_THE_COMMAND
     )
 
 
-def _work(tokenizer: LoadedTokenizer, request: Request, exchange: Exchange) -> Audit:
+def _work(tokenizers: Sequence[LoadedTokenizer], request: Request, exchange: Exchange) -> Audit:
     # Arrow's own allocator reserves a gigabyte at once, which would count against the worker's cap.
     pa.set_memory_pool(pa.system_memory_pool())
-    return audit_here(tokenizer, request, exchange)
+    return audit_here(tokenizers, request, exchange)

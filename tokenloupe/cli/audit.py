@@ -1,4 +1,4 @@
-"""Find the max length that suits a data set, and see whose text it cuts."""
+"""Find a data set's faulty rows and the max length that suits it, and see whose text that cuts."""
 
 import argparse
 import atexit
@@ -7,39 +7,53 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tokenloupe.auditing import Columns, DataFile, Progress, audit
+from tokenloupe.auditing.counting import special_tokens
 from tokenloupe.auditing.export import write_rows
 from tokenloupe.auditing.ready_code import datasets_code, pytorch_code
 from tokenloupe.auditing.report import to_dict
-from tokenloupe.auditing.scan import special_tokens
 from tokenloupe.auditing.summary import DEFAULT_BATCH_SIZE, check_settings
 from tokenloupe.auditing.text_report import to_text
+from tokenloupe.auditing.texts import explained_full_disk
 from tokenloupe.cli.checkpoint_options import add_checkpoint_options, load_checkpoint
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.wording import quoted
 from tokenloupe.data.data_file import FORMATS, ReadOptions
+from tokenloupe.data.sources import STANDARD_INPUT, find_files
+from tokenloupe.loading import load
 
 _ALLOCATIONS_PER_COLLECTION = 2_000_000
 _CLEAR_LINE = "\r\x1b[K"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV, JSON, JSON Lines, Parquet, Excel or lines; or gzipped")
+    parser.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        help="CSV, TSV, JSON, JSON Lines, Parquet, Arrow, Excel, CoNLL or lines, compressed or not; "
+        "a folder or pattern of them; or - for standard input",
+    )
     parser.add_argument("--max-length", type=int, metavar="N", help="default: the tokenizer's limit")
     parser.add_argument("--batch-size", type=int, default=DEFAULT_BATCH_SIZE, metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--compare", metavar="CHECKPOINT", action="append", default=[], help="also count with it; may be repeated"
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="audit the files on this Dask cluster")
     add_checkpoint_options(parser)
 
     add = parser.add_argument_group("columns").add_argument
-    add("--text-column", metavar="C", help="default: guessed")
+    add("--text-column", metavar="C", help="of texts, prompts, conversations, IDs or words; default: guessed")
     add("--pair-column", metavar="C", help="the second text of each pair")
+    add("--completion-column", metavar="C", help="what follows each prompt, and is trained")
     add("--group-by", metavar="C", action="append", default=[], help="a label or slice column; may be repeated")
     add("--split-column", metavar="C", help="the column that says train or test")
-    add("--test-file", metavar="FILE", help="a second file, as the test split")
+    add("--test-file", metavar="PATH", help="a file, folder or pattern, as the test split")
 
     add = parser.add_argument_group("reading", "Each is worked out from the file unless given.").add_argument
     add("--format", choices=FORMATS, help="csv includes TSV, and json includes JSON Lines")
@@ -73,23 +87,37 @@ def _rare_collections() -> Iterator[None]:
 @_rare_collections()
 def run(arguments: argparse.Namespace) -> None:
     options = ReadOptions(**{field.name: getattr(arguments, field.name) for field in fields(ReadOptions)})
-    file = DataFile(Path(arguments.file), arguments.file, options)
-    test_file = replace(file, path=Path(arguments.test_file), name=arguments.test_file) if arguments.test_file else None
-    columns = Columns(arguments.text_column, arguments.pair_column, tuple(arguments.group_by), arguments.split_column)
-    for one in filter(None, [file, test_file]):
-        _check_paths(one, arguments.rows_csv)
-    tokenizer = load_checkpoint(arguments)
-    max_length = arguments.max_length
-    if max_length is None and tokenizer.max_length:
-        max_length = min(tokenizer.max_length, MAX_LENGTH)
-    check_settings(max_length, arguments.batch_size, special_tokens(tokenizer, pairs=columns.pair is not None))
+    parts = (arguments.text_column, arguments.pair_column, tuple(arguments.group_by), arguments.split_column)
+    columns = Columns(*parts, completion=arguments.completion_column)
+    if arguments.scheduler and (arguments.rows_csv or STANDARD_INPUT in [*arguments.paths, arguments.test_file]):
+        raise TokenloupeError("A cluster cannot take standard input or write --rows-csv. Leave out --scheduler.")
 
-    with ExitStack() as stack:
+    with explained_full_disk(), ExitStack() as stack:
         stack.callback(_show, "")
-        texts = None
-        if arguments.rows_csv:
-            texts = Path(stack.enter_context(TemporaryDirectory(prefix="tokenloupe-")), "texts")
-        result = audit(tokenizer, file, columns, test_file=test_file, texts_path=texts, report=_show_progress)
+
+        def scratch() -> Path:
+            return Path(stack.enter_context(TemporaryDirectory(prefix="tokenloupe-")))
+
+        files = find_files(arguments.paths, options, scratch)
+        test_files = find_files([arguments.test_file], options, scratch) if arguments.test_file else []
+        for file in [*files, *test_files]:
+            _check_paths(file, arguments.rows_csv)
+        tokenizer = load_checkpoint(arguments)
+        max_length = arguments.max_length
+        if max_length is None and tokenizer.max_length:
+            max_length = min(tokenizer.max_length, MAX_LENGTH)
+        check_settings(max_length, arguments.batch_size, special_tokens(tokenizer, columns.pair is not None))
+        texts = scratch() / "texts" if arguments.rows_csv else None
+        result = audit(
+            tokenizer,
+            files,
+            columns,
+            test_files=test_files,
+            compare={name: load(name) for name in arguments.compare},
+            texts_path=texts,
+            scheduler=arguments.scheduler,
+            report=_show_progress,
+        )
         if texts:
             write_rows(result, texts, max_length, arguments.rows_csv)
 

@@ -41,6 +41,9 @@ def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
         return False
     if not splitters:
         return False
+    # Cutting out digits first leaves the spaces where they were, but would give each part a prefix of its own.
+    if splitters[0]["type"] == "Digits" and len(splitters) > 1 and not _adds_prefix(splitters[1]):
+        splitters = splitters[1:]
     first, *later = splitters
     added = tokenizer.added_tokens.values()
     normalize = tokenizer.backend.normalizer.normalize_str if normalizers else str
@@ -57,6 +60,18 @@ def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
     return keeps_spaces and _starts_words_at_spaces(first) and all(map(_stays_within_word, later))
 
 
+def tokens_to_cut_before(tokenizer: LoadedTokenizer) -> list[str]:
+    """Special tokens that always start a new part of a text, so that a cut before them is exact too."""
+    added = tokenizer.added_tokens.values()
+    inner_characters = {character for token in added for character in token.content[1:]}
+    return [
+        token.content
+        for token in added
+        if token.special and not (token.normalized or token.lstrip or token.single_word)
+        if token.content[0] not in inner_characters | WHITE_SPACE and not tokenizer.splits_special_tokens
+    ]
+
+
 def _is_local(step: Mapping[str, Any]) -> bool:
     if step["type"] == "Replace":
         return bool(re.fullmatch(r"\S+", step["pattern"].get("String", "")))
@@ -69,6 +84,10 @@ def _starts_words_at_spaces(step: Mapping[str, Any]) -> bool:
     if step["type"] == "Metaspace":
         return bool(step["split"]) and _stays_within_word(step)
     return step["type"] == "ByteLevel" and bool(step["use_regex"])
+
+
+def _adds_prefix(step: Mapping[str, Any]) -> bool:
+    return bool(step.get("add_prefix_space") or step.get("prepend_scheme", "never") != "never")
 
 
 def _stays_within_word(step: Mapping[str, Any]) -> bool:

@@ -6,10 +6,16 @@ TEXT_NAMES = (
     *("text", "sentence", "sentence1", "premise", "question", "question1", "query", "prompt", "instruction"),
     *("utterance", "message", "review", "comment", "tweet", "content", "body", "document", "article", "input"),
 )
+CHAT_NAMES = ("messages", "conversations", "conversation")
+IDS_NAMES = ("input_ids", "token_ids", "ids")
+WORDS_NAMES = ("tokens", "words")
+TAG_NAMES = ("ner_tags", "tags", "labels", "ner", "upos", "pos_tags")
+PROMPT_NAMES = ("prompt", "instruction")
+COMPLETION_NAMES = ("completion", "response", "output")
 LABEL_NAMES = ("label", "labels", "category", "class", "intent", "sentiment", "target", "topic")
 SLICE_NAMES = ("language", "lang", "locale", "domain", "channel", "source")
 SPLIT_NAMES = ("split", "subset", "partition")
-_FAMILIAR = frozenset([*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *SPLIT_NAMES, "id"])
+_FAMILIAR = frozenset([*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *SPLIT_NAMES, "id", "messages", "input_ids"])
 
 
 def is_familiar(name: str) -> bool:

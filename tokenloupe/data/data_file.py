@@ -1,18 +1,19 @@
 """A data set on disk, and the options that settle how to read it."""
 
-import gzip
+import lzma
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal, cast, get_args
+from typing import BinaryIO, Literal, get_args
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import first_line, quoted
+from tokenloupe.data.compression import COMPRESSED_SUFFIXES, Compression, compression_of, unpacked
 
-Format = Literal["csv", "json", "parquet", "excel", "lines"]
+Format = Literal["csv", "json", "parquet", "arrow", "excel", "conll", "lines"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 LAST_HEADER_LINE = 100_000
 
@@ -35,9 +36,17 @@ class ReadOptions:
 
 
 class Position:
-    """How far through its file a reader is, from 0 to 1."""
+    """How far through its file a reader is."""
 
-    share = 0.0
+    stored: BinaryIO | None = None
+    """The file on disk, for a reader that goes through it in order. Any other sets `rows_share`."""
+    rows_share = 0.0
+
+    @property
+    def share(self) -> float:
+        if self.stored is None:
+            return self.rows_share
+        return 1.0 if self.stored.closed else self.stored.tell() / max(os.fstat(self.stored.fileno()).st_size, 1)
 
 
 @dataclass(frozen=True)
@@ -46,39 +55,41 @@ class DataFile:
     name: str
     """What the user calls it. An upload is stored under another name."""
     options: ReadOptions = ReadOptions()
+    split: str | None = None
+    """Such as "train", where its name, its folder or the user says so."""
 
     @property
     def title(self) -> str:
-        return quoted(Path(self.name).name, 80)
+        return "Standard input" if self.name == "-" else quoted(Path(self.name).name, 80)
 
     @property
     def suffix(self) -> str:
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+        name = Path(self.name.lower())
+        return (name.with_suffix("") if name.suffix in COMPRESSED_SUFFIXES else name).suffix
 
     @property
-    def is_gzipped(self) -> bool:
+    def compression(self) -> Compression | None:
         with self.path.open("rb") as stored:
-            return stored.read(2) == b"\x1f\x8b"
+            return compression_of(stored.read(10))
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
-        """The file's bytes, unpacked if it is gzipped."""
+    def open(self, position: Position | None = None) -> Iterator[BinaryIO]:
+        """The file's bytes, unpacked if it is compressed."""
+        compression = None
         try:
             if not self.path.is_file():
                 problem = "is not a regular file" if self.path.exists() else "does not exist"
                 raise TokenloupeError(f"{quoted(self.name, 200)} {problem}. Give the path of a saved data file.")
-            with gzip.open(self.path) if self.is_gzipped else self.path.open("rb") as stream:
-                yield cast(BinaryIO, stream)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise TokenloupeError(
-                f"{self.title} is a damaged or incomplete gzip file ({first_line(error)}). Copy or pack it again."
-            ) from error
-        except OSError as error:
-            raise TokenloupeError(
-                f"{self.title} cannot be read: {error.strerror or first_line(error)}. Check the file and its path."
-            ) from error
-
-
-def share_read(stream: BinaryIO) -> float:
-    """Taken from the file underneath, so that it holds for a gzipped one too."""
-    return os.lseek(stream.fileno(), 0, os.SEEK_CUR) / max(os.fstat(stream.fileno()).st_size, 1)
+            compression = self.compression
+            with self.path.open("rb") as stored:
+                if position:
+                    position.stored = stored
+                yield unpacked(stored, compression) if compression else stored
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            if compression:
+                raise TokenloupeError(
+                    f"{self.title} is a damaged or incomplete {compression} file ({first_line(error)}). "
+                    "Copy or pack it again."
+                ) from error
+            cause = getattr(error, "strerror", None) or first_line(error)
+            raise TokenloupeError(f"{self.title} cannot be read: {cause}. Check the file and its path.") from error

@@ -4,12 +4,12 @@ import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, TextIO, cast
+from typing import TextIO, cast
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.text_files import detect_encoding
 from tokenloupe.core.wording import quoted
-from tokenloupe.data.data_file import DataFile, Position, share_read
+from tokenloupe.data.data_file import DataFile, Position
 
 BAD_BYTES = "\udcff"
 """Stands for bytes that the encoding cannot read. No valid text holds a lone surrogate."""
@@ -17,6 +17,7 @@ _MARK = "tokenloupe-mark"
 codecs.register_error(_MARK, lambda error: (BAD_BYTES, cast(UnicodeDecodeError, error).end))
 
 _BLOCK_CHARACTERS = 1 << 17
+_MAX_LINE_CHARACTERS = 50_000_000
 
 
 def find_encoding(file: DataFile, notes: list[str]) -> str:
@@ -34,8 +35,8 @@ def find_encoding(file: DataFile, notes: list[str]) -> str:
 
 
 @contextmanager
-def open_text(file: DataFile, encoding: str) -> Iterator[TextIO]:
-    with file.open() as stream:
+def open_text(file: DataFile, encoding: str, position: Position | None = None) -> Iterator[TextIO]:
+    with file.open(position) as stream:
         try:
             yield io.TextIOWrapper(stream, encoding, errors=_MARK, newline="")
         except UnicodeError as error:  # Raised past the handler, by UTF-16 without its mark for one.
@@ -46,10 +47,23 @@ def open_text(file: DataFile, encoding: str) -> Iterator[TextIO]:
 
 def read_lines(file: DataFile, encoding: str, position: Position) -> Iterator[str]:
     """Lines with their ends, which may be LF, CRLF or CR."""
-    with open_text(file, encoding) as text:
-        while lines := text.readlines(_BLOCK_CHARACTERS):
-            position.share = share_read(cast(BinaryIO, text))
-            yield from lines
+    with open_text(file, encoding, position) as text:
+        while block := text.read(_BLOCK_CHARACTERS):
+            block += text.readline(_MAX_LINE_CHARACTERS)
+            if len(block) >= _BLOCK_CHARACTERS + _MAX_LINE_CHARACTERS:
+                raise TokenloupeError(
+                    f"{file.title} has a line of over {_MAX_LINE_CHARACTERS:,} characters. Save one row on each line."
+                )
+            yield from split_lines(block)
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `splitlines`, it ends a line only where a file's reader would."""
+    return io.StringIO(text, newline="").readlines()
+
+
+def decode_utf8(content: bytes) -> str:
+    return content.decode(errors=_MARK)
 
 
 def _checked(encoding: str) -> str:

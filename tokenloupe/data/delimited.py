@@ -1,35 +1,25 @@
-"""CSV and TSV, through the standard library's parser, which knows each row's line and guesses no types."""
+"""CSV and TSV: find the delimiter, the quoting and the header."""
 
-import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted
 from tokenloupe.data.column_names import is_familiar
+from tokenloupe.data.csv_blocks import BlockReader
+from tokenloupe.data.csv_rows import ONE_COLUMN, Dialect, parse
 from tokenloupe.data.data_file import DataFile, Position
 from tokenloupe.data.decoding import find_encoding, read_lines
-from tokenloupe.data.grid import SAMPLE_ROWS, Grid, readable_rows
-from tokenloupe.data.table import Problem, Record, column_key
+from tokenloupe.data.grid import SAMPLE_ROWS, Grid, ParsedRow, readable_rows
+from tokenloupe.data.table import Block, Record, column_key
 
-ONE_COLUMN = "\x1f"
-"""A delimiter that text does not hold, so that quotes are still understood."""
 _DELIMITERS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "pipe"}
 _DELIMITER_NAMES = {name: sign for sign, name in _DELIMITERS.items()} | {"\\t": "\t", "none": ONE_COLUMN}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _SAMPLE_LINES = 2000
-
-csv.field_size_limit(16 * 1024 * 1024)
-
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    quotes: bool = True
-    space_after_delimiter: bool = False
 
 
 class Delimited(Grid):
@@ -52,10 +42,36 @@ class Delimited(Grid):
         if not self.dialect.quotes and file.options.quotes is None:
             self.notes.append("Its quotation marks do not enclose fields, so they were read as part of the text.")
 
-    def rows(self, position: Position) -> Iterator[Record]:
+    def rows(self, position: Position) -> Iterator[ParsedRow]:
         start = max(self.header_line, 1)
-        rows = parse(islice(self._lines(position), start - 1, None), self.dialect, start)
+        rows = self._parse(islice(self._lines(position), start - 1, None), start)
         return islice(rows, bool(self.header_line), None)
+
+    def blocks(self, columns: Sequence[str], position: Position) -> Iterator[Block | Record]:
+        if self.dialect.space_after_delimiter or re.search("[\r\n]", "".join(self.header)):
+            return self.records(columns, position)
+        reader = BlockReader(
+            self.dialect,
+            width=len(self.columns),
+            places=[self.columns.index(name) for name in columns],
+            header=self.header,
+            by_line=lambda lines, first: self.checked(self._parse(lines, first), columns),
+        )
+        return reader.read(self.file, self.encoding, self.header_line + 1, position)
+
+    def _parse(self, lines: Iterable[str], first: int) -> Iterator[ParsedRow]:
+        is_unsure = self.dialect.delimiter == "\t" and self.file.options.quotes is None
+        return parse(lines, self.dialect, first, self._refuse_if_separate_rows if is_unsure else None)
+
+    def _refuse_if_separate_rows(self, first: int, lines: Sequence[str]) -> None:
+        """Without quoting, a text that starts with a quotation mark would swallow rows up to one that ends with it."""
+        tabs = len(self.columns) - 1
+        if tabs and all(line.count("\t") == tabs for line in lines if line.strip()):
+            raise TokenloupeError(
+                f"Lines {first:,} to {first + len(lines) - 1:,} of {self.file.title} could be separate rows, or one "
+                "text between quotation marks. Say whether its quotation marks are text (--no-quotes) or enclose "
+                "fields (--quotes)."
+            )
 
     def _lines(self, position: Position) -> Iterator[str]:
         return read_lines(self.file, self.encoding, position)
@@ -100,43 +116,7 @@ class Delimited(Grid):
         return best
 
 
-def parse(lines: Iterable[str], dialect: Dialect, line: int = 1) -> Iterator[Record]:
-    """After a broken quote it resumes on the next line, so that the quote swallows no later row."""
-    source = iter(lines)
-    taken: list[str] = []
-    again: deque[str] = deque()
-
-    def feed() -> Iterator[str]:
-        while again:
-            taken.append(again.popleft())
-            yield taken[-1]
-        for text in source:
-            taken.append(text)
-            yield text
-
-    while True:
-        try:
-            for cells in csv.reader(
-                feed(),
-                delimiter=dialect.delimiter,
-                quoting=csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE,
-                skipinitialspace=dialect.space_after_delimiter,
-                strict=True,
-            ):
-                yield line, cells
-                line += len(taken)
-                taken.clear()
-            return
-        except csv.Error as error:
-            too_long = "field limit" in str(error) and len(taken) == 1
-            reason = "has a field of over 16 million characters" if too_long else "has a stray or unclosed quote"
-            yield line, Problem("malformed", reason)
-            line += 1
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
-
-
-def _sample(lines: list[str], dialect: Dialect) -> list[Record]:
+def _sample(lines: list[str], dialect: Dialect) -> list[ParsedRow]:
     return list(islice((record for record in parse(lines, dialect) if record[1]), SAMPLE_ROWS))
 
 

@@ -11,9 +11,10 @@ from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.data.column_names import is_familiar
 from tokenloupe.data.data_file import DataFile, Position
-from tokenloupe.data.grid import SAMPLE_ROWS, Grid, Row
+from tokenloupe.data.grid import SAMPLE_ROWS, Grid, ParsedRow, Row
 from tokenloupe.data.json_cells import as_text
-from tokenloupe.data.table import Record, column_key
+from tokenloupe.data.stray_cells import refuse_stray_cells
+from tokenloupe.data.table import column_key
 
 
 class Excel(Grid):
@@ -21,6 +22,7 @@ class Excel(Grid):
 
     def __init__(self, file: DataFile, expected: Sequence[str]) -> None:
         super().__init__(file)
+        refuse_stray_cells(file)
         depth = SAMPLE_ROWS + (file.options.header_line or 0)
         with self._open() as workbook:
             sheets = map(workbook.get_sheet_by_name, self._names(workbook))
@@ -29,7 +31,7 @@ class Excel(Grid):
         self.sheet = self._choose(samples, expected)
         self.take_header(samples[self.sheet], expected)
 
-    def rows(self, position: Position) -> Iterator[Record]:
+    def rows(self, position: Position) -> Iterator[ParsedRow]:
         with self._open() as workbook:
             sheet = workbook.get_sheet_by_name(self.sheet)
         return (row for row in _rows(sheet, position) if row[0] > self.header_line)
@@ -74,7 +76,7 @@ def _rows(sheet: CalamineSheet, position: Position) -> Iterator[Row]:
     # The library starts at row 1, but at the first column in use.
     margin = [""] * sheet.start[1]
     for number, values in enumerate(sheet.iter_rows(), 1):
-        position.share = number / (sheet.end[0] + 1)
+        position.rows_share = number / (sheet.end[0] + 1)
         yield number, [*margin, *map(_cell, values)]
 
 

@@ -3,8 +3,9 @@
 import re
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import cast
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+from unicodedata import east_asian_width
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import count, quoted
@@ -13,6 +14,7 @@ from tokenloupe.data.data_file import Position
 from tokenloupe.data.table import BLANK, Problem, Record, Table, column_key
 
 Row = tuple[int, list[str]]
+ParsedRow = tuple[int, list[str] | Problem]
 SAMPLE_ROWS = 200
 _MAX_PREAMBLE_ROWS = 10
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
@@ -25,7 +27,7 @@ class Grid(Table):
     too_wide_advice = ""
 
     @abstractmethod
-    def rows(self, position: Position) -> Iterator[Record]:
+    def rows(self, position: Position) -> Iterator[ParsedRow]:
         """Every row below the header, with all of its cells."""
 
     def take_header(self, sample: Sequence[Row], expected: Sequence[str]) -> None:
@@ -47,11 +49,15 @@ class Grid(Table):
             self.notes.append(f"The header is on {self.unit} {self.header_line:,}; what is above it was not read.")
 
     def records(self, columns: Sequence[str], position: Position) -> Iterator[Record]:
+        return self.checked(self.rows(position), columns)
+
+    def checked(self, rows: Iterable[ParsedRow], columns: Sequence[str]) -> Iterator[Record]:
+        """The cells of these columns, from the rows that fit the header."""
         indices = [self.columns.index(name) for name in columns]
         width = len(self.columns)
         needed = max((place + 1 for place, name in enumerate(self.header) if name.strip()), default=width)
         header = list(self.header) if width > 1 else None
-        for line, cells in self.rows(position):
+        for line, cells in rows:
             if isinstance(cells, Problem):
                 yield line, cells
             elif not (cells and cells[0].strip()) and not any(map(str.strip, cells)):
@@ -86,7 +92,7 @@ class Grid(Table):
             if is_header(row) and not _reads_like_data(row) and (known_names(row) > 1 or _is_preamble(first, row)):
                 return row[0]
         line, cells = first
-        if _reads_like_data(first) or _recurs(first, rows):
+        if _reads_like_data(first) or _recurs(first, rows) or _is_unspaced_sentence(first, later):
             raise TokenloupeError(
                 f"{self.unit.capitalize()} {line:,} of {self.file.title}, {quoted(', '.join(cells), 60)}, could be a "
                 f"header or data. Set the header line to {line} if it names the columns, or to 0 if the file has no "
@@ -96,8 +102,8 @@ class Grid(Table):
         return line
 
 
-def readable_rows(records: Sequence[Record]) -> list[Row]:
-    return [cast(Row, record) for record in records if not isinstance(record[1], Problem)]
+def readable_rows(rows: Sequence[ParsedRow]) -> list[Row]:
+    return [(line, cells) for line, cells in rows if not isinstance(cells, Problem)]
 
 
 def _width(cells: Sequence[str]) -> int:
@@ -123,6 +129,14 @@ def _is_preamble(row: Row, header: Row) -> bool:
 def _reads_like_data(row: Row) -> bool:
     cells = map(str.strip, row[1])
     return any(_NUMBER.fullmatch(cell) or len(cell.split()) > 4 or cell.endswith(tuple(".?!。")) for cell in cells)
+
+
+def _is_unspaced_sentence(row: Row, below: Sequence[Row]) -> bool:
+    """Chinese and Japanese have no words to count, so ask whether its longest cell is as long as those below it."""
+    place, cell = max(enumerate(row[1]), key=lambda entry: len(entry[1]))
+    others = [len(cells[place]) for _, cells in below if place < len(cells)]
+    wide = sum(east_asian_width(character) == "W" for character in cell)
+    return wide > 4 and bool(others) and len(cell) * 2 > median(others)
 
 
 def _recurs(row: Row, rows: Sequence[Row]) -> bool:

@@ -3,18 +3,21 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Any, BinaryIO, Literal, TextIO, cast
+from functools import cached_property, partial
+from itertools import accumulate, islice
+from typing import Any, Literal, TextIO, cast
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_DATASET_BYTES
-from tokenloupe.data.data_file import DataFile, Position, share_read
+from tokenloupe.data.data_file import DataFile, Position
 from tokenloupe.data.decoding import find_encoding, open_text, read_lines
-from tokenloupe.data.json_cells import DECODER, column_names, read_cells, unwrap
+from tokenloupe.data.json_cells import DECODER, column_names, read_cells
+from tokenloupe.data.json_wrappers import Wrapper, unwrap
 from tokenloupe.data.table import BLANK, Problem, Record, Table
 
 _SAMPLE_RECORDS = 1000
 _BLOCK = 1 << 18
+_LARGE_VALUE = 1 << 23
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -22,12 +25,12 @@ class JsonRecords(Table):
     def __init__(self, file: DataFile) -> None:
         super().__init__(file)
         self.encoding = find_encoding(file, self.notes)
-        self.wrapper: str | None = None
-        """How an object holds its records: see `unwrap`."""
+        self.wrapper: Wrapper | None = None
         self.layout = self._layout()
         values = [value for _, value in islice(self._values(Position()), _SAMPLE_RECORDS)]
         self.unit = "line" if self.wrapper is None else "record"
         self.columns = column_names(values)
+        self.pair = ("question", "context") if self.wrapper and self.wrapper.kind == "squad" else None
         self.has_objects = any(isinstance(value, dict) for value in values)
         if not self.columns:
             raise TokenloupeError(
@@ -55,16 +58,17 @@ class JsonRecords(Table):
         if self.layout == "lines":
             yield from enumerate(map(_parse_line, read_lines(self.file, self.encoding, position)), 1)
             return
-        with open_text(self.file, self.encoding) as text:
-            scanner = _Scanner(self.file, text, position)
+        with open_text(self.file, self.encoding, position) as text:
+            scanner = _Scanner(self.file, text)
             if self.layout == "list":
                 yield from scanner.items()
             elif scanner.peek():
                 first = scanner.value()
                 if not scanner.peek() and (unwrapped := unwrap(first[1], self.file)):
                     self.wrapper, records = unwrapped
+                    position.stored = None
                     for number, record in enumerate(records, 1):
-                        position.share = number / len(records)
+                        position.rows_share = number / len(records)
                         yield number, record
                     return
                 yield first
@@ -79,13 +83,15 @@ def _parse_line(line: str) -> Any:
         return Problem("malformed", "is nested too deeply")
     except json.JSONDecodeError as error:
         return BLANK if line.isspace() else Problem("malformed", f"is not valid JSON at column {error.colno:,}")
+    except ValueError:
+        return Problem("malformed", "has a number with too many digits")
 
 
 class _Scanner:
     """Hands the standard decoder one value at a time, so that a list of any size streams, with line numbers."""
 
-    def __init__(self, file: DataFile, text: TextIO, position: Position) -> None:
-        self.file, self.text, self.position = file, text, position
+    def __init__(self, file: DataFile, text: TextIO) -> None:
+        self.file, self.text = file, text
         self.buffer, self.index, self.line = "", 0, 1
 
     def items(self) -> Iterator[tuple[int, Any]]:
@@ -120,6 +126,8 @@ class _Scanner:
                     continue
                 line = self.line + self.buffer.count("\n", self.index, error.pos)
                 raise self._invalid(line, error.msg.removesuffix(" at").lower()) from None
+            except ValueError:
+                raise self._invalid(self.line, "a number has too many digits") from None
             # A number that ends near the end of the buffer may go on in the next block.
             if end < len(self.buffer) - 2 or not self._read_more():
                 line = self.line
@@ -132,15 +140,21 @@ class _Scanner:
 
     def _read_more(self) -> bool:
         pending = len(self.buffer) - self.index
-        if pending > MAX_DATASET_BYTES:
+        # Decoded, a value takes ten times its size, so the file is measured before a large one is read.
+        if pending > _LARGE_VALUE and self._is_over_limit:
             raise TokenloupeError(
-                f"{self.file.title} has one JSON value of over {MAX_DATASET_BYTES >> 20} MB, which cannot be "
-                "streamed. Save its records as JSON Lines or as a plain list."
+                f"{self.file.title} holds over {MAX_DATASET_BYTES >> 20} MB, with a JSON value too large to stream. "
+                "Save its records as JSON Lines or as a plain list."
             )
         if block := self.text.read(max(_BLOCK, pending)):
             self.buffer, self.index = self.buffer[self.index :] + block, 0
-            self.position.share = share_read(cast(BinaryIO, self.text))
         return bool(block)
+
+    @cached_property
+    def _is_over_limit(self) -> bool:
+        with self.file.open() as stream:
+            sizes = accumulate(map(len, iter(partial(stream.read, _BLOCK), b"")))
+            return any(size > MAX_DATASET_BYTES for size in sizes)
 
     def _invalid(self, line: int, cause: str) -> TokenloupeError:
         return TokenloupeError(

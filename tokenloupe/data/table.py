@@ -1,11 +1,12 @@
-"""What every reader gives: named columns, and records whose cells are all text."""
+"""What every reader gives: named columns, and records whose cells are text, a list or an object."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 from unicodedata import normalize
 
+from tokenloupe.data.arrays import Numbers, Strings
 from tokenloupe.data.data_file import DataFile, Position
 
 ProblemKind = Literal["blank", "empty", "malformed", "incomplete"]
@@ -19,21 +20,32 @@ class Problem:
 
 
 BLANK = Problem("blank", "is blank")
-Record = tuple[int, Sequence[str] | Problem]
+Cell = str | list[Any] | dict[str, Any]
+Record = tuple[int, Sequence[Cell] | Problem]
 """A line number, with that row's cells or with what is wrong there."""
 
 
-class Nested(str):
-    """A cell that held a list or an object, written as JSON. It can be a label, but it is no text to tokenize."""
+@dataclass(frozen=True)
+class Block:
+    """Many well-formed rows of text at once, which is far quicker than one by one."""
+
+    lines: Numbers
+    columns: Sequence[Strings]
+
+    def records(self) -> Iterator[Record]:
+        rows = zip(*(column.to_pylist() for column in self.columns), strict=True)
+        return zip(self.lines.tolist(), rows, strict=True)
 
 
 class Table(ABC):
     unit = "line"
     """What a record's number counts."""
+    pair: tuple[str, str] | None = None
+    """The columns that the format itself makes a pair of."""
 
     def __init__(self, file: DataFile) -> None:
         self.file = file
-        self.is_gzipped = file.is_gzipped
+        self.compression = file.compression
         self.columns: tuple[str, ...] = ()
         self.notes: list[str] = []
         """Choices made on the user's behalf."""
@@ -41,6 +53,10 @@ class Table(ABC):
     @abstractmethod
     def records(self, columns: Sequence[str], position: Position) -> Iterator[Record]:
         """Read the file from its start, giving the cells of these columns."""
+
+    def blocks(self, columns: Sequence[str], position: Position) -> Iterator[Block | Record]:
+        """The same rows as `records`, in blocks wherever the reader can make them."""
+        return self.records(columns, position)
 
 
 def column_key(name: str) -> str:

@@ -1,0 +1,120 @@
+"""What each label, slice or split costs and loses, under one tokenizer or several."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+from components.dataset.tables import clicked_row
+from components.shell.state.dataset import DatasetState
+from components.widgets import notices, picker
+from tokenloupe.auditing import Audit
+from tokenloupe.auditing.grouping import Grouping
+from tokenloupe.auditing.summary import GroupRates, all_rows, group_rates, usual_base
+from tokenloupe.core.wording import visible
+
+_MAX_GROUPS = 1000
+_MAX_MAPPED_GROUPS = 40
+_FORMATS = {"Tokens per row": ",.1f", "Ratio": ".1f", "Unknowns": ".1%", "Truncation": ".1%"}
+_EXPLANATIONS = {
+    "Tokens per row": "The mean length, with special tokens and before truncation.",
+    "Ratio": "Tokens per row, as a multiple of the chosen group's under the same tokenizer.",
+    "Unknowns": "The share of tokens that are the unknown token.",
+    "Truncation": "The share of rows that are longer than the max length.",
+}
+
+
+def groups_view(state: DatasetState, audit: Audit, max_length: int) -> None:
+    groupings = {grouping.column: grouping for grouping in audit.groupings}
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    grouping = None
+    if groupings:
+        choice = state.choice(
+            "group", list(groupings), audit.groups[-1].column if audit.compared and audit.groups else None
+        )
+        grouping = groupings[controls.selectbox("Group by", format_func=visible, width=200, **choice)]
+    if audit.compared:
+        _comparison(state, audit, grouping or all_rows(audit), max_length, controls)
+    elif grouping:
+        order = controls.segmented_control(
+            "Worst first by", required=True, **state.choice("order", ["Truncation", "Unknowns", "Length"])
+        )
+        _rates_table(state, group_rates(audit, grouping, max_length), grouping.column, order)
+    if not grouping:
+        notices.note(
+            "", "Choose a label, slice or split column in the sidebar to see whose text is cut.", key="no_groups"
+        )
+
+
+def _rates_table(state: DatasetState, rates: list[GroupRates], column: str, order: str | None) -> None:
+    if order != "Truncation":
+        rates.sort(key=lambda one: -(one.unknown_rate if order == "Unknowns" else one.tokens_per_row))
+    records = [
+        {
+            "Value": visible(one.value),
+            "Rows": one.rows,
+            "Tokens": one.tokens,
+            "Tokens per row": round(one.tokens_per_row, 1),
+            "Rows truncated": one.truncated_rows,
+            "Truncation rate": one.truncation_rate,
+            "Tokens dropped": one.dropped_tokens,
+            "Unknown tokens": one.unknown_tokens,
+            "Unknown rate": one.unknown_rate,
+        }
+        for one in rates[:_MAX_GROUPS]
+    ]
+    clicked = clicked_row(records, key="groups", shares=("Truncation rate", "Unknown rate"))
+    part = (
+        f"The worst {_MAX_GROUPS:,} of {len(rates):,}; the summary under Export has all. "
+        if len(rates) > _MAX_GROUPS
+        else ""
+    )
+    st.caption(f"{part}Click a group to see its rows. To weigh tokenizers, pick some under Compare with.")
+    if clicked is not None:
+        state.show_rows("Longest", column, rates[clicked].value)
+        st.rerun()
+
+
+def _comparison(state: DatasetState, audit: Audit, grouping: Grouping, max_length: int, controls: Any) -> None:
+    rates = {
+        picker.short_name(name): {one.value: one for one in group_rates(audit, grouping, max_length, rows)}
+        for name, rows in {audit.checkpoint: audit.rows, **audit.compared}.items()
+    }
+    sizes = {value: one.rows for value, one in next(iter(rates.values())).items()}
+    shown = sorted(sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MAX_MAPPED_GROUPS])
+    measure = controls.segmented_control("Show", required=True, **state.choice("measure", list(_FORMATS)))
+    base = usual_base({value: sizes[value] for value in shown})
+    if measure == "Ratio":
+        base = controls.selectbox("To", format_func=visible, width=160, **state.choice("base", shown, base))
+    cells = pd.DataFrame(
+        {
+            "Tokenizer": name,
+            "Group": visible(value),
+            "Rows": own[value].rows,
+            "Tokens per row": own[value].tokens_per_row,
+            "Ratio": own[value].tokens_per_row / (own[base].tokens_per_row or 1),
+            "Unknowns": own[value].unknown_rate,
+            "Truncation": own[value].truncation_rate,
+        }
+        for name, own in rates.items()
+        for value in shown
+    )
+    st.altair_chart(heat_map(cells, measure), width=min(200 + 190 * len(rates), 1100))
+    part = f" These are the {len(shown)} largest of {len(sizes):,} groups." if len(shown) < len(sizes) else ""
+    st.caption(_EXPLANATIONS[measure] + part)
+
+
+def heat_map(cells: pd.DataFrame, measure: str) -> Any:
+    highest = float(cells[measure].max()) or 1.0
+    base = alt.Chart(cells).encode(
+        x=alt.X("Tokenizer:N", sort=None, title=None, axis=alt.Axis(orient="top", labelAngle=0, labelLimit=180)),
+        y=alt.Y("Group:N", sort=None, title=None, axis=alt.Axis(labelOverlap=False)),
+        tooltip=["Tokenizer:N", "Group:N", "Rows:Q", *(alt.Tooltip(f"{n}:Q", format=f) for n, f in _FORMATS.items())],
+    )
+    colours = alt.Scale(domain=[0, highest], range=["#eef6fb", "#005a8e"], interpolate="rgb")
+    squares = base.mark_rect(stroke="white").encode(color=alt.Color(f"{measure}:Q", scale=colours, legend=None))
+    ink = alt.condition(alt.datum[measure] > 0.65 * highest, alt.value("white"), alt.value("black"))
+    numbers = base.mark_text(fontSize=13).encode(text=alt.Text(f"{measure}:Q", format=_FORMATS[measure]), color=ink)
+    title = f"{measure}, by group and tokenizer"
+    return (squares + numbers).properties(height=50 + 30 * cells["Group"].nunique(), description=title)

@@ -1,0 +1,83 @@
+"""A visitor's choices on the Dataset page."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from components.shell.audit_jobs import Job
+from components.shell.state import State, unsaved
+from components.shell.state.uploads import UploadsState
+from components.shell.storage import Stored
+from components.shell.synced import synced
+from tokenloupe.auditing import SAMPLE, DataFile
+from tokenloupe.auditing.guessing import Preview
+from tokenloupe.auditing.summary import DEFAULT_BATCH_SIZE
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.data.data_file import ReadOptions
+
+Part = Literal["text", "pair", "completion", "label", "slice", "split"]
+Role = Literal["dataset", "dataset_test"]
+MAX_COMPARED = 4
+
+
+class DatasetState(State):
+    chosen_for: str = ""
+    """The file that `options` and `parts` are for. They wait for it to be uploaded again after a reload."""
+    options: ReadOptions = ReadOptions()
+    parts: dict[Part, str | None] = {}
+    shows_options: bool = False
+    compared: Annotated[list[str], Field(max_length=MAX_COMPARED)] = []
+
+    tab: str = ""
+    view: str = ""
+    """Which rows are listed: an order, or a finding's code."""
+    filter_column: str = ""
+    filter_value: str = ""
+    group: str = ""
+    order: str = ""
+    measure: str = ""
+    base: str = ""
+    library: str = ""
+    batch_size: Annotated[int, Field(ge=1, le=MAX_LENGTH)] = DEFAULT_BATCH_SIZE
+
+    uploads: dict[Role, Stored[Sequence[DataFile]]] = unsaved(dict)
+    previewed: DataFile | None = unsaved()
+    preview: Preview | str | None = unsaved()
+    """Of the file in `previewed`, or why there is none."""
+    has_label: bool = unsaved(bool)
+    job: Job | None = unsaved()
+
+    def files(self, role: Role = "dataset") -> tuple[DataFile, ...]:
+        if role not in self.uploads:
+            return (SAMPLE,) if role == "dataset" else ()
+        if files := self.uploads[role].get():
+            return tuple(replace(file, options=self.options) for file in files)
+        raise TokenloupeError("Your file was removed to make room on the server, after going unused. Upload it again.")
+
+    def choose_for(self, name: str) -> None:
+        if name != self.chosen_for:
+            self.chosen_for, self.options, self.parts = name, ReadOptions(), {}
+
+    def choice(self, field: str, options: Sequence[Any], default: Any = None) -> dict[str, Any]:
+        """Widget arguments for a field that keeps its value for as long as that is among the options."""
+        value = getattr(self, field)
+        shown = value if value in options else options[0] if default is None else default
+        return {"options": options} | synced(field, shown, lambda new: setattr(self, field, new), "dataset")
+
+    def show_rows(self, view: str, column: str = "", value: str = "") -> None:
+        self.tab, self.view, self.filter_column, self.filter_value = "Rows", view, column, value
+
+    def drop_job(self) -> None:
+        if self.job:
+            self.job.discard()
+        self.job = None
+
+    def drop_upload(self, *roles: Role) -> None:
+        self.drop_job()
+        for role in roles:
+            UploadsState.current().forget(role)
+            if role in self.uploads:
+                self.uploads.pop(role).release()

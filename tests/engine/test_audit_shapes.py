@@ -1,0 +1,183 @@
+"""Conversations, completions, IDs and words must be counted as Explore shows them, and as transformers does."""
+
+import csv
+import json
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.audit_support import as_csv, as_json_lines, as_parquet, saved
+from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, loaded, reference, texts
+from tokenloupe import TokenloupeError
+from tokenloupe.auditing import Columns, audit, bulk_encoder
+from tokenloupe.auditing.export import write_rows
+from tokenloupe.auditing.report import to_dict
+from tokenloupe.auditing.row_inputs import row_input
+from tokenloupe.auditing.summary import row_findings
+from tokenloupe.auditing.text_report import to_text
+from tokenloupe.auditing.texts import read_texts
+from tokenloupe.core.settings import Settings
+from tokenloupe.encoding import encode_input
+from tokenloupe.findings import find
+
+ROW_CODES = {"no-trained-token", "eos-not-trained", "boundary-merge", "template-drops-input", "doubled-special-token"}
+TOOLS = [{"type": "function", "function": {"name": "weather", "parameters": {"type": "object", "maximum": 1.50}}}]
+WITH_TOOLS = (
+    "{% if tools %}{{ tools | tojson }}{% endif %}{% for m in messages %}<|im_start|>{{ m.role }}\n"
+    "{% if m.role == 'assistant' %}{% generation %}{{ m.content }}<|im_end|>{% endgeneration %}"
+    "{% else %}{{ m.content }}<|im_end|>{% endif %}\n{% endfor %}"
+)
+
+
+def chat(*contents):
+    return [{"role": ("user", "assistant")[turn % 2], "content": text} for turn, text in enumerate(contents)]
+
+
+def audited(tokenizer, folder, records, columns=None):
+    file = saved(folder, "rows.jsonl", as_json_lines(records))
+    return audit(tokenizer, file, columns, texts_path=folder / "texts")
+
+
+def assert_as_in_explore(tokenizer, result, folder):
+    rows = range(len(result.rows))
+    trained = result.replies.trained_in_rows(len(rows)) if result.replies else None
+    for row, cells in zip(rows, read_texts(folder / "texts", rows), strict=True):
+        given = row_input(result.columns.shape, dict(zip(result.columns.inputs, cells, strict=True)))
+        encoded = encode_input(tokenizer, given, Settings())
+        assert result.rows.lengths[row] == len(encoded.rows[0])
+        assert trained is None or trained[row] == sum(label != -100 for label in encoded.rows[0].labels or ())
+        serious = {finding.code for finding in find(encoded) if finding.severity != "note"}
+        assert {code for code, found in result.findings.items() if row in found} & ROW_CODES == serious & ROW_CODES
+
+
+@settings(max_examples=15)
+@given(rows=st.lists(st.lists(texts, min_size=1, max_size=4), min_size=1, max_size=4))
+def test_conversations(tmp_path, rows):
+    conversations = [chat(*contents) for contents in rows]
+    result = audited(loaded(SMOLLM), tmp_path, [{"id": 1, "messages": one} for one in conversations])
+    right = reference(SMOLLM).apply_chat_template(conversations)["input_ids"]
+    assert (result.method, result.rows.lengths.tolist()) == ("words", list(map(len, right)))
+    assert_as_in_explore(loaded(SMOLLM), result, tmp_path)
+
+
+@pytest.mark.parametrize("method", ["words", "texts", "transformers"])
+def test_tools_and_generation_blocks(tmp_path, monkeypatch, method):
+    monkeypatch.setattr("tokenloupe.auditing.methods_for", lambda _: [bulk_encoder.Method(method)])
+    pretrained = loaded(SMOLLM).private_pretrained()
+    pretrained.chat_template = WITH_TOOLS
+    records = [{"messages": chat("Rain?", "No, sun.", "Sure?", "Yes"), "tools": TOOLS}, {"messages": chat("Hi", "Yo")}]
+    result = audited(replace(loaded(SMOLLM), pretrained=pretrained), tmp_path, records)
+    right = [
+        pretrained.apply_chat_template(one["messages"], tools=one.get("tools"), return_assistant_tokens_mask=True)
+        for one in records
+    ]
+    assert result.rows.lengths.tolist() == [len(one["input_ids"]) for one in right]
+    assert result.replies.trained_in_rows(2).tolist() == [sum(one["assistant_masks"]) for one in right]
+    assert not result.findings
+    assert audited(loaded(SMOLLM), tmp_path, records).findings["template-drops-input"].tolist() == [0]
+
+
+@pytest.mark.parametrize("name", [GPT2, ROBERTA, T5])
+@settings(max_examples=10)
+@given(
+    rows=st.lists(
+        st.tuples(texts.filter(str.strip), texts.filter(lambda text: "</s>" not in text)), min_size=1, max_size=4
+    )
+)
+def test_completions(tmp_path, name, rows):
+    records = [{"prompt": prompt, "completion": completion} for prompt, completion in rows]
+    result = audited(loaded(name), tmp_path, records, Columns(completion="completion"))
+    assert result.rows.lengths.tolist() == list(map(len, reference(name)(list(map("".join, rows)))["input_ids"]))
+    assert_as_in_explore(loaded(name), result, tmp_path)
+
+
+@pytest.mark.parametrize("name", [BERT, ROBERTA, T5])
+@settings(max_examples=10)
+@given(rows=st.lists(st.lists(texts, min_size=1, max_size=4), min_size=1, max_size=4))
+def test_lists_of_words(tmp_path, name, rows):
+    result = audited(loaded(name), tmp_path, [{"id": "a", "tokens": words} for words in rows])
+    right = reference(name)(rows, is_split_into_words=True)["input_ids"]
+    assert (result.method, result.rows.lengths.tolist()) == ("words", list(map(len, right)))
+
+
+def test_a_plain_text_that_brings_its_own_special_tokens(tmp_path):
+    result = audited(loaded(ROBERTA), tmp_path, [{"text": "fine"}, {"text": "<s>twice"}, {"text": "a <mask>"}])
+    assert to_dict(result, None)["findings"] == {"doubled-special-token": 1}
+    assert_as_in_explore(loaded(ROBERTA), result, tmp_path)
+
+
+def test_replies_cut_or_lost_at_every_max_length(tmp_path):
+    rows = [[-100, 5, 5, -100, 5, 50256], [-100, -100, -100, 50256], [-100]]
+    records = [{"input_ids": [abs(label) for label in labels], "labels": labels} for labels in rows]
+    result = audited(loaded(GPT2), tmp_path, records)
+    losses = [tuple(vars(result.replies.loss(length)).values()) for length in (1, 2, 3, 4, 5, 6, None)]
+    assert losses == [(0, 0, 3), (1, 1, 2), (2, 0, 2), (3, 0, 1), (4, 1, 0), (5, 0, 0), (5, 0, 0)]
+    assert {code: rows.tolist() for code, rows in row_findings(result, 4).items()} == {
+        "no-trained-token": [2],
+        "reply-truncated": [0],
+    }
+    assert "Nothing is trained (no-trained-token), in 1 of 3 rows\n  line 3" in to_text(to_dict(result, 4))
+    write_rows(result, tmp_path / "texts", 4, tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as stream:
+        exported = [(row["trained_tokens"], row["findings"]) for row in csv.DictReader(stream)]
+    assert exported == [("4", "reply-truncated"), ("1", ""), ("0", "no-trained-token")]
+
+
+def test_rows_that_cannot_be_encoded_are_listed_and_the_rest_audited(tmp_path):
+    good = {"input_ids": [5, 6], "attention_mask": [1, 0]}
+    bad = [
+        {"input_ids": [10**6]},
+        {"input_ids": [1], "attention_mask": [1, 1]},
+        {"input_ids": ["a"]},
+        {"input_ids": []},
+    ]
+    result = audited(loaded(GPT2), tmp_path, [good, good, *bad, {"input_ids": [10**30]}, good])
+    assert [(one.line, one.kind) for one in result.problems.listed] == [
+        *((line, "malformed") for line in (3, 4, 5)),
+        (6, "empty"),
+        (7, "malformed"),
+    ]
+    assert result.rows.lines.tolist() == [1, 2, 8] and "3 masked positions" in result.notes[0]
+    with pytest.raises(TokenloupeError, match="Pick the checkpoint that made these IDs"):
+        audited(loaded(BERT), tmp_path, [{"input_ids": [50256]}])
+
+
+def test_a_conversation_reads_the_same_in_every_format(tmp_path):
+    messages = [{"role": "system", "content": "Be brief."}, *chat("It's late", "Sleep.")]
+    files = {
+        "plain.jsonl": as_json_lines([{"messages": messages, "prompt": "It's late"}]),
+        "one.json": json.dumps({"messages": messages}, indent=1),
+        "bare.jsonl": as_json_lines([messages, []]),
+        "system.jsonl": as_json_lines([{"system": "Be brief.", "conversations": messages[1:]}]),
+        "trl.jsonl": as_json_lines([{"prompt": messages[:2], "completion": messages[2:]}]),
+        "table.parquet": as_parquet([{"messages": messages}]),
+        "pandas.csv": as_csv([["id", "messages"], ["1", repr(messages)]]),
+    }
+    right = [len(reference(SMOLLM).apply_chat_template(messages)["input_ids"])]
+    for name, content in files.items():
+        assert audit(loaded(SMOLLM), saved(tmp_path, name, content)).rows.lengths.tolist() == right, name
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"id": "a b", "title": "A long title of words"},
+        {"docId": "first one", "data": [{"body": "Nested text"}]},
+        {"source_text": "one two three", "other_text": "four five six"},
+        {"chosen": chat("a", "b"), "rejected": chat("a", "c"), "prompt": "a"},
+        {"code": "c-17", "label": "positive"},
+    ],
+)
+def test_when_the_text_is_not_clear_it_asks(tmp_path, record):
+    with pytest.raises(TokenloupeError, match=r"not clear which column.*--text-column"):
+        audited(loaded(SMOLLM), tmp_path, [record])
+
+
+def test_the_completion_is_suggested_and_a_title_passed_over(tmp_path):
+    assert (
+        "--completion-column completion"
+        in audited(loaded(GPT2), tmp_path, [{"prompt": "a", "completion": "b"}]).notes[-1]
+    )
+    assert audited(loaded(GPT2), tmp_path, [{"title": "a b c d e", "abstract": "f g"}]).columns.text == "abstract"

@@ -1,0 +1,55 @@
+"""Whatever is taken from tokie must be what the tokenizers library gives."""
+
+import random
+from array import array
+
+import pytest
+
+from tests.audit_support import saved
+from tests.support import ALBERT, BERT, FRAGMENTS, ROBERTA, T5, loaded, reference
+from tokenloupe.auditing import audit, bulk_encoder
+from tokenloupe.auditing.shortcut import cut_at_spaces
+from tokenloupe.auditing.tokie_encoder import TokieEncoder, tokie_suits
+from tokenloupe.data.arrays import strings
+
+PARTS = [
+    *FRAGMENTS,
+    *"aes'.,-01  \n\t▁…Σİßﬁ½ｆ한ᄀ ᅡำ่กि\u0301\u200d\xad\ufffd\0\x85\u3000\xa0哈",
+    "ha",
+    "'s",
+    "---",
+    "é" * 60,
+]
+# Each of these was wrong before it had a guard.
+KNOWN = ["\t's", "-------", "\u200b", "ooccc"]
+
+
+def awkward_texts(number):
+    chance = random.Random(0)
+
+    def part():
+        return chance.choice(PARTS) if chance.random() < 0.97 else chr(chance.randrange(0xD800))
+
+    return [*KNOWN, *("".join(part() for _ in range(chance.randint(1, 8))) for _ in range(number))]
+
+
+@pytest.mark.parametrize("name", [BERT, ROBERTA, T5])
+def test_what_tokie_is_trusted_with_is_exact(name):
+    assert tokie_suits(loaded(name))
+    words = [word.decode() for word in cut_at_spaces(strings(awkward_texts(4000))).distinct.to_pylist()]
+    right = reference(name)(words, add_special_tokens=False)["input_ids"]
+    trusted = {place: ids for place, ids in enumerate(TokieEncoder(loaded(name)).encode(words)) if ids is not None}
+    assert len(trusted) > len(words) / 3
+    assert [words[place] for place, ids in trusted.items() if array("I", ids).tolist() != right[place]] == []
+
+
+def test_other_pipelines_are_left_to_the_library():
+    assert not tokie_suits(loaded(ALBERT))
+
+
+def test_a_wrong_answer_from_tokie_is_caught(tmp_path, monkeypatch):
+    monkeypatch.setattr(bulk_encoder, "_TOKIE_BYTES_PER_ENTRY", 0)
+    asked = []
+    monkeypatch.setattr(TokieEncoder, "encode", lambda _, texts: asked.append(1) or [bytes(8)] * len(texts))
+    assert audit(loaded(BERT), saved(tmp_path, "a.txt", "a cat\n")).rows.lengths.tolist() == [4]
+    assert asked

@@ -1,0 +1,64 @@
+"""From the summary of all rows to the audit: the work that needs them all at once."""
+
+from tokenloupe.auditing.counting import explained_failure, special_tokens
+from tokenloupe.auditing.duplicates import find_overlaps, first_alike
+from tokenloupe.auditing.grouping import split_rows
+from tokenloupe.auditing.merging import Partial
+from tokenloupe.auditing.result import Audit, AuditedFile, Rows
+from tokenloupe.auditing.scan import Scan
+from tokenloupe.auditing.words import rank_words
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.wording import count, listing, quoted
+
+
+def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
+    """`compared` names the tokenizers after the first."""
+    for file in summary.files:  # An empty shard is harmless, and an empty split is not.
+        if not any(other.rows for other in summary.files if other.table.file.split == file.table.file.split):
+            raise _no_rows(scan, summary, file)
+    tokenizer, columns, counts = scan.tokenizers[0], scan.columns, summary.counts(0)
+    same_text, same_ids = first_alike(summary.joined("text_hashes")), first_alike(summary.joined("id_hashes"))
+    groupings = [grouping.finish() for grouping in summary.groupings]
+    splits = groupings.pop() if len(groupings) > len(columns.groups) else None
+    with explained_failure(tokenizer):
+        words = rank_words(tokenizer, summary.long_words, summary.unknown_pieces)
+    return Audit(
+        checkpoint=tokenizer.name,
+        model_limit=tokenizer.facts.model_limit,
+        special_tokens=0 if columns.shape in ("chat", "ids") else special_tokens(tokenizer, columns.pair is not None),
+        method=scan.counters[0].method.name,
+        columns=columns,
+        files=summary.files,
+        rows=Rows(counts.lengths, counts.unknowns, summary.joined("lines"), same_text, same_ids),
+        compared={name: summary.counts(number) for number, name in enumerate(compared, 1)},
+        findings=summary.findings(),
+        replies=summary.replies(),
+        groups=tuple(groupings),
+        splits=splits,
+        overlaps=find_overlaps(same_text, same_ids, split_rows(splits, summary.rows)),
+        words=words,
+        problems=summary.problems,
+        notes=tuple(_notes(summary)),
+    )
+
+
+def _notes(summary: Partial) -> list[str]:
+    """A note that many shards share is given once."""
+    titles: dict[str, list[str]] = {}
+    for file in summary.files:
+        for note in dict.fromkeys(file.table.notes if file.rows else ["It has no usable rows."]):
+            titles.setdefault(note, []).append(file.table.file.title)
+    notes = [f"{listing(files, 2)}: {note}" for note, files in titles.items()]
+    if summary.padding:
+        notes.append(f"The rows are already padded: lengths include {count(summary.padding, 'masked position')}.")
+    return notes
+
+
+def _no_rows(scan: Scan, summary: Partial, file: AuditedFile) -> TokenloupeError:
+    own = [one for one in summary.problems.listed if one.file == file.table.file.name and one.kind != "blank"]
+    cause = f"{own[0].unit} {own[0].line:,} {own[0].reason}" if own else "it has no rows"
+    others = f" {count(len(own) - 1, 'more row')} could not be used." if len(own) > 1 else ""
+    return TokenloupeError(
+        f"{file.table.file.title} has no usable row in the column {quoted(scan.columns.names[0])}: {cause}.{others} "
+        "Check the file, or choose another column (--text-column)."
+    )

@@ -1,0 +1,80 @@
+"""The summary of some consecutive rows. Merging is associative, so chunks and files can be summarized anywhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tokenloupe.auditing.grouping import PartialGrouping
+from tokenloupe.auditing.problems import Problems
+from tokenloupe.auditing.replies import Replies
+from tokenloupe.auditing.result import AuditedFile, RowCounts
+from tokenloupe.auditing.word_tally import LONG_WORDS, UNKNOWN_PIECES, WordTally
+from tokenloupe.data.arrays import Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class ChunkRows:
+    """What is kept of a chunk's rows. They are numbered from the chunk's first."""
+
+    lines: Numbers
+    text_hashes: Numbers
+    id_hashes: Numbers
+    counts: Sequence[RowCounts]
+    """For each tokenizer."""
+    findings: Mapping[str, Numbers]
+    replies: Replies | None
+
+
+@dataclass(frozen=True, eq=False)
+class Partial:
+    groupings: tuple[PartialGrouping, ...]
+    chunks: tuple[ChunkRows, ...] = ()
+    long_words: WordTally = LONG_WORDS
+    unknown_pieces: WordTally = UNKNOWN_PIECES
+    problems: Problems = field(default_factory=Problems)
+    files: tuple[AuditedFile, ...] = ()
+    rows: int = 0
+    text_bytes: int = 0
+    padding: int = 0
+
+    def merge(self, later: "Partial") -> "Partial":
+        return Partial(
+            tuple(map(PartialGrouping.merge, self.groupings, later.groupings)),
+            self.chunks + later.chunks,
+            self.long_words.merge(later.long_words),
+            self.unknown_pieces.merge(later.unknown_pieces),
+            self.problems.merge(later.problems),
+            self.files + later.files,
+            self.rows + later.rows,
+            self.text_bytes + later.text_bytes,
+            self.padding + later.padding,
+        )
+
+    def joined(self, field_name: str) -> Numbers:
+        return np.concatenate([getattr(chunk, field_name) for chunk in self.chunks])
+
+    def counts(self, tokenizer: int) -> RowCounts:
+        parts = [chunk.counts[tokenizer] for chunk in self.chunks]
+        return RowCounts(
+            np.concatenate([one.lengths for one in parts]), np.concatenate([one.unknowns for one in parts])
+        )
+
+    def findings(self) -> dict[str, Numbers]:
+        parts: dict[str, list[Numbers]] = {}
+        for first, chunk in self._numbered_chunks():
+            for code, rows in chunk.findings.items():
+                parts.setdefault(code, []).append(rows + first)
+        return {code: np.concatenate(rows) for code, rows in parts.items()}
+
+    def replies(self) -> Replies | None:
+        parts = [
+            (chunk.replies.rows + first, chunk.replies.starts, chunk.replies.ends)
+            for first, chunk in self._numbered_chunks()
+            if chunk.replies
+        ]
+        return Replies(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+
+    def _numbered_chunks(self) -> "zip[tuple[int, ChunkRows]]":
+        firsts = np.cumsum([0, *(len(chunk.lines) for chunk in self.chunks)]).tolist()
+        return zip(firsts, self.chunks, strict=False)

@@ -1,0 +1,66 @@
+"""Where in each row the trained tokens are, which tells what any max length does to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from tokenloupe.core.rows import IGNORED_LABEL
+from tokenloupe.data.arrays import Numbers, offsets_of, runs
+
+
+@dataclass(frozen=True)
+class ReplyLoss:
+    trained_tokens: int
+    """Those that are left."""
+    cut_replies: int
+    lost_replies: int
+
+
+@dataclass(frozen=True, eq=False)
+class Replies:
+    """One entry for each run of trained tokens. Positions count from the end of the row that truncation keeps."""
+
+    rows: Numbers
+    starts: Numbers
+    ends: Numbers
+
+    @classmethod
+    def of(cls, labels: Sequence[Sequence[int] | None], truncation_side: str) -> "Replies":
+        rows = [row[::-1] if row and truncation_side == "left" else row or () for row in labels]
+        bounds = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+        starts, ends = runs(np.fromiter(chain.from_iterable(rows), np.int64, bounds[-1]) != IGNORED_LABEL, bounds)
+        owners = np.searchsorted(bounds, starts, "right") - 1
+        return cls(*(array.astype(np.int32) for array in (owners, starts - bounds[owners], ends - bounds[owners])))
+
+    @classmethod
+    def whole(cls, labels: Sequence[Sequence[int] | None]) -> "Replies":
+        """For labels that are a sequence of their own, which truncating the input never reaches."""
+        trained = np.array([len(row) - row.count(IGNORED_LABEL) if row else 0 for row in labels], np.int32)
+        rows = np.flatnonzero(trained).astype(np.int32)
+        return cls(rows, -trained[rows], np.zeros(len(rows), np.int32))
+
+    def trained_in_rows(self, rows: int, max_length: int | None = None) -> Numbers:
+        return np.bincount(self.rows, self._kept(max_length), rows).astype(np.int32)
+
+    def loss(self, max_length: int | None) -> ReplyLoss:
+        starts, ends = self._sorted_positions
+        limit = int(ends.max(initial=0)) if max_length is None else max_length
+        begun, whole = int(np.searchsorted(starts, limit)), int(np.searchsorted(ends, limit, "right"))
+        kept = ends[:whole].sum(dtype=np.int64) + (begun - whole) * limit - starts[:begun].sum(dtype=np.int64)
+        return ReplyLoss(int(kept), cut_replies=begun - whole, lost_replies=len(starts) - begun)
+
+    @cached_property
+    def _sorted_positions(self) -> Numbers:
+        """So that a chart can ask about hundreds of max lengths."""
+        return np.sort([self.starts, self.ends])
+
+    def truncated_rows(self, max_length: int | None) -> Numbers:
+        return np.unique(self.rows[self._kept(max_length) < self.ends - self.starts])
+
+    def _kept(self, max_length: int | None) -> Numbers:
+        ends = self.ends if max_length is None else np.minimum(self.ends, max_length)
+        kept: Numbers = (ends - self.starts).clip(min=0)
+        return kept
