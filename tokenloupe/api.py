@@ -1,5 +1,6 @@
 """`load`, and the objects that users hold."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -111,7 +112,10 @@ class Tokenizer(LoadedTokenizer):
 
     def _inspect(self, given: Input, settings: dict[str, object]) -> Inspection:
         given = apply_edits(given, read_edits(settings.pop("edits", ())))
-        return Inspection.of(encode_input(self, given, Settings.from_mapping(settings)))
+        encoded = encode_input(self, given, Settings.from_mapping(settings))
+        if settings.get("add_special_tokens") and not encoded.settings.add_special_tokens:
+            encoded = replace(encoded, overruled_settings=("add_special_tokens",))
+        return Inspection.of(encoded)
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.algorithm}, {count(self.size, 'entry', 'entries')}>"

@@ -111,6 +111,20 @@ def test_templates_that_change_or_read_the_message(content):
     assert tokens_of(result, "user") == ["cat"]
 
 
+def test_hundreds_of_messages_that_the_template_also_spells():
+    result = loaded(SMOLLM).inspect_chat(
+        [{"role": "user", "content": "s"}, {"role": "assistant", "content": "a"}] * 500
+    )
+    assert trained(result) == "a<|im_end|>" * 500 and tokens_of(result, "user") == ["s"] * 500
+
+
+def test_add_special_tokens_is_said_to_have_no_effect():
+    assert (
+        "add_special_tokens"
+        in codes(loaded(SMOLLM).inspect_chat(RIVER, add_special_tokens=True))["setting-ignored"].message
+    )
+
+
 @cache
 def sanitizing_t5():
     pretrained = loaded(T5).private_pretrained()

@@ -90,6 +90,9 @@ def test_a_batch_encoding_is_read_whole():
     [
         ('{"id": 3, "input_ids": [101, 102], "position_ids": [0, 1]}', "Not read: “id” and “position_ids”"),
         ("{'input_ids': [[101, 102], [101, 102]], 'labels': tensor([0, 1])}", "one class"),
+        ('{"input_ids": [101]}\n{"text": "a"}\n{"input_ids": [102]}', "1 record with no IDs"),
+        ([{"input_ids": [101]}, {}], "1 record with no IDs"),
+        ("loss=[0.25, 0.5] ids=[101, 102]", "Not read: “loss”"),
         ("labels: [-100, -100, 7592]", "2 positions could not be shown"),
         ("input_ids: [101, 102] loss: 0.25 latency=3ms", "1 row of 2"),
     ],
@@ -121,9 +124,10 @@ def test_nothing_is_left_out_silently(pasted, words):
         (np.zeros(5_000_001, int), "limit is 5,000,000"),
         ("1 " * 500_001, "limit is 1,000,000"),
         (["puppet", "Nope"], "“Nope” is not in the vocabulary"),
+        ("[101, 102]\t[-100, 102]", "Name each one"),
         (3.5, "not as float"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_bad_ids_are_refused_with_the_cause(pasted, words):
     with pytest.raises(TokenloupeError, match=words):

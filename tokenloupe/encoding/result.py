@@ -42,6 +42,8 @@ class Encoded:
     chat: Rendering | None = None
     expected: Encoded | None = None
     """The encoding of the text that given IDs should be."""
+    overruled_settings: tuple[str, ...] = ()
+    """Those that the caller gave, and that this kind of input sets for itself."""
     has_mask: bool = True
     """False for IDs that came without an attention mask. Their rows get one of all ones."""
 

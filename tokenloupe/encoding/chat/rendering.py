@@ -4,7 +4,8 @@ A template does not say where it put things. Most messages are simply found in t
 again with one thing changed, and see what changes.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -56,6 +57,15 @@ def render(template: ChatTemplate, conversation: Conversation, add_generation_pr
     return _Renderer(template, conversation, add_generation_prompt).rendering()
 
 
+class _Text(NamedTuple):
+    """A message's content, or one text part of it."""
+
+    message: int
+    part: int
+    core: str
+    """Without its outer white space, which a template may trim."""
+
+
 class _Renderer:
     def __init__(self, template: ChatTemplate, given: Conversation, add_generation_prompt: bool) -> None:
         self.template, self.add_generation_prompt = template, add_generation_prompt
@@ -89,34 +99,65 @@ class _Renderer:
 
     def _locate_texts(self) -> Iterator[Region]:
         """Where searching from the front and from the back agree, a text can be nowhere else."""
-        pieces = [
-            (index, part, text)
+        texts = [
+            _Text(index, part, text.strip())
             for index, message in enumerate(self.messages)
             for part, text in enumerate(texts_of(message))
             if text.strip()
         ]
-        cores = [text.strip() for _, _, text in pieces]
-        searches = zip(_search_forward(self.text, cores), _search_backward(self.text, cores), strict=True)
-        for (index, part, text), core, (first, last) in zip(pieces, cores, searches, strict=True):
-            span = (first, first + len(core)) if first == last >= 0 else self._locate_by_trial(index, part)
-            if span:
-                yield self._region(index, part, text, *span)
+        cores = [text.core for text in texts]
+        searches = zip(texts, _search_forward(self.text, cores), _search_backward(self.text, cores), strict=True)
+        spans: dict[_Text, Span | None] = {}
+        ambiguous = []
+        for text, first, last in searches:
+            if first == last >= 0:
+                spans[text] = first, first + len(text.core)
+            elif max(first, last) >= 0:
+                ambiguous.append(text)
+        spans |= self._locate_together(ambiguous) if ambiguous else {}
+        for text in texts:
+            if span := spans[text] if text in spans else self._locate_alone(text):
+                yield self._region(text.message, text.part, *span)
 
-    def _locate_by_trial(self, index: int, part: int) -> Span | None:
-        texts = texts_of(self.messages[index])
-        texts[part] = texts[part].replace(texts[part].strip(), _STAND_IN)
-        changed = [*self.messages[:index], with_texts(self.messages[index], texts), *self.messages[index + 1 :]]
-        other = self._run(changed, self.add_generation_prompt)
+    def _locate_together(self, texts: Sequence[_Text]) -> dict[_Text, Span | None]:
+        """Render numbers in the places of these texts. That tells where they are, if putting them back gives ours."""
+        other = self._run_with({text: f"{_STAND_IN}{number}{_STAND_IN}" for number, text in enumerate(texts)})
+        spans: dict[_Text, Span | None] = dict.fromkeys(texts)
+        rebuilt, length = [], 0
+        for position, piece in enumerate(re.split(f"{_STAND_IN}([0-9]{{1,6}}){_STAND_IN}", other or "")):
+            if position % 2 == 1 and int(piece) < len(texts):
+                text = texts[int(piece)]
+                piece, spans[text] = text.core, (length, length + len(text.core))
+            rebuilt.append(piece)
+            length += len(piece)
+        if other is None or "".join(rebuilt) != self.text:
+            return {}
+        self.dropped += [Omission("message", text.message) for text, span in spans.items() if span is None]
+        return spans
+
+    def _locate_alone(self, text: _Text) -> Span | None:
+        """For a text that the template rewrites: whatever changes when it is replaced."""
+        other = self._run_with({text: _STAND_IN})
         if other == self.text:
-            self.dropped.append(Omission("message", index))
+            self.dropped.append(Omission("message", text.message))
         if other is None or other == self.text:
             return None
         prefix, suffix = common_affixes(self.text, other)
         return prefix, len(self.text) - suffix
 
-    def _region(self, index: int, part: int, text: str, start: int, end: int) -> Region:
+    def _run_with(self, stand_ins: Mapping[_Text, str]) -> str | None:
+        messages = list(self.messages)
+        for text, stand_in in stand_ins.items():
+            parts = texts_of(messages[text.message])
+            parts[text.part] = parts[text.part].replace(text.core, stand_in)
+            messages[text.message] = with_texts(messages[text.message], parts)
+        return self._run(messages, self.add_generation_prompt)
+
+    def _region(self, index: int, part: int, start: int, end: int) -> Region:
         """Take in the text's outer white space, where the template kept it."""
-        message, offset = self.messages[index], text.rfind(self.text[start:end])
+        message = self.messages[index]
+        text = texts_of(message)[part]
+        offset = text.rfind(self.text[start:end])
         if offset < 0:
             return Region(start, end, "messages", index, None, role_of(message))
         leading, trailing = text[:offset], text[offset + end - start :]

@@ -27,6 +27,11 @@ def encode_ids(tokenizer: LoadedTokenizer, given: IdsInput, settings: Settings) 
     ids = columns["input_ids"]
     ignored = sum(row.count(IGNORED_LABEL) for row in ids)
     if ignored and len(columns) == 1 and "input_ids" not in batch.names.get("input_ids", ()):
+        if "labels" not in batch.names and not all(IGNORED_LABEL in row for row in ids):
+            raise TokenloupeError(
+                "Some of these lists hold -100, so they are labels, and others do not. "
+                "Name each one: input_ids=[…] labels=[…]."
+            )
         ids = columns["input_ids"] = [[one for one in row if one != IGNORED_LABEL] for row in ids]
         remarks.append(
             f"These are labels: -100 is no token, so {count(ignored, 'position')} could not be shown. "
@@ -137,6 +142,8 @@ def _check_ids(tokenizer: LoadedTokenizer, values: Sequence[int], name: str) -> 
         elif token_id != IGNORED_LABEL or name != "labels":
             if token_id < 0:
                 advice = "Only labels may be negative, and only as -100, which the loss ignores."
+            elif token_id < tokenizer.highest_id:
+                advice = "Its IDs have a gap there. Pick the checkpoint that made these IDs."
             else:
                 advice = f"Its highest ID is {tokenizer.highest_id:,}. Pick the checkpoint that made these IDs."
             raise TokenloupeError(

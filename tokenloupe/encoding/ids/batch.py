@@ -8,7 +8,7 @@ from typing import Any
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_POSITIONS, MAX_ROWS
-from tokenloupe.core.wording import quoted
+from tokenloupe.core.wording import count, quoted
 from tokenloupe.encoding.ids.pasted import Fields, read_fields
 
 Rows = list[list[int]]
@@ -54,10 +54,11 @@ def read_batch(value: Any) -> Batch:
         _check_size(len(rows), sum(map(len, rows)))
     shown = {name: name if name.lower() in _COLUMN_OF or _MAY_BE_IDS.search(name) else "IDs" for name in column_of}
     given_names = {column: [shown[name] for name in column_of if column_of[name] == column] for column in columns}
-    unread = [name for name in (*fields.keys, *(name for name, _ in fields.rows)) if name not in column_of]
-    return Batch(
-        columns, given_names, [quoted(name) if name else "a list with no name" for name in dict.fromkeys(unread)]
-    )
+    seen = [*fields.keys, *(name for name, _ in fields.rows), *(name for name, _, _ in fields.broken if name)]
+    unread = [quoted(name) if name else "a list with no name" for name in dict.fromkeys(seen) if name not in column_of]
+    if (without_ids := fields.records - len(columns.get("input_ids") or columns.get("labels", ()))) > 0:
+        unread.insert(0, f"{count(without_ids, 'record')} with no IDs")
+    return Batch(columns, given_names, unread)
 
 
 def read_column(value: Any, column: str) -> Rows:
@@ -83,6 +84,8 @@ def _fields_of(value: Any, name: str, fields: Fields | None = None, depth: int =
     if depth > 4:
         fields.broken.append((name, "The IDs are nested too deeply. Give a list of rows, each a list of IDs.", True))
     elif isinstance(value, Mapping):
+        if depth == 1 and not name:
+            fields.records += 1
         fields.keys.extend(map(str, value))
         for key, item in value.items():
             if _is_collection(item):

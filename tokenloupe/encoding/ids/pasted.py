@@ -27,12 +27,13 @@ _LLAMA_CPP_LINE = re.compile(r"(?m)^[ \t]*+(\d++) -> '")
 _LIST = re.compile(r"\[([^][]*+)\]")
 _NAME = re.compile(r"""\b([A-Za-z_]\w*+)["']?[ \t]*+[:=]""")
 _KEY = re.compile(r"""[{,]\s*+["'](\w++)["']\s*+:""")
+_RECORD = re.compile(r"(?m)^\{")
 _UNCLOSED = re.compile(rf"\[\s*+{_NUMBER}(?:[\s,]|\Z)")
 _WORD = re.compile(r"""[^\s,;()"']++""")
 _TRUTH = {"True": "1", "true": "1", "False": "0", "false": "0"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Fields:
     rows: list[tuple[str, list[int]]] = field(default_factory=list)
     """Each list in turn, with its name or ""."""
@@ -40,6 +41,7 @@ class Fields:
     """Brackets that hold something else: the name, what is wrong, and whether IDs were meant, unlike in `[INFO]`."""
     keys: list[str] = field(default_factory=list)
     """Every key of a record, whatever its value."""
+    records: int = 0
 
 
 def read_fields(pasted: str, name: str = "the pasted text") -> Fields:
@@ -51,7 +53,7 @@ def read_fields(pasted: str, name: str = "the pasted text") -> Fields:
     text = _BARE_FIELD.sub(r"\1[\2]", _TUPLE.sub(r"[\1]", text))
     if "[" not in text:
         text = _bracket_lines(text)
-    fields, current, reached = Fields(keys=_KEY.findall(text)), "", 0
+    fields, current, reached = Fields(keys=_KEY.findall(text), records=len(_RECORD.findall(text))), "", 0
     for found in [*_LIST.finditer(text), None]:
         gap = text[reached : found.start() if found else None]
         if unclosed := _UNCLOSED.search(gap):

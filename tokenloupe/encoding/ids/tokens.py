@@ -39,7 +39,7 @@ def read_token_strings(value: Any) -> list[str] | None:
 def look_up_tokens(tokenizer: LoadedTokenizer, tokens: list[str]) -> list[int]:
     found = {token: _find(tokenizer, token) for token in dict.fromkeys(tokens)}
     if missing := [token for token, token_id in found.items() if token_id is None]:
-        pieces = [tokenizer.id_to_token(one) for one in plain_ids(tokenizer, unescape(missing[0]))]
+        pieces = [tokenizer.id_to_token(one) for one in plain_ids(tokenizer, unescape(missing[0][:100]))]
         raise TokenloupeError(
             f"{listing([quoted(token) for token in missing], _MAX_EXPLAINED)} {'are' if missing[1:] else 'is'} not "
             f"in the vocabulary of {tokenizer.name}. As a text, {quoted(missing[0])} becomes "

@@ -64,7 +64,8 @@ def _merged(encoded: Encoded, prompt: Segment, joined: Segment, shared: int, app
 
 def _hidden(encoded: Encoded, joined: Segment, start: int, stop: int) -> str:
     ids = joined.input_ids[start:stop]
-    return f"{count(len(ids), 'token')}, {quoted(encoded.tokenizer.decode(ids))}"
+    written = encoded.tokenizer.decode(ids) or "".join(joined.tokens[start:stop])
+    return f"{count(len(ids), 'token')} ({quoted(written)})"
 
 
 def _ends_cleanly(encoded: Encoded, prompt: str, joined: Segment, tokens: int) -> bool:

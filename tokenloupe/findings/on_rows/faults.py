@@ -33,6 +33,8 @@ def _cases(tokenizer: LoadedTokenizer, encoded: Encoded) -> list[Case]:
         if kind == "tokens" and lost_labels(row) and all(fault.code != "no-trained-token" for fault in faults):
             faults = [fault for fault in faults if fault.code != "eos-not-trained"] + [Fault("reply-truncated", "cut")]
         cases += [Case(number, row, fault) for fault in faults]
+    if encoded.chat and any(omission.what == "message" for omission in encoded.chat.dropped):
+        cases = [case for case in cases if case.fault.code != "no-trained-token" or case.row.dropped]  # That is why.
     if encoded.kind == "ids":
         return _with_likely_cuts(tokenizer, encoded, cases)
     if len(encoded.rows) > 1 and not encoded.inputs.is_batch:  # Of several windows, only one holds the reply's end.

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from tokenloupe.core.errors import Edit, Fix
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, listing, quoted
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.texts import plain_ids
-from tokenloupe.findings.finding import Finding, Place
+from tokenloupe.findings.finding import MAX_PLACES, Finding, Place
 from tokenloupe.findings.places import place, some, where
 
 # Apart, each can skip to its first character.
@@ -43,6 +44,7 @@ def foreign_special_token(tokenizer: LoadedTokenizer, encoded: Encoded) -> Findi
         label = f"Use {own[found[0]]}"
     else:
         label = "Use this tokenizer's own" if swaps else f"Remove {listing(found, 2)}"
+    fix = Fix(label, {}, tuple(Edit("replace", written, token or "") for written, token in own.items()))
     return Finding(
         "foreign-special-token",
         f"{listing(found, 3)} {'is' if len(found) == 1 else 'are'} plain text to this tokenizer.",
@@ -53,7 +55,7 @@ def foreign_special_token(tokenizer: LoadedTokenizer, encoded: Encoded) -> Findi
             else "Remove it, or use the tokenizer that it was written for."
         ),
         places,
-        (Fix(label, {}, tuple(Edit("replace", written, token or "") for written, token in own.items())),),
+        (fix,) if len(found) < MAX_PLACES else (),
     )
 
 
@@ -80,7 +82,7 @@ def unreachable_entry(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding |
 
 
 def _search(encoded: Encoded, is_wanted: Callable[[str], bool]) -> tuple[list[str], tuple[Place, ...]]:
-    """The distinct bracketed words that are wanted, and their first places."""
+    """The first distinct bracketed words that are wanted, and their first places."""
     bracketed = dict.fromkeys(
         written
         for segment in encoded.texts
@@ -88,7 +90,7 @@ def _search(encoded: Encoded, is_wanted: Callable[[str], bool]) -> tuple[list[st
         if opening in segment.text
         for written in pattern.findall(segment.text)
     )
-    found = list(filter(is_wanted, bracketed))
+    found = list(islice(filter(is_wanted, bracketed), MAX_PLACES))
 
     def places() -> Iterator[Place]:
         for segment in encoded.texts if found else ():
