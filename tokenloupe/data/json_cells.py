@@ -24,7 +24,8 @@ def column_names(values: Sequence[Any]) -> tuple[str, ...]:
     for value in values:
         for name, _ in _fields(value) if isinstance(value, dict) else ():
             names.setdefault(column_key(name), name)
-    return tuple(names.values()) or (("text",) if any(isinstance(value, str | list | int | float) for value in values) else ())
+    has_bare_values = any(isinstance(value, str | list | int | float) for value in values)
+    return tuple(names.values()) or (("text",) if has_bare_values else ())
 
 
 def read_cells(record: Any, columns: Sequence[str], has_objects: bool) -> list[Cell] | Problem:
