@@ -1,5 +1,7 @@
 """Teach me, in order."""
 
+from typing import Literal
+
 import streamlit as st
 
 from components.learn import progress
@@ -8,6 +10,7 @@ from components.learn.exhibit_inputs import ExhibitInputs
 from components.learn.exhibits import exhibit_view
 from components.learn.onward import onward_view
 from components.learn.outline import open_lesson, outline, turn_page
+from components.shell.state import workspace
 from components.widgets import notices, picker
 from components.widgets.presenting import present_button
 from tokenloupe.learning.course import read_course
@@ -22,14 +25,15 @@ name = open_lesson(course)
 with store_place:
     progress.store()
 with st.sidebar:
-    outline(course, known)
-    progress.progress_menu(course, known)
     for_teacher = [notices.Notice("For the teacher.", problem) for problem in course.problems]
     notices.show(for_teacher, key="course_problems")
+    outline(course, known)
+    progress.progress_menu(course, known)
 
 lesson = course.lessons[name]
 figures = Figures(lesson, picker.get, course.numbers)
-with st.container(width=READING_WIDTH, key=f"lesson_body_{name}"):
+width: int | Literal["stretch"] = "stretch" if workspace.current().present else READING_WIDTH
+with st.container(width=width, key=f"lesson_body_{name}"):
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(f"{course.numbers[name]}\\. {lesson.title}", anchor=False)
         present_button()

@@ -10,7 +10,6 @@ from components.shell.state.batch import BatchState
 from components.shell.synced import synced
 from components.widgets import notices
 from components.widgets.live_text import get_text, live_text, set_text
-from components.widgets.presenting import present_button
 from tokenloupe.batching.rows import TypedRows, read_rows
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.inputs import split_words
@@ -35,8 +34,6 @@ def rows_input() -> TypedRows | None:
         second = live_text("Second texts, line for line", key=_BOXES[1]) if state.has_pairs else ""
     notes = st.container(horizontal=True, vertical_alignment="center", gap="medium")
     notes.toggle("Pairs", **synced("batch_pairs", state.has_pairs, _switch_pairs))
-    with notes:
-        present_button()
     if is_behind:
         notes.button("Start again from Explore's text", on_click=setattr, args=(state, "first_rows", None))
     if not (first + second).strip():

@@ -27,8 +27,7 @@ def exercise_view(task: Task, known: Progress, lesson: str, seed: int | None, *,
     key = f"{key}_{task.fingerprint}"
     with st.form(f"{key}_form"):
         st.markdown(task.question)
-        if task.lines:
-            chip_lines(task.lines, key=f"{key}_given")
+        chip_lines(task.lines, key=f"{key}_given")  # Even with no lines, since it brings the style of all chips.
         # A new key for each try, so that the box shows the guess that the feedback is about.
         box_key = f"{key}_{len(tried.guesses) if tried else 0}"
         shown = task.answer if is_over and task.chips else last
@@ -73,6 +72,8 @@ def _feedback(task: Task, tried: Attempt, key: str) -> None:
     last = tried.guesses[-1]
     if tried.outcome in ("right", "later"):
         verdict = "Right." if tried.outcome == "right" else "Right this time."
+        if task.form == "choice":
+            verdict += f" It is {task.written(task.answer)}."
         st.success(f"**{verdict}** {task.explanation}", icon=":material/check_circle:")
     else:
         hint = f"**Not {task.written(last) or 'quite'}.** {task.hint(last)}"

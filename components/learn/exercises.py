@@ -28,7 +28,7 @@ def written_exercises(figures: Figures, name: str, known: Progress) -> None:
 
 def practice_set(figures: Figures, name: str, known: Progress) -> None:
     lesson, seed = figures.lesson, LearnState.current().seed
-    st.subheader("Practise", anchor=False)
+    st.container(key="practice_heading").subheader("Practise", anchor=False)
     st.caption(
         f"This is set {seed}. This page's address gives everyone the same one. Only a first try counts as right."
     )

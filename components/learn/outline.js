@@ -11,7 +11,7 @@ function drawLesson({ name, title, exercises, outcomes }, number, isOpen, choose
   const dots = make("span", "tl-dots", ...marks.map((outcome) => make("span", `tl-${outcome}`, SIGNS[outcome])));
   dots.role = "img";
   dots.title = dots.ariaLabel = `${finished.length} of ${exercises} exercises done, ${right} right at the first try`;
-  const badge = make("span", isDone ? "tl-number tl-done" : "tl-number", `${number}`);
+  const badge = make("span", isDone ? "tl-lesson-number tl-done" : "tl-lesson-number", `${number}`);
   const link = make(
     "a",
     "",

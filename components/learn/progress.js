@@ -43,7 +43,8 @@ function arriveAt(lesson, seed) {
   // Streamlit keeps the scroll position between runs, which would open the next lesson at its end.
   const main = mainArea();
   if (main.dataset.lesson !== lesson) main.scrollTo(0, 0);
-  main.dataset.lesson = lesson;
+  else if (main.dataset.seed !== `${seed}`) document.querySelector(".st-key-practice_heading")?.scrollIntoView();
+  Object.assign(main.dataset, { lesson, seed });
 }
 
 export default function ({ parentElement, data, setStateValue }) {

@@ -36,7 +36,7 @@ def record(entry: Entry | None) -> None:
 
 
 def store() -> None:
-    """Hand the changes to the browser. This also scrolls a newly opened lesson to its top."""
+    """Hand the changes to the browser. This also scrolls a newly opened lesson or set to its top."""
     state = LearnState.current()
     data = {
         "version": FORMAT_VERSION,
@@ -54,7 +54,7 @@ def progress_menu(course: Course, progress: Progress) -> None:
     if not menu.open:
         return
     with menu:
-        st.markdown(f"**{progress.right} of {len(progress)}** exercises tried were right at the first try.")
+        st.markdown(f"**{len(progress)}** tried, **{progress.right}** right at the first try")
         st.markdown("● right at the first try  \n◐ right after a hint  \n× the answer was shown")
         if _report().get("isUnkept"):
             st.warning("This browser keeps nothing, so download your summary before you reload or close the tab.")

@@ -66,7 +66,7 @@ def answer_span(inputs: ExhibitInputs) -> None:
     places = find_answer(passage or "", answer)
     if not places:
         raise TokenloupeError("The answer is not in the passage. Copy it letter for letter, capitals included.")
-    headline = f"The answer is passage[{places[0][0]}:{places[0][1]}]."
+    headline = f"In Python, passage[{places[0][0]}:{places[0][1]}]."
     notices.note(headline, " ".join(result.remarks[-1:]), key=f"{inputs.key}_span")
 
 

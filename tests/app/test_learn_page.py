@@ -31,7 +31,7 @@ def test_next_walks_through_the_course_and_leaves_the_workspace_alone():
     app = open_page("learn")
     for number, lesson in enumerate(LESSONS.values(), 1):
         assert app.header[0].value.endswith(lesson.title)
-        assert [text for text in notices(app) if not text.startswith(("The model", "The answer"))] == []
+        assert [text for text in notices(app) if not text.startswith(("The model", "In Python"))] == []
         assert not any("{{" in block.value or UNAVAILABLE in block.value for block in app.markdown)
         if number < len(LESSONS):
             press(app, "Next")

@@ -2,6 +2,7 @@ from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
+from benchmarks.harness import streamlit_server
 from tests.support import BERT, GPT2, loaded
 from tokenloupe.learning.course import read_course
 from tokenloupe.learning.practice import generate
@@ -114,6 +115,7 @@ def test_the_outline_leaves_a_phones_screen_to_the_chosen_lesson(visit):
 
 def test_progress_adds_up_across_tabs_outlives_a_reload_downloads_and_clears(visit):
     page = visit("/learn", lesson="ids")
+    expect(page.get_by_role("button", name="New set")).to_be_visible()
     other = page.context.new_page()
     other.goto(page.url.replace("ids", "special-tokens"))
     predict(other, "8")
@@ -136,3 +138,24 @@ def test_progress_adds_up_across_tabs_outlives_a_reload_downloads_and_clears(vis
     expect(done).to_have_count(0)
     expect(other.get_by_text("Right this time.")).to_have_count(0)
     assert page.evaluate("localStorage.getItem('tokenloupe-progress-1')") is None
+
+
+def test_tokens_to_mark_stand_in_a_row_in_a_lesson_with_no_other_chips(visit):
+    marks = (
+        visit("/learn", lesson="special-tokens").get_by_role("group", name="Your answer").first.get_by_role("button")
+    )
+    expect(marks.nth(1)).to_be_visible()
+    assert marks.nth(0).bounding_box()["y"] == marks.nth(1).bounding_box()["y"]
+
+
+def test_progress_and_an_exhibit_outlive_a_restart_of_the_server(visit):
+    with streamlit_server() as first:
+        page = visit("/learn", base=first.url)
+        page.get_by_label("Text", exact=True).fill("hello")
+        predict(page, "6")
+        expect(page.get_by_text("Try once more")).to_be_visible()
+    with streamlit_server(port=first.port):
+        page.get_by_label("Text", exact=True).press("!")
+        expect(page.locator("[data-token-id]")).to_have_count(2, timeout=90_000)
+        predict(page, "7")
+        expect(page.get_by_text("Right this time.")).to_be_visible()

@@ -30,6 +30,7 @@ export default function ({ parentElement, data }) {
   root.drawn = drawn;
   if (data.grids) return root.replaceChildren(make("div", "tl-grids", ...data.grids.map(drawGrid)));
   const list = make("div", "tl-chip-lines", ...data.lines.map(drawLine));
+  list.classList.toggle("tl-empty", !data.lines.length);
   root.replaceChildren(list);
   if (data.stepper && data.lines.length > 1) addStepper(list);
 }

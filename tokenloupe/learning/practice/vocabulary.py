@@ -34,7 +34,7 @@ def look_up(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
 def token_count(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
     """Count the tokens of a sentence whose words are each one entry."""
     text = texts.sentence() + ("" if texts.own else texts.random.choice([".", "!", ", ok?", ", too."]))
-    encoded = encode(tokenizer, text, add_special_tokens=False)
+    encoded = encode(tokenizer, text, add_special_tokens=False, return_token_type_ids=False)
     if any(chip.continues for chip in row_chips(encoded)):
         return None
     hints = {
