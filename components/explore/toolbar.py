@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.explore.examples import EXAMPLES, examples_for
 from components.explore.latest import latest
-from components.shell import links
+from components.shell import sharing
 from components.shell.state import workspace
 from components.shell.state.explore import ExploreState
 from components.shell.state.typed_input import BOXES, TypedInput
@@ -87,7 +87,7 @@ def _figure(tokenizer: LoadedTokenizer) -> str:
 
 def _share() -> None:
     checkpoint = str(workspace.current().checkpoint)
-    link = links.share_link(st.context.url or "")
+    link = sharing.share_link(st.context.url or "")
     st.caption("This link holds your input, the checkpoint, every setting and the open tab.")
     st.code(link, language=None, width=420)
     if picker.is_own(checkpoint) or checkpoint == DEMO_NAME:

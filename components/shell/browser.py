@@ -41,17 +41,18 @@ class Component:
 
     @cached_property
     def _mount(self) -> Callable[..., Any]:
-        style = self.script.with_suffix(".css")
+        has_own_folder = self.script.stem == self.script.parent.name
+        sheets = sorted(self.script.parent.glob("*.css" if has_own_folder else f"{self.script.stem}.css"))
         return st.components.v2.component(
             f"tokenloupe_{self.script.parent.name}_{self.script.stem}",
             js=scripts.loader(self.script),
-            css=style.read_text(encoding="utf-8") if style.exists() else None,
+            css="".join(sheet.read_text(encoding="utf-8") for sheet in sheets) or None,
             isolate_styles=False,
         )
 
 
 def declare(module_file: str) -> Component:
-    """The widget whose .js and .css lie beside a module, or are named for its package: `_mount = declare(__file__)`.
+    """The widget whose .js and .css lie beside a module, or in its package's folder: `_mount = declare(__file__)`.
 
     Widgets share the page's DOM and the colours in frame.css, so their class names start with `tl-`.
     """

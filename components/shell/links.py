@@ -1,29 +1,24 @@
-"""Share links: all of Explore as a query string, and back."""
+"""Follow a link: from its parameters to all of Explore's state."""
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any, get_args
-from urllib.parse import quote, urlencode
 
 from components.shell import visit
 from components.shell.state.explore import ExploreState, Tab
 from components.shell.state.typed_input import BOXES, CHOICES, TypedInput
-from components.shell.state.workspace import Workspace
+from components.shell.state.workspace import Hidden, Workspace
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import INPUTS, Kind
 from tokenloupe.core.settings import DEFAULTS, SMALLEST, Settings
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.rendering.view_model import Colouring, Layout
 
-# Proxies refuse request lines over about 8,000 bytes. What follows a # never reaches them, and bridge.js reads it.
-_LONGEST_QUERY = 6_000
-_LONGEST_ADDRESS = 2_000_000
 _WORDS = {"true": True, "1": True, "false": False, "0": False, "none": None, "null": None}
 _SWITCH = (False, True)
-_CHOICES: dict[str, tuple[type[Workspace | TypedInput], tuple[object, ...]]] = {
+OPTIONS: dict[str, tuple[type[Workspace | TypedInput], tuple[object, ...]]] = {
     "add_prefix_space": (Workspace, (None, *_SWITCH)),
     "colour_by": (Workspace, get_args(Colouring)),
     "view": (Workspace, get_args(Layout)),
@@ -35,43 +30,7 @@ _CHOICES: dict[str, tuple[type[Workspace | TypedInput], tuple[object, ...]]] = {
 }
 """The state that holds each, and its values, the default first."""
 _TYPED = frozenset(name for boxes in BOXES.values() for name in boxes)
-_HIDDEN = {"ids": "input_ids", "masks": "masks"}
-
-
-def share_link(base: str) -> str:
-    query = urlencode(to_parameters(), quote_via=quote, errors="surrogatepass")
-    if len(query) > _LONGEST_ADDRESS:
-        raise TokenloupeError(
-            f"This link would have {len(query):,} characters, and browsers stop at {_LONGEST_ADDRESS:,}. "
-            "Shorten the text, or send it as a file."
-        )
-    return f"{base.rstrip('/')}/{'?' if len(query) <= _LONGEST_QUERY else '#'}{query}"
-
-
-def to_parameters() -> dict[str, str]:
-    workspace, explore = Workspace.current(), ExploreState.current()
-    given = workspace.typed.read()
-    values: dict[str, Any] = {"checkpoint": workspace.checkpoint, "input": None if given.kind == "text" else given.kind}
-    values |= {"pair" if name == "text_pair" else name: getattr(given, name) for name in BOXES[given.kind]}
-    values |= {"answer": values.get("answer") or None, "occurrence": getattr(given, "occurrence", 0) or None}
-    values |= workspace.settings.changed()
-    for name, (owner, choices) in _CHOICES.items():
-        applies = not any(name in names for kind, names in CHOICES.items() if kind != given.kind)
-        if applies and (value := getattr(owner.current(), name)) != choices[0]:
-            values[name] = value
-    values |= {
-        "src_lang": workspace.src_lang,
-        "tgt_lang": workspace.tgt_lang,
-        "tab": None if explore.tab == "Table" else explore.tab.lower(),
-        "split_at": "{}:{}".format(*explore.selection) if explore.selection and explore.tab == "Split" else None,
-        "find": (visit.get_text("find") or None) if explore.finds else None,
-        "hide": ",".join(name for name, lane in _HIDDEN.items() if lane in workspace.hidden) or None,
-    }
-    return {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        for name, value in values.items()
-        if value is not None
-    }
+HIDDEN: dict[str, Hidden] = {"ids": "input_ids", "masks": "masks"}
 
 
 def follow_address(*, again: bool = False) -> None:
@@ -139,8 +98,8 @@ def _take(name: str, written: str) -> None:
     workspace = Workspace.current()
     if name in DEFAULTS:
         workspace.settings = workspace.settings.updated({name: _setting_value(name, written)})
-    elif name in _CHOICES:
-        owner, choices = _CHOICES[name]
+    elif name in OPTIONS:
+        owner, choices = OPTIONS[name]
         value = _one_of(name, "prose" if (name, written) == ("view", "compact") else written, choices)
         if name == "escapes":
             workspace.typed.switch_escapes(value)
@@ -194,8 +153,8 @@ def _take_find(written: str) -> None:
 
 
 def _take_hidden(written: str) -> None:
-    names = [_one_of("hide", name.strip(), tuple(_HIDDEN)) for name in written.split(",") if name]
-    Workspace.current().hidden = [lane for name, lane in _HIDDEN.items() if name in names]  # type: ignore[misc]
+    names = [_one_of("hide", name.strip(), tuple(HIDDEN)) for name in written.split(",") if name]
+    Workspace.current().hidden = [lane for name, lane in HIDDEN.items() if name in names]
 
 
 _READERS: dict[str, Callable[[str], None]] = {
@@ -209,4 +168,4 @@ _READERS: dict[str, Callable[[str], None]] = {
     "find": _take_find,
     "hide": _take_hidden,
 }
-_NAMES = frozenset({"pair", *_TYPED, *DEFAULTS, *_CHOICES, *_READERS})
+_NAMES = frozenset({"pair", *_TYPED, *DEFAULTS, *OPTIONS, *_READERS})

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from hypothesis import given
 
-from components.shell import links, visit
+from components.shell import sharing, visit
 from components.shell.state.explore import ExploreState
 from components.shell.state.typed_input import TypedInput
 from components.shell.state.workspace import Workspace
@@ -49,7 +49,7 @@ LINKS = {
 
 def share_link(app):
     with visit.serving(visit_of(app)):
-        return dict(parse_qsl(urlsplit(links.share_link("http://class")).query, keep_blank_values=True))
+        return dict(parse_qsl(urlsplit(sharing.share_link("http://class")).query, keep_blank_values=True))
 
 
 def click(app, label):

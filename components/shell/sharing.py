@@ -1,0 +1,52 @@
+"""Write all of Explore's state as a link. links.py reads it."""
+
+import json
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from components.shell import visit
+from components.shell.links import HIDDEN, OPTIONS
+from components.shell.state.explore import ExploreState
+from components.shell.state.typed_input import BOXES, CHOICES
+from components.shell.state.workspace import Workspace
+from tokenloupe.core.errors import TokenloupeError
+
+# Proxies refuse request lines over about 8,000 bytes. What follows a # never reaches them, and bridge.js reads it.
+_LONGEST_QUERY = 6_000
+_LONGEST_ADDRESS = 2_000_000
+
+
+def share_link(base: str) -> str:
+    query = urlencode(to_parameters(), quote_via=quote, errors="surrogatepass")
+    if len(query) > _LONGEST_ADDRESS:
+        raise TokenloupeError(
+            f"This link would have {len(query):,} characters, and browsers stop at {_LONGEST_ADDRESS:,}. "
+            "Shorten the text, or send it as a file."
+        )
+    return f"{base.rstrip('/')}/{'?' if len(query) <= _LONGEST_QUERY else '#'}{query}"
+
+
+def to_parameters() -> dict[str, str]:
+    workspace, explore = Workspace.current(), ExploreState.current()
+    given = workspace.typed.read()
+    values: dict[str, Any] = {"checkpoint": workspace.checkpoint, "input": None if given.kind == "text" else given.kind}
+    values |= {"pair" if name == "text_pair" else name: getattr(given, name) for name in BOXES[given.kind]}
+    values |= {"answer": values.get("answer") or None, "occurrence": getattr(given, "occurrence", 0) or None}
+    values |= workspace.settings.changed()
+    for name, (owner, choices) in OPTIONS.items():
+        applies = not any(name in names for kind, names in CHOICES.items() if kind != given.kind)
+        if applies and (value := getattr(owner.current(), name)) != choices[0]:
+            values[name] = value
+    values |= {
+        "src_lang": workspace.src_lang,
+        "tgt_lang": workspace.tgt_lang,
+        "tab": None if explore.tab == "Table" else explore.tab.lower(),
+        "split_at": "{}:{}".format(*explore.selection) if explore.selection and explore.tab == "Split" else None,
+        "find": (visit.get_text("find") or None) if explore.finds else None,
+        "hide": ",".join(name for name, lane in HIDDEN.items() if lane in workspace.hidden) or None,
+    }
+    return {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        for name, value in values.items()
+        if value is not None
+    }
