@@ -69,6 +69,7 @@ def test_on_given_ids(text, chosen):
         (GPT2, WordsInput("a\u00a0b c", "O O"), WordsInput('["a b", "c"]', "O O")),
         (ROBERTA, WordsInput("['a', ' [MASK]']"), WordsInput('["a", " <mask>"]')),
         (SMOLLM, ChatInput('[{"role": "user", "content": "👩\\u200d🔬a\\u200d"}]'), "👩\u200d🔬a"),
+        (SMOLLM, ChatInput('[{"role": "user", "content": "cafe\\u0301"}]'), "café"),
     ],
 )
 def test_a_fix_edits_what_was_typed_without_breaking_its_syntax(name, before, after):

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
-_BLOCK = 4_096
+_BLOCK = 16_384
 
 
 def common_prefix(first: Sequence[object], second: Sequence[object]) -> int:

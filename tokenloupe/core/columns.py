@@ -4,6 +4,7 @@ They read like the lists that the library returns, and a slice of one is such a 
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -66,3 +67,12 @@ def word_array(word_ids: Sequence[int | None]) -> Array:
 def part_of(column: Sequence[T], part: slice) -> Sequence[T]:
     """`column[part]`, without turning an array into a list."""
     return type(column)(column.array[part]) if isinstance(column, _Column) else column[part]
+
+
+def positions_of(values: Sequence[int], value: int) -> Iterator[int]:
+    """Each index of a value, found at the speed of `list.index`."""
+    position = -1
+    with suppress(ValueError):
+        while True:
+            position = values.index(value, position + 1)
+            yield position

@@ -99,7 +99,7 @@ class Row:
 
     @cached_property
     def padding(self) -> int:
-        return self.attention_mask.count(0)
+        return 0 if all(self.attention_mask) else self.attention_mask.count(0)  # `all` is the quicker by far.
 
     def to_dict(self) -> dict[str, Any]:
         return _plain(self) | {"dropped": [_plain(dropped) for dropped in self.dropped]}

@@ -40,6 +40,8 @@ def label_rows(encoded: Encoded, labels: list[int] | None, roles: list[Role | No
     length = len(encoded.segments[0].input_ids)
 
     def for_row(values: list[T], blank: T, row: Row, kept: range) -> list[T]:
+        if len(kept) == length and not row.padding:
+            return values
         own = values[:leading] + values[leading + kept.start : leading + kept.stop] + values[leading + length :]
         is_padded_left = encoded.plan.padding and encoded.plan.padding.side == "left"
         return [blank] * row.padding + own if is_padded_left else own + [blank] * row.padding

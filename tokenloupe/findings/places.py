@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from heapq import merge
 from itertools import islice
 
+from tokenloupe.core.columns import positions_of
 from tokenloupe.core.rows import Row, Segment
 from tokenloupe.core.wording import listing
 from tokenloupe.encoding.result import Encoded
@@ -13,14 +13,6 @@ from tokenloupe.findings.finding import MAX_PLACES, Place
 
 # Past this many IDs, one pass over the tokens is quicker than a search for each.
 _MAX_SEARCHES = 3
-
-
-def positions_of(values: Sequence[int], value: int) -> Iterator[int]:
-    position = -1
-    with suppress(ValueError):
-        while True:
-            position = values.index(value, position + 1)
-            yield position
 
 
 def tokens_among(segments: Iterable[Segment], ids: Iterable[int | None]) -> Iterator[tuple[Segment, int]]:

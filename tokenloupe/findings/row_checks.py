@@ -11,12 +11,13 @@ from itertools import takewhile
 from operator import eq
 from typing import Literal, NamedTuple
 
+from tokenloupe.core.columns import positions_of
 from tokenloupe.core.rows import IGNORED_LABEL
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.chat.template import closing_ids
 
-LabelKind = Literal["tokens", "classes", "target"]
-"""Labels repeat the row's own IDs, or give each position a class, or are another sequence."""
+LabelKind = Literal["tokens", "copied", "classes", "target"]
+"""Labels should repeat the row's IDs; do, since we copied them; give each position a class; or are another sequence."""
 
 
 class Fault(NamedTuple):
@@ -169,7 +170,7 @@ def _unfinished(tokens: _Tokens, ids: Sequence[int], labels: Sequence[int], text
         end -= 1
     if labels[end] in tokens.closing:
         return
-    closers = [at for at in text[1:] if ids[at] in tokens.closing]
+    closers = sorted(at for one in tokens.closing.intersection(ids) for at in positions_of(ids, one) if at in text[1:])
     after_text = [at for at in closers if labels[at - 1] != IGNORED_LABEL and labels[at - 1] not in tokens.closing]
     if masked := [at for at in after_text if labels[at] == IGNORED_LABEL]:
         yield Fault("eos-not-trained", "masked", masked)

@@ -2,6 +2,7 @@
 
 from tokenloupe.core.affixes import common_prefix
 from tokenloupe.core.errors import Edit, Fix
+from tokenloupe.core.pieces import piece_reader
 from tokenloupe.core.rows import Segment
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, listing, quoted
@@ -34,8 +35,12 @@ def boundary_merge(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | No
 
 
 def _merged(encoded: Encoded, prompt: Segment, joined: Segment, shared: int, appended: int) -> Finding:
-    alone = listing([quoted(token) for token in prompt.tokens[shared:]], 3)
-    together = quoted(joined.tokens[shared]) if shared < len(joined.tokens) else "nothing"
+    def shown(token_id: int) -> str:
+        piece = encoded.tokenizer.derived(piece_reader)(token_id)
+        return quoted(piece.marker + piece.label)
+
+    alone = listing([shown(token_id) for token_id in prompt.input_ids[shared:]], 3)
+    together = shown(joined.input_ids[shared]) if shared < len(joined.input_ids) else "nothing"
     hidden = _hidden(encoded, joined, shared, len(prompt.input_ids) + appended)
     detail = (
         f"Alone, the prompt ends in {alone}; joined, {together} stands there. Masking by the prompt's length hides "

@@ -9,6 +9,8 @@ from tokenloupe.findings.on_rows.fault_messages import MESSAGES, Case
 from tokenloupe.findings.on_rows.lengths import lost_labels
 from tokenloupe.findings.row_checks import Fault, LabelKind, mask_faults, row_faults
 
+_LABEL_KINDS: dict[str, LabelKind] = {"chat": "copied", "completion": "copied", "words": "classes", "ids": "tokens"}
+
 
 def row_findings(tokenizer: LoadedTokenizer, encoded: Encoded) -> Iterator[Finding]:
     cases: dict[str, list[Case]] = {}
@@ -21,7 +23,7 @@ def row_findings(tokenizer: LoadedTokenizer, encoded: Encoded) -> Iterator[Findi
 def _cases(tokenizer: LoadedTokenizer, encoded: Encoded) -> list[Case]:
     if encoded.kind not in ("chat", "completion", "ids") and encoded.rows[0].labels is None:
         return []
-    kind: LabelKind = "target" if encoded.target else "classes" if encoded.kind == "words" else "tokens"
+    kind: LabelKind = "target" if encoded.target else _LABEL_KINDS[encoded.kind]
     cases = []
     for number, row in enumerate(encoded.rows):
         mask = row.attention_mask if encoded.has_mask else None
@@ -30,7 +32,7 @@ def _cases(tokenizer: LoadedTokenizer, encoded: Encoded) -> list[Case]:
             faults += mask_faults(tokenizer, row.input_ids, mask)
         if kind == "target" and tokenizer.facts.is_causal:
             faults = [Fault("labels-misaligned", "target")]
-        if kind == "tokens" and lost_labels(row) and all(fault.code != "no-trained-token" for fault in faults):
+        if kind == "copied" and lost_labels(row) and all(fault.code != "no-trained-token" for fault in faults):
             faults = [fault for fault in faults if fault.code != "eos-not-trained"] + [Fault("reply-truncated", "cut")]
         cases += [Case(number, row, fault) for fault in faults]
     if encoded.chat and any(omission.what == "message" for omission in encoded.chat.dropped):

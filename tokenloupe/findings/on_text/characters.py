@@ -11,8 +11,9 @@ import regex
 from tokenloupe.core.characters import to_nfc
 from tokenloupe.core.columns import span_array
 from tokenloupe.core.errors import Edit, Fix
+from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
 from tokenloupe.core.pieces import piece_reader
-from tokenloupe.core.rows import Segment, Span
+from tokenloupe.core.rows import Region, Segment, Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import differing_parts, listing, quoted
 from tokenloupe.encoding.result import Encoded
@@ -30,7 +31,9 @@ _MAX_TRIED = 200
 
 def not_nfc(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
     for segment in encoded.texts:
-        words = list(islice(_words_outside_nfc(segment), _MAX_TRIED))
+        words = list(
+            islice(_words_outside_nfc(segment, encoded.regions if encoded.kind != "words" else ()), _MAX_TRIED)
+        )
         if not words:
             continue
         texts = [segment.text[start:end] for start, end in words]
@@ -72,7 +75,8 @@ def split_character(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | N
     )
 
 
-def _words_outside_nfc(segment: Segment) -> Iterator[Span]:
+def _words_outside_nfc(segment: Segment, regions: Sequence[Region]) -> Iterator[Span]:
+    """A word also ends where its message does, though a template's token follows without a space."""
     text, end = segment.text, 0
     suspects = _MAY_CHANGE_IN_NFC.findall("".join(segment.inventory.unusual_characters))
     if not suspects or unicodedata.is_normalized("NFC", text):
@@ -82,6 +86,9 @@ def _words_outside_nfc(segment: Segment) -> Iterator[Span]:
             start = max(end, text.rfind(" ", end, at) + 1, text.rfind("\n", end, at) + 1)
             following = _WORD_END.search(text, at)
             end = following.start() if following else len(text)
+            for region in regions:
+                if region.start < at < region.end:
+                    start, end = max(start, region.start), min(end, region.end)
             if not unicodedata.is_normalized("NFC", text[start:end]):
                 yield start, end
 
@@ -89,11 +96,11 @@ def _words_outside_nfc(segment: Segment) -> Iterator[Span]:
 def _ids_around_nfc(
     tokenizer: LoadedTokenizer, encoded: Encoded, segment: Segment, affected: Sequence[str]
 ) -> tuple[list[int], list[int]]:
-    """The IDs before and after NFC: of the whole text or, if that is long, of its affected words."""
+    """The IDs before and after NFC: of the whole text or, if that is long or a conversation, of its affected words."""
     split, source, ids = encoded.settings.split_special_tokens, segment.source, list(segment.input_ids)
-    if len(segment.text) > _LONGEST_RETRIED:
+    if len(segment.text) > _LONGEST_RETRIED or encoded.chat:
         # NFC can make a text three times as long, and it has to stay within the limit.
-        source = " " + " ".join(dict.fromkeys(affected))[: len(segment.text) // 3]
+        source = " " + " ".join(dict.fromkeys(affected))[: MAX_TEXT_CHARACTERS // 4]
         ids = plain_ids(tokenizer, source, split)
     return ids, plain_ids(tokenizer, to_nfc(source) if isinstance(source, str) else tuple(map(to_nfc, source)), split)
 

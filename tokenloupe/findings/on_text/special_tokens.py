@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tokenloupe.core.columns import positions_of
 from tokenloupe.core.errors import Edit, Fix
 from tokenloupe.core.rows import Row, Segment, Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -13,7 +14,7 @@ from tokenloupe.encoding.plan import WINDOWS_OFF
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.texts import plain_ids
 from tokenloupe.findings.finding import MAX_PLACES, Cell, Finding
-from tokenloupe.findings.places import place, positions_of, row_token_place, some, tokens_among, where
+from tokenloupe.findings.places import place, row_token_place, some, tokens_among, where
 
 # These are there to be typed: T5's sentinels, the gaps of infilling, and the tags around reasoning.
 _MEANT_TO_BE_TYPED = re.compile(r"<extra_id_\d+>|<\|?fim_\w+\|?>|</?think>")
