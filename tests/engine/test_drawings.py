@@ -11,7 +11,7 @@ from tokenloupe.batching.grids import tensor_grids
 from tokenloupe.batching.tensors import Batch
 from tokenloupe.cli import main
 from tokenloupe.encoding import encode
-from tokenloupe.rendering.chips import Chip, Line
+from tokenloupe.rendering.chips import Chip, Grid, GridRow, Line
 from tokenloupe.rendering.svg import grids_svg, lines_svg
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -103,6 +103,11 @@ def test_wide_tensors_continue_below():
     svg = grids_svg(tensor_grids(batch, range(2), range(32)))
     assert int(ElementTree.fromstring(svg).get("width")) <= 1280
     assert written(svg).count("extraordinary") == 30 and written(svg).count("[PAD]") == 29
+
+
+def test_the_bytes_of_an_arabic_word_run_right_to_left_in_a_column():
+    svg = grids_svg([Grid("", ["مرح"], [GridRow("", [[Chip("مر"), Chip("D8"), Chip("AD")]])])])
+    assert [text.lstrip("\u200f") for text in written(svg)[1:]] == ["AD", "D8", "مر"]
 
 
 class Terminal(io.StringIO):

@@ -169,3 +169,11 @@ def test_progress_reads_version_1_skips_damage_and_sums_up():
     summary = progress.summary(COURSE, "A\nB", date(2026, 1, 2))
     assert "Name: A\\nB\n" in summary and "In all: 2 tried, 1 right at the first try, 1 after a hint" in summary
     assert "Set 4 (3 exercises): 1 tried, 0 right" in summary and "14. Labels" in summary
+
+
+def test_a_set_has_every_way_to_truncate():
+    for seed in range(20):
+        questions = " ".join(
+            one.question for one in generate(Practice(kind="truncation", count=3), loaded(BERT), str(seed))
+        )
+        assert all(way in questions for way in ("the head", "the tail", "the second text"))

@@ -12,6 +12,7 @@ from tokenloupe.rendering.layout import (
     Cell,
     caption,
     chip_width,
+    is_right_to_left,
     left_out,
     left_to_right,
     shortened,
@@ -134,9 +135,9 @@ def _draw_band(canvas: Canvas, grid: Grid, widths: dict[int, float], left: float
         for column, chips in cells.items():
             x, width = spans[column]
             spare = width - _cell_width(chips)
-            for index, _ in left_to_right([Cell([chip]) for chip in chips]):
-                stretched = chip_width(chips[index]) + spare / len(chips)
-                canvas.chip(chips[index], x, top, stretched)
+            for chip in reversed(chips) if is_right_to_left(grid.columns[column]) else chips:
+                stretched = chip_width(chip) + spare / len(chips)
+                canvas.chip(chip, x, top, stretched)
                 x += stretched + PIECE_GAP
         top += _height([chip for chips in cells.values() for chip in chips]) + 3
     return top + _GAP

@@ -29,7 +29,7 @@ def batch_fault(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
     batch = [texts.question(), texts.short_sentence(), texts.question()]
     rows = encode(tokenizer, batch).rows
     ids = [list(row.input_ids) for row in rows]
-    fault, victim = texts.random.choice(list(_HINTS)), texts.random.randrange(len(rows))
+    fault, victim = texts.variant(list(_HINTS)), texts.random.randrange(len(rows))
     special = [place for place, is_inserted in enumerate(rows[victim].special_tokens_mask) if is_inserted]
     pad_id = tokenizer.token_to_id(pad_token(tokenizer) or "")
     if len(set(batch)) < len(batch) or pad_id is None or pad_id in ids[victim] or len(ids[victim]) < 2:

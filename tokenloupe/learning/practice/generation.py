@@ -93,7 +93,7 @@ def completion_labels(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
 def label_fault(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
     """Name what was done to an example's labels, if anything."""
     prompt, completion, encoded = _example(tokenizer, texts)
-    row, fault = encoded.rows[0], texts.random.choice(list(_HINTS))
+    row, fault = encoded.rows[0], texts.variant(list(_HINTS))
     labels, end = list(row.labels or ()), len(row) - row.padding
     explanation = "Only the completion and its EOS have labels."
     if fault == _NEVER_STOPS:

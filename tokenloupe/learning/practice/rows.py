@@ -28,7 +28,7 @@ def attention_mask(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
     """Fill in the mask of a padded row, which often has an unknown token."""
     text = texts.short_sentence() + texts.random.choice(["", " 🦉", " 🎉"])
     length = len(encode(tokenizer, text).rows[0]) + texts.random.randint(1, 4)
-    side = texts.random.choice(["right", "right", "left"])
+    side = texts.variant(["right", "right", "left"])
     encoded = encode(
         tokenizer, text, padding="max_length", max_length=length, padding_side=side, pad_token=pad_token(tokenizer)
     )
@@ -85,7 +85,7 @@ def segment_mask(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
 
 def truncation(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
     """Mark the tokens that a max length drops, from the head, the tail or the second text of a pair."""
-    variant = texts.random.choice(["head", "tail", "pair"])
+    variant = texts.variant(["head", "tail", "pair"])
     inputs = [texts.question(), texts.sentence()] if variant == "pair" else [texts.sentence()]
     whole = encode(tokenizer, *inputs)
     row, excess = whole.rows[0], texts.random.randint(2, 4)

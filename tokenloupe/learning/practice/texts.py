@@ -1,7 +1,7 @@
 """Model-written words and phrases, which combine into more texts than a learner will meet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 
@@ -36,6 +36,13 @@ class Texts:
 
     random: Random
     own: Sequence[str] = ()
+    _deck: list[str] = field(default_factory=list)
+
+    def variant(self, variants: Sequence[str]) -> str:
+        """Deal from a shuffled deck, so that a set has every variant before it repeats one."""
+        if not self._deck:
+            self._deck.extend(self.random.sample(variants, len(variants)))
+        return self._deck.pop()
 
     def word(self) -> str:
         """A long word, often made up, that is unlikely to be one entry."""
