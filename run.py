@@ -1,6 +1,6 @@
 """Install Tokenloupe into .venv if need be, then start the app (`python run.py`) or test it (`python run.py test`).
 
-Any further arguments go to `tokenloupe`, or to pytest.
+`python run.py test quick` runs only the heart of the engine. Any further arguments go to `tokenloupe`, or to pytest.
 """
 
 import hashlib
@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 _OLDEST_PYTHON = (3, 11)
+_QUICK_TESTS = ["-q", *(f"tests/engine/test_{name}.py" for name in ("cases", "ids", "display", "bad_input"))]
 
 
 def main(arguments: list[str]) -> int:
@@ -20,7 +21,8 @@ def main(arguments: list[str]) -> int:
         sys.exit(f"Tokenloupe needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     if arguments[:1] == ["test"]:
         install(".[dev]")
-        return subprocess.call([PYTHON, "-m", "pytest", *(arguments[1:] or ["-q", "-n2", "--dist=loadfile"])], cwd=ROOT)
+        options = _QUICK_TESTS if arguments[1:] == ["quick"] else arguments[1:] or ["-q", "-n2", "--dist=loadfile"]
+        return subprocess.call([PYTHON, "-m", "pytest", *options], cwd=ROOT)
     install(".")
     return subprocess.call([PYTHON, "-m", "tokenloupe", *arguments])
 

@@ -45,7 +45,9 @@ def sidebar(tokenizer: LoadedTokenizer) -> None:
     with st.sidebar:
         settings_panel.truncation_controls(tokenizer)
         padding_controls(tokenizer, inputs.settings(), inputs.apply, key="batch_padding", asks_length=False)
-        with st.expander("More settings"):
+        more = st.expander("More settings", key="more_settings", on_change="rerun")
+    if more.open:
+        with more:
             settings_panel.token_controls(tokenizer)
 
 

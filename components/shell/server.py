@@ -14,6 +14,7 @@ from components.shell import channel, internals, scripts, tokenizer_store, visit
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.failures import report_failure
 from tokenloupe.encoding import encode
+from tokenloupe.encoding.chat.encoder import warm_up as start_template_worker
 from tokenloupe.findings import find
 
 
@@ -41,7 +42,10 @@ def on_script_error(error: Exception) -> bool:
 
 def _warm_up() -> None:
     with suppress(TokenloupeError):  # The first visitor meets the same failure, and is told about it.
-        find(encode(tokenizer_store.load(tokenizer_store.offered()[0]), "Warm up"))
+        tokenizer = tokenizer_store.load(tokenizer_store.offered()[0])
+        find(encode(tokenizer, "Warm up"))
+        if tokenizer.chat_template:
+            start_template_worker()
 
 
 async def _download(request: Request) -> Response:

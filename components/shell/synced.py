@@ -7,7 +7,10 @@ import streamlit as st
 
 
 def synced(name: str, value: object, store: Callable[[Any], None], group: str = "synced") -> dict[str, Any]:
-    """Keyword arguments for a widget that shows `value` and passes each change to `store`."""
+    """Keyword arguments for a widget that shows `value` and passes each change to `store`.
+
+    Inside a popover or an expander, draw it only while that is open: a hidden widget never gets its value.
+    """
     key = f"{group}_{name}"
     # Writing an unchanged value would throw away what the visitor is still typing into the widget.
     if key not in st.session_state or st.session_state[key] != value:
