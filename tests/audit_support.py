@@ -29,6 +29,11 @@ ROWS = [
     ["007", "1.50", "NA"],
 ]
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+WITH_TOOLS = (
+    "{% if tools %}{{ tools | tojson }}{% endif %}{% for m in messages %}<|im_start|>{{ m.role }}\n"
+    "{% if m.role == 'assistant' %}{% generation %}{{ m.content }}<|im_end|>{% endgeneration %}"
+    "{% else %}{{ m.content }}<|im_end|>{% endif %}\n{% endfor %}"
+)
 
 
 def saved(folder, name, content, **options):

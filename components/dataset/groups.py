@@ -100,7 +100,7 @@ def _comparison(state: DatasetState, audit: Audit, grouping: Grouping, max_lengt
         for name, own in rates.items()
         for value in shown
     )
-    st.altair_chart(heat_map(cells, measure), width=min(200 + 190 * len(rates), 1100))
+    st.altair_chart(heat_map(cells, measure), width="stretch")
     part = f" These are the {len(shown)} largest of {len(sizes):,} groups." if len(shown) < len(sizes) else ""
     st.caption(_EXPLANATIONS[measure] + part)
 
@@ -114,7 +114,7 @@ def heat_map(cells: pd.DataFrame, measure: str) -> Any:
     )
     colours = alt.Scale(domain=[0, highest], range=["#eef6fb", "#005a8e"], interpolate="rgb")
     squares = base.mark_rect(stroke="white").encode(color=alt.Color(f"{measure}:Q", scale=colours, legend=None))
-    ink = alt.condition(alt.datum[measure] > 0.65 * highest, alt.value("white"), alt.value("black"))
+    ink = alt.condition(alt.datum[measure] > 0.75 * highest, alt.value("white"), alt.value("black"))
     numbers = base.mark_text(fontSize=13).encode(text=alt.Text(f"{measure}:Q", format=_FORMATS[measure]), color=ink)
     title = f"{measure}, by group and tokenizer"
     return (squares + numbers).properties(height=50 + 30 * cells["Group"].nunique(), description=title)

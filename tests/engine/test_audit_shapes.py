@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.audit_support import as_csv, as_json_lines, as_parquet, saved
+from tests.audit_support import WITH_TOOLS, as_csv, as_json_lines, as_parquet, saved
 from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, loaded, reference, texts
 from tokenloupe import TokenloupeError
 from tokenloupe.auditing import Columns, audit, bulk_encoder
@@ -24,11 +24,6 @@ from tokenloupe.findings import find
 
 ROW_CODES = {"no-trained-token", "eos-not-trained", "boundary-merge", "template-drops-input", "doubled-special-token"}
 TOOLS = [{"type": "function", "function": {"name": "weather", "parameters": {"type": "object", "maximum": 1.50}}}]
-WITH_TOOLS = (
-    "{% if tools %}{{ tools | tojson }}{% endif %}{% for m in messages %}<|im_start|>{{ m.role }}\n"
-    "{% if m.role == 'assistant' %}{% generation %}{{ m.content }}<|im_end|>{% endgeneration %}"
-    "{% else %}{{ m.content }}<|im_end|>{% endif %}\n{% endfor %}"
-)
 
 
 def chat(*contents):

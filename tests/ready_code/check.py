@@ -5,19 +5,27 @@ import json
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.audit_support import HEADER, ROWS, SAME_DATA, as_csv, as_json_lines, as_parquet, saved
-from tests.support import BERT, GPT2, ROBERTA, T5, loaded
+from tests.audit_support import HEADER, ROWS, SAME_DATA, WITH_TOOLS, as_csv, as_json_lines, as_parquet, saved
+from tests.support import BERT, GPT2, ROBERTA, ROOT, SMOLLM, T5, loaded
 from tokenloupe.auditing import SAMPLE, Columns, audit
 from tokenloupe.auditing.grouping import split_rows
 from tokenloupe.auditing.ready_code import datasets_code, pytorch_code
+from tokenloupe.auditing.row_inputs import row_input
 from tokenloupe.auditing.texts import read_texts
+from tokenloupe.core.settings import Settings
+from tokenloupe.data.data_file import ReadOptions
+from tokenloupe.data.sources import find_files
+from tokenloupe.encoding import encode_input
+from tokenloupe.loading import load
 from tokenloupe.loading.demo import demo_tokenizer
 from tokenloupe.loading.saving import save_zip
 
-MAX_LENGTH, BATCH_SIZE = 12, 4
+BATCH_SIZE = 4
+FILES = ROOT / "tests" / "cases" / "files"
 
 
 def cases(folder):
@@ -45,28 +53,65 @@ def cases(folder):
     yield bert, saved(folder, "strings.json", '["a", "", "b c"]'), Columns(), None
     yield bert, saved(folder, "nested.jsonl", as_json_lines(nested)), Columns("pair.en", "pair.de"), None
     yield bert, saved(folder, "nested.parquet", as_parquet(nested)), Columns("pair.en", "pair.de"), None
+    numbered = as_csv([["text", "label"], *(["a", number] for number in (10, 2, 0))])
+    yield bert, saved(folder, "numbered.csv", numbered), labelled, None
+    yield bert, saved(folder, "numbered.csv", numbered), labelled, saved(folder, "unlabelled.csv", "text\nb\n")
+    namesakes = []
+    for place, content in (("train-1", as_csv()), ("test-2", "id,text\n1,Hello\n")):
+        (folder / place).mkdir()
+        namesakes.append(replace(saved(folder / place, "data.csv", content), name="data.csv"))
+    yield bert, namesakes[0], labelled, namesakes[1]
+    yield from shaped_cases(folder)
 
 
-def expected_rows(tokenizer, result, texts_path):
-    """Each split's IDs and labels. The lengths must be the audit's own, cut to the max length."""
-    texts = read_texts(texts_path, range(len(result.rows)))
-    ids = [
-        list(row.input_ids)
-        for row in tokenizer.inspect(*map(list, zip(*texts, strict=True)), truncation=True, max_length=MAX_LENGTH).rows
-    ]
-    assert list(map(len, ids)) == result.rows.lengths.clip(max=MAX_LENGTH).tolist()
-    labels = [result.groups[0].values[code] for code in result.groups[0].codes] if result.groups else [None] * len(ids)
+def shaped_cases(folder):
+    def case(tokenizer, name, columns=None):
+        return tokenizer, find_files([str(FILES / name)], ReadOptions(), None), columns, None
+
+    for name in ("ner.jsonl", "ner.conll", "conll-2003-style.txt", "squad.json", "shards"):
+        yield case(loaded(BERT), name)
+    yield loaded(BERT), saved(folder, "tags.csv", as_csv([["tokens", "tags"], [["a", "bxq"], [10, 2]]])), None, None
+    yield case(loaded(SMOLLM), "chat.jsonl")
+    yield case(loaded(SMOLLM), "sharegpt.json")
+    yield case(loaded(GPT2), "completions.jsonl", Columns(completion="completion"))
+    yield case(loaded(GPT2), "tokenized.jsonl")
+    pretrained = loaded(SMOLLM).private_pretrained()
+    pretrained.chat_template = WITH_TOOLS
+    pretrained.save_pretrained(folder / "marked")
+    messages = [{"role": "user", "content": "Rain?"}, {"role": "assistant", "content": "No."}]
+    chats = [{"messages": messages, "tools": [{"name": "sky"}], "system": "Hi"}, {"messages": messages * 2}]
+    for name, content in (("tools.jsonl", as_json_lines(chats)), ("tools.parquet", as_parquet(chats))):
+        yield load(folder / "marked"), saved(folder, name, content), None, None
+
+
+def expected_rows(tokenizer, result, texts_path, max_length):
+    """Each split's IDs and labels, as Explore gives them. The lengths must be the audit's own."""
+    columns, rows = result.columns, []
+    for number, cells in enumerate(read_texts(texts_path, range(len(result.rows)))):
+        given = row_input(columns.shape, dict(zip(columns.inputs, cells, strict=True)))
+        if columns.pair:  # In a batch, an empty second text still makes a pair.
+            given = replace(given, text=[given.text], text_pair=[given.text_pair])
+        settings = Settings() if columns.shape == "ids" else Settings(truncation=True, max_length=max_length)
+        [row] = encode_input(tokenizer, given, settings).rows
+        label = row.labels and list(row.labels[:max_length])
+        if result.groups:
+            label = result.groups[0].values[result.groups[0].codes[number]].replace("(empty)", "-100")
+        rows.append([list(row.input_ids[:max_length]), label])
+    assert [len(ids) for ids, _ in rows] == result.rows.lengths.clip(max=max_length).tolist()
     return {
-        "train" if split == "all" else split: [(ids[row], labels[row]) for row in rows.nonzero()[0]]
-        for split, rows in split_rows(result.splits, len(ids)).items()
+        "train" if split == "all" else split: [rows[row] for row in chosen.nonzero()[0]]
+        for split, chosen in split_rows(result.splits, len(rows)).items()
     }
 
 
 def compare(expected, mapped, loaded_batches):
-    assert mapped == {split: [ids for ids, _ in rows] for split, rows in expected.items()}
+    assert mapped == {
+        split: [[ids, label if isinstance(label, list) else None] for ids, label in rows]
+        for split, rows in expected.items()
+    }
     assert loaded_batches.keys() == expected.keys()
     for split, batches in loaded_batches.items():
-        rows = [row for batch in batches for row in zip(batch["rows"], batch["labels"], strict=True)]
+        rows = [list(row) for batch in batches for row in zip(batch["rows"], batch["labels"], strict=True)]
         assert sorted(rows) == sorted(expected[split])
         assert all(batch["shape"][0] == BATCH_SIZE for batch in batches[:-1])
         assert all(batch["shape"][1] == max(map(len, batch["rows"])) for batch in batches)
@@ -76,13 +121,16 @@ def main(python):
     with TemporaryDirectory() as scratch:
         folder, expected = Path(scratch), []
         for number, (tokenizer, file, columns, test_file) in enumerate(cases(folder)):
-            result = audit(tokenizer, file, columns, test_file=test_file, texts_path=folder / "texts")
-            (folder / f"datasets_{number}.py").write_text(datasets_code(tokenizer, result, MAX_LENGTH), "utf-8")
-            (folder / f"pytorch_{number}.py").write_text(
-                pytorch_code(tokenizer, result, MAX_LENGTH, BATCH_SIZE), "utf-8"
-            )
+            tests = [test_file] if test_file else []
+            result = audit(tokenizer, file, columns, test_files=tests, texts_path=folder / "texts")
+            length = max(int(result.rows.lengths.max()) - 2, 8) if result.replies else 12
+            (folder / f"datasets_{number}.py").write_text(datasets_code(tokenizer, result, length), "utf-8")
+            (folder / f"pytorch_{number}.py").write_text(pytorch_code(tokenizer, result, length, BATCH_SIZE), "utf-8")
             expected.append(
-                (f"{file.path.name} with {tokenizer.name}", expected_rows(tokenizer, result, folder / "texts"))
+                (
+                    f"{result.files[0].table.file.title} with {tokenizer.name}",
+                    expected_rows(tokenizer, result, folder / "texts", length),
+                )
             )
         subprocess.run([Path(python).absolute(), Path(__file__).with_name("execute.py")], cwd=folder, check=True)
         for number, (name, rows) in enumerate(expected):

@@ -11,16 +11,27 @@ import torch
 
 
 def from_datasets(names):
-    return {split: list(rows["input_ids"]) for split, rows in names["tokenized"].items()}
+    """Each row's IDs, and its labels if it has one for each token."""
+    has_labels = "encode" in names
+    return {
+        split: [[row["input_ids"], row.get("labels") if has_labels else None] for row in rows]
+        for split, rows in names["tokenized"].items()
+    }
 
 
 def from_pytorch(names):
     def describe(batch):
         assert all(isinstance(values, torch.Tensor) for values in batch.values())
-        rows = [
-            ids[mask.bool()].tolist() for ids, mask in zip(batch["input_ids"], batch["attention_mask"], strict=True)
-        ]
-        labels = [names["label_names"][label] for label in batch["labels"]] if "labels" in batch else [None] * len(rows)
+        masks = batch["attention_mask"].bool()
+        rows = [ids[mask].tolist() for ids, mask in zip(batch["input_ids"], masks, strict=True)]
+        if "labels" not in batch:
+            labels = [None] * len(rows)
+        elif batch["labels"].ndim == 2:
+            assert (batch["labels"][~masks] == -100).all()
+            labels = [own[mask].tolist() for own, mask in zip(batch["labels"], masks, strict=True)]
+        else:
+            classes = dict(enumerate(names.get("label_names", ())))
+            labels = [classes.get(label, str(label)) for label in batch["labels"].tolist()]
         return {"shape": list(batch["input_ids"].shape), "rows": rows, "labels": labels}
 
     return {split: list(map(describe, loader)) for split, loader in names["loaders"].items()}

@@ -1,0 +1,47 @@
+"""What audit_speed.py compares the audit with: `audit_baselines.py NAME CHECKPOINT FILE` prints its counts."""
+
+import csv
+import json
+import sys
+import time
+from itertools import islice
+from pathlib import Path
+
+
+def locate(checkpoint: str, _: Path) -> dict[str, object]:
+    from huggingface_hub import hf_hub_download
+
+    return {"path": hf_hub_download(checkpoint, "tokenizer.json")}
+
+
+def count_with_tokie(tokenizer_json: str, path: Path) -> dict[str, object]:
+    import tokie
+
+    tokenizer = tokie.Tokenizer.from_json(tokenizer_json)
+    rows = tokens = 0
+    with path.open(encoding="utf-8", newline="") as stream:
+        records = islice(csv.reader(stream), 1, None)
+        while texts := [record[0] for record in islice(records, 10_000)]:
+            rows += len(texts)
+            tokens += sum(tokenizer.count_tokens_batch(texts))
+    return {"rows": rows, "tokens": tokens + rows * tokenizer.num_special_tokens_to_add(False)}
+
+
+def apply_template(checkpoint: str, path: Path) -> dict[str, object]:
+    """Only the calls are timed: not the imports, the loading or the reading."""
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint)
+    rows, tokens, seconds = 0, 0, 0.0
+    with path.open(encoding="utf-8") as stream:
+        while batch := [json.loads(line)["messages"] for line in islice(stream, 1000)]:
+            start = time.process_time()
+            ids = tokenizer.apply_chat_template(batch)["input_ids"]
+            seconds += time.process_time() - start
+            rows, tokens = rows + len(ids), tokens + sum(map(len, ids))
+    return {"rows": rows, "tokens": tokens, "seconds": seconds}
+
+
+if __name__ == "__main__":
+    baseline = {"locate": locate, "tokie": count_with_tokie, "template": apply_template}[sys.argv[1]]
+    print(json.dumps(baseline(sys.argv[2], Path(sys.argv[3]))))
