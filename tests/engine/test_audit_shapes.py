@@ -9,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.audit_support import WITH_TOOLS, as_csv, as_json_lines, as_parquet, saved
+from tests.real_files import wheel_file
 from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, loaded, reference, texts
 from tokenloupe import TokenloupeError
 from tokenloupe.auditing import Columns, audit, bulk_encoder
+from tokenloupe.auditing.chat_layouts import ChatLayouts
 from tokenloupe.auditing.export import write_rows
 from tokenloupe.auditing.report import to_dict
 from tokenloupe.auditing.row_inputs import row_input
@@ -20,6 +22,9 @@ from tokenloupe.auditing.text_report import to_text
 from tokenloupe.auditing.texts import read_texts
 from tokenloupe.core.settings import Settings
 from tokenloupe.encoding import encode_input
+from tokenloupe.encoding.chat.messages import read_conversation
+from tokenloupe.encoding.chat.rendering import render
+from tokenloupe.encoding.chat.template import template_for
 from tokenloupe.findings import find
 
 ROW_CODES = {"no-trained-token", "eos-not-trained", "boundary-merge", "template-drops-input", "doubled-special-token"}
@@ -55,6 +60,21 @@ def test_conversations(tmp_path, rows):
     right = reference(SMOLLM).apply_chat_template(conversations)["input_ids"]
     assert (result.method, result.rows.lengths.tolist()) == ("words", list(map(len, right)))
     assert_as_in_explore(loaded(SMOLLM), result, tmp_path)
+
+
+def test_a_layout_gives_what_the_full_renderer_does_on_real_templates():
+    plain = [chat("Rain?", "No, sun."), chat("a", "assistant", "user", "a"), chat("Hi", "One\n\ntwo", "Bye")]
+    plain.append([{"role": "system", "content": "Be brief."}, *plain[1]])
+    laid_out = 0
+    for path in sorted(wheel_file("trl/chat_templates").glob("*.jinja"))[::4]:
+        template = template_for(loaded(SMOLLM), chat_template=path.read_text(encoding="utf-8"))
+        layouts = ChatLayouts(template)
+        for messages in plain:
+            if quick := layouts.render(messages):
+                full = render(template, read_conversation(messages))
+                assert quick[:2] == (full.text, full.trained) and quick[2].dropped == full.dropped, path.name
+                laid_out += 1
+    assert laid_out > 100
 
 
 @pytest.mark.parametrize("method", ["words", "texts", "transformers"])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from tokenloupe.auditing.bulk_encoder import Method, Tokens, ask_transformers
+from tokenloupe.auditing.chat_layouts import ChatLayouts
 from tokenloupe.auditing.columns import Shape
 from tokenloupe.auditing.counting import Counts, RowCounter, TextCounter, rows_by_code, spread
 from tokenloupe.auditing.replies import Replies
@@ -74,6 +75,7 @@ class ChatCounter(_LabelledCounter):
                 "Pick an instruction-tuned checkpoint."
             )
         self.templates = {False: template_for(tokenizer), True: template_for(tokenizer, tools=[])}
+        self.layouts = ChatLayouts(self.templates[False])
 
     def prepare(self, given: Input) -> _Chat:
         assert isinstance(given, ChatInput)
@@ -82,9 +84,13 @@ class ChatCounter(_LabelledCounter):
             assert encoded.chat
             row = encoded.rows[0].input_ids, encoded.rows[0].labels
             return _Chat(encoded.chat.text, None, _template_codes(encoded.chat), row)
-        conversation = read_conversation(given.messages, given.tools)
-        chat = render(self.templates[conversation.tools is not None], conversation)
-        return _Chat(chat.text, chat.trained if conversation.has_reply else None, _template_codes(chat))
+        if given.messages and given.tools is None and (laid_out := self.layouts.render(given.messages)):
+            text, trained, chat = laid_out
+        else:
+            conversation = read_conversation(given.messages, given.tools)
+            chat = render(self.templates[conversation.tools is not None], conversation)
+            text, trained = chat.text, chat.trained
+        return _Chat(text, trained if chat.conversation.has_reply else None, _template_codes(chat))
 
     def count(self, texts: Sequence[Strings], prepared: Sequence[_Chat], checked_rows: int) -> Counts:
         rendered = strings([chat.text for chat in prepared])

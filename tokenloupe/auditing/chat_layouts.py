@@ -1,0 +1,93 @@
+"""Find the replies of plain conversations without searching for them.
+
+Most conversations with the same roles render as the same fixed text around their messages. That layout is worked out
+once, by Explore's renderer. The template still runs on every conversation, and a layout is used only if it gives
+exactly the template's text.
+"""
+
+import re
+from bisect import bisect_right
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any
+
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
+from tokenloupe.core.rows import Span
+from tokenloupe.encoding.chat.messages import read_conversation
+from tokenloupe.encoding.chat.rendering import Rendering, render
+from tokenloupe.encoding.chat.template import ChatTemplate
+
+_STAND_IN = re.compile("\ufdd1([0-9]+)\ufdd1")
+_MAX_LAYOUTS = 500
+
+
+@dataclass(frozen=True)
+class _Layout:
+    example: Rendering
+    roles: list[str]
+    parts: list[str]
+    """Fixed text, with a gap for the next message at each odd place."""
+    trained: list[tuple[int, int]]
+    """The start and the end of each trained span in turn, as a part and a distance from its start."""
+
+
+class ChatLayouts:
+    def __init__(self, template: ChatTemplate) -> None:
+        self.template = template
+        self._layout = lru_cache(_MAX_LAYOUTS)(self._find_layout)
+
+    def render(self, messages: list[dict[str, Any]]) -> tuple[str, tuple[Span, ...], Rendering] | None:
+        """The text, its trained spans, and the rendering that it is like. None if it needs the full renderer."""
+        speaker, said = ("role", "content") if "role" in messages[0] else ("from", "value")
+        roles, contents = [one.get(speaker) for one in messages], [one.get(said) for one in messages]
+        if set(map(len, messages)) != {2} or set(map(type, roles + contents)) != {str}:
+            return None
+        layout = self._layout(speaker, said, *roles)
+        if layout is None or not all(map(_is_plain, contents)):
+            return None
+        parts = layout.parts.copy()
+        parts[1::2] = contents  # type: ignore[assignment]
+        text = "".join(parts)
+        if len(text) > MAX_TEXT_CHARACTERS or text != self._run(layout.roles, contents):
+            return None
+        starts = [0, *accumulate(map(len, parts))]
+        edges = [starts[part] + distance for part, distance in layout.trained]
+        return text, tuple(zip(edges[::2], edges[1::2], strict=True)), layout.example
+
+    def _run(self, roles: list[str], contents: list[Any]) -> str | None:
+        messages = [{"role": role, "content": content} for role, content in zip(roles, contents, strict=True)]
+        with suppress(Exception):  # The full renderer explains it.
+            options = {"tools": None, "documents": None, "add_generation_prompt": False}
+            return str(_compiled(self.template.source).render(self.template.variables, messages=messages, **options))
+        return None
+
+    def _find_layout(self, speaker: str, said: str, *roles: str) -> _Layout | None:
+        try:
+            messages = [{speaker: role, said: f"\ufdd1{number}\ufdd1"} for number, role in enumerate(roles)]
+            example = render(self.template, read_conversation(messages))
+        except TokenloupeError:
+            return None
+        parts = _STAND_IN.split(example.text)
+        if parts[1::2] != list(map(str, range(len(roles)))):
+            return None
+        parts[1::2] = [message[said] for message in messages]
+        starts = [0, *accumulate(map(len, parts))]
+        edges = [edge for span in example.trained for edge in span]
+        places = [(part := bisect_right(starts, edge) - 1, edge - starts[part]) for edge in edges]
+        return _Layout(example, [message["role"] for message in example.conversation.messages], parts, places)
+
+
+def _is_plain(content: Any) -> bool:
+    """White space at its ends and reasoning inside it both move the edges of a reply."""
+    return bool(content) and not content[0].isspace() and not content[-1].isspace() and "</think>" not in content
+
+
+@lru_cache(maxsize=8)
+def _compiled(source: str) -> Any:
+    """transformers' own sandboxed template, without the copying of messages that takes as long as rendering them."""
+    from transformers.utils.chat_template_utils import _compile_jinja_template
+
+    return _compile_jinja_template(source)
