@@ -7,6 +7,9 @@ import time
 from itertools import islice
 from pathlib import Path
 
+# tokie counts none, and misreports RoBERTa's. Every checkpoint in the benchmarks adds two.
+SPECIAL_TOKENS = 2
+
 
 def locate(checkpoint: str, _: Path) -> dict[str, object]:
     from huggingface_hub import hf_hub_download
@@ -24,7 +27,7 @@ def count_with_tokie(tokenizer_json: str, path: Path) -> dict[str, object]:
         while texts := [record[0] for record in islice(records, 10_000)]:
             rows += len(texts)
             tokens += sum(tokenizer.count_tokens_batch(texts))
-    return {"rows": rows, "tokens": tokens + rows * tokenizer.num_special_tokens_to_add(False)}
+    return {"rows": rows, "tokens": tokens + rows * SPECIAL_TOKENS}
 
 
 def apply_template(checkpoint: str, path: Path) -> dict[str, object]:

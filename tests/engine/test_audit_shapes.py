@@ -155,8 +155,16 @@ def test_rows_that_cannot_be_encoded_are_listed_and_the_rest_audited(tmp_path):
         (7, "malformed"),
     ]
     assert result.rows.lines.tolist() == [1, 2, 8] and "3 masked positions" in result.notes[0]
+    with pytest.raises(TokenloupeError, match="whole numbers"):
+        audited(loaded(BERT), tmp_path, [{"id": 1, "input_ids": [5.0]}])
     with pytest.raises(TokenloupeError, match="Pick the checkpoint that made these IDs"):
         audited(loaded(BERT), tmp_path, [{"input_ids": [50256]}])
+
+
+def test_conversations_with_no_reply_are_counted(tmp_path):
+    misnamed = [*chat("Hi"), {"role": "Assistant", "content": "Yo"}]
+    result = audited(loaded(SMOLLM), tmp_path, [{"messages": chat("Hi", "Yo")}, {"messages": misnamed}])
+    assert "Nothing is trained in 1 conversation " in result.notes[0]
 
 
 def test_a_conversation_reads_the_same_in_every_format(tmp_path):

@@ -1,14 +1,18 @@
 """From the summary of all rows to the audit: the work that needs them all at once."""
 
+import numpy as np
+
 from tokenloupe.auditing.counting import explained_failure, special_tokens
 from tokenloupe.auditing.duplicates import find_overlaps, first_alike
 from tokenloupe.auditing.grouping import split_rows
 from tokenloupe.auditing.merging import Partial
+from tokenloupe.auditing.replies import Replies
 from tokenloupe.auditing.result import Audit, AuditedFile, Rows
 from tokenloupe.auditing.scan import Scan
 from tokenloupe.auditing.words import rank_words
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import count, listing, quoted
+from tokenloupe.data.arrays import Numbers
 
 
 def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
@@ -20,6 +24,7 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
     same_text, same_ids = first_alike(summary.joined("text_hashes")), first_alike(summary.joined("id_hashes"))
     groupings = [grouping.finish() for grouping in summary.groupings]
     splits = groupings.pop() if len(groupings) > len(columns.groups) else None
+    findings, replies = summary.findings(), summary.replies()
     with explained_failure(tokenizer):
         words = rank_words(tokenizer, summary.long_words, summary.unknown_pieces)
     return Audit(
@@ -31,14 +36,14 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
         files=summary.files,
         rows=Rows(counts.lengths, counts.unknowns, summary.joined("lines"), same_text, same_ids),
         compared={name: summary.counts(number) for number, name in enumerate(compared, 1)},
-        findings=summary.findings(),
-        replies=summary.replies(),
+        findings=findings,
+        replies=replies,
         groups=tuple(groupings),
         splits=splits,
         overlaps=find_overlaps(same_text, same_ids, split_rows(splits, summary.rows)),
         words=words,
         problems=summary.problems,
-        notes=tuple(_notes(summary)),
+        notes=(*_notes(summary), *(_unanswered(summary.rows, findings, replies) if columns.shape == "chat" else ())),
     )
 
 
@@ -52,6 +57,14 @@ def _notes(summary: Partial) -> list[str]:
     if summary.padding:
         notes.append(f"The rows are already padded: lengths include {count(summary.padding, 'masked position')}.")
     return notes
+
+
+def _unanswered(rows: int, findings: dict[str, Numbers], replies: Replies | None) -> list[str]:
+    """A conversation with no reply is a prompt, and has no labels for the rules to look at."""
+    trained = len(np.unique(replies.rows)) if replies else 0
+    if prompts := rows - trained - len(findings.get("no-trained-token", ())):
+        return [f"Nothing is trained in {count(prompts, 'conversation')} with no message whose role is “assistant”."]
+    return []
 
 
 def _no_rows(scan: Scan, summary: Partial, file: AuditedFile) -> TokenloupeError:

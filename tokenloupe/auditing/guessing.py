@@ -181,4 +181,6 @@ def _shape_of(name: str, cell: object) -> Shape | None:
     first = cell[0] if isinstance(cell, list) and cell else None
     if isinstance(first, dict):
         return "chat" if first.keys() & {"role", "from"} else None
+    if first is not None and column_key(name) == "input_ids":  # Even if its rows turn out not to be whole numbers.
+        return "ids"
     return "words" if isinstance(first, str) else "ids" if isinstance(first, int) else None

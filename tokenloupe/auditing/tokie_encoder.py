@@ -1,6 +1,7 @@
 """Encode with tokie, which is many times faster than tokenizers, wherever it gives the same IDs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from tokenloupe.core.cutting import WHITE_SPACE
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.data.arrays import Numbers, offsets_of, slices
 
@@ -39,13 +42,19 @@ class TokieEncoder:
         self.backend = tokenizer.private_backend()
         self._is_unigram, self._word_mark = tokenizer.algorithm == "Unigram", tokenizer.token_to_id("▁")
         self._added = np.array(sorted(tokenizer.added_tokens.keys() - {tokenizer.unknown_id}), np.uint32)
+        self._works = True
         self._is_tried = np.zeros(_CODE_POINTS, bool)
         self._differs = np.zeros(_CODE_POINTS, bool)
 
     def encode(self, texts: Sequence[str]) -> list[bytes | None]:
         """Each text's IDs as 32-bit numbers, or None where tokie cannot be trusted with it."""
-        if self._tokie is None:
-            return [None] * len(texts)
+        if self._works:
+            with suppress(TokenloupeError), explain_failure(str):
+                return self._encode(texts)
+        self._works = False  # It could not load this tokenizer, or failed on a text.
+        return [None] * len(texts)
+
+    def _encode(self, texts: Sequence[str]) -> list[bytes | None]:
         characters = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
         self._try(np.unique(characters[~self._is_tried[characters]]).tolist())
         ids, lengths = self._tokie.encode_batch_flat(texts, add_special_tokens=False)
@@ -87,10 +96,7 @@ class TokieEncoder:
         with TemporaryDirectory(prefix="tokenloupe-") as folder:
             path = Path(folder, "tokenizer.json")
             path.write_text(self.backend.to_str(), encoding="utf-8")
-            try:
-                return tokie.Tokenizer.from_json(str(path))
-            except ValueError:
-                return None
+            return tokie.Tokenizer.from_json(str(path))
 
 
 def _repeats(characters: Numbers) -> Numbers:

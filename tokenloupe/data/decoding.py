@@ -20,12 +20,12 @@ _BLOCK_CHARACTERS = 1 << 17
 _MAX_LINE_CHARACTERS = 50_000_000
 
 
-def find_encoding(file: DataFile, notes: list[str]) -> str:
+def find_encoding(file: DataFile, notes: list[str], first_bytes: int | None = None) -> str:
     """The encoding that the user named, or else the detected one. A guess among legacy encodings gets a note."""
     if file.options.encoding:
         return _checked(file.options.encoding)
     with file.open() as stream:
-        encoding = detect_encoding(stream)
+        encoding = detect_encoding(io.BytesIO(stream.read(first_bytes)) if first_bytes else stream)
     with open_text(file, encoding) as text:
         if text.read(4096).count("\0") > 2:
             raise TokenloupeError(f"{file.title} is not a text file. Save it as CSV, JSON Lines, Parquet or lines.")
