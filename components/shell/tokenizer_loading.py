@@ -1,7 +1,7 @@
 """Load a tokenizer while others type.
 
 Reading JSON and building a model hold the GIL, and transformers does each several times over. So a large checkpoint is
-loaded and compared with its file in a worker, and the server builds its model just once, from a pickle.
+loaded and compared with its file in a worker, and the server only builds the models, from a pickle.
 """
 
 from contextlib import suppress

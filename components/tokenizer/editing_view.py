@@ -84,7 +84,7 @@ def _changes(before: LoadedTokenizer, after: LoadedTokenizer, tokens: list[NewTo
         return "not an entry" if number is None else f"ID {number}"
 
     def holder(tokenizer: LoadedTokenizer, role: str) -> str:
-        token = getattr(tokenizer.pretrained, role)
+        token = tokenizer.special_token(role.removesuffix("_token"))
         return "none" if token is None else f"{visible(token)}, {place(tokenizer, token)}"
 
     rows: list[tuple[Cell, ...]] = [

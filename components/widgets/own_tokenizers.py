@@ -17,7 +17,7 @@ def own_tokenizers() -> None:
     with st.sidebar.container(gap="xsmall"):
         st.markdown("**Your tokenizers**")
         for name in own:
-            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
                 st.text(visible(name.removesuffix(SUFFIX)), width="stretch")
                 is_used = name == state.checkpoint
                 st.button(

@@ -1,13 +1,14 @@
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import time
 from fractions import Fraction
 
 import pytest
 
-from tests.support import BERT, SMOLLM, T5, loaded
+from tests.support import BERT, ROOT, SMOLLM, T5, loaded
 from tokenloupe import TokenloupeError
 from tokenloupe.core.failures import InternalError
 from tokenloupe.core.inputs import check_text
@@ -38,6 +39,20 @@ def test_a_killed_worker_is_not_called_an_overrun():
     with pytest.raises(TokenloupeError, match="stopped from outside") as caught:
         run(os.kill, run(os.getpid), signal.SIGTERM)
     assert not isinstance(caught.value, OverrunError) and run(abs, -2) == 2
+
+
+def test_importing_and_loading_change_no_global_state():
+    script = f"""
+import gc, importlib, logging, os, pkgutil, sys, tokenloupe
+state = lambda: (dict(os.environ), gc.get_threshold(), sys.getswitchinterval(), logging.root.handlers[:], sys.path[:])
+before = state()
+for module in pkgutil.walk_packages(tokenloupe.__path__, "tokenloupe."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+tokenloupe.load({BERT!r})
+assert state() == before, state()[0].items() ^ before[0].items()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT)
 
 
 def test_templates_have_workers_of_their_own():

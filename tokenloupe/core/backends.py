@@ -38,16 +38,20 @@ class BackendParts:
     def __getstate__(self) -> dict[str, Any]:
         # Some stages do not unpickle alone, so they travel in a tokenizer with no entries.
         carrier = replace(self, added_tokens=[]).assemble(split_special_tokens=False, model=tokenizers.models.BPE())
-        # The library would unpickle a Unigram model with its own JSON reader, which misreads some scores' last digit.
-        is_unigram = isinstance(self.model, tokenizers.models.Unigram)
-        return vars(self) | {"stages": carrier, "model": self.model.__getstate__() if is_unigram else self.model}
+        is_rebuilt = isinstance(self.model, tokenizers.models.Unigram | tokenizers.models.BPE)
+        return vars(self) | {"stages": carrier, "model": self.model.__getstate__() if is_rebuilt else self.model}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if isinstance(state["model"], bytes):
-            model = json.loads(state["model"])
-            scored = [(piece, score) for piece, score in model["vocab"]]
-            state["model"] = tokenizers.models.Unigram(scored, model["unk_id"], model["byte_fallback"])
-        vars(self).update(state, stages=self.of(state["stages"]).stages)
+        model = _build_model(json.loads(state["model"])) if isinstance(state["model"], bytes) else state["model"]
+        vars(self).update(state, model=model, stages=self.of(state["stages"]).stages)
+
+
+def _build_model(data: dict[str, Any]) -> Any:
+    """The library's own JSON reader misreads some Unigram scores' last digit, and holds the GIL twice as long."""
+    settings = {name: value for name, value in data.items() if value is not None and name != "type"}
+    if data["type"] == "Unigram":
+        return tokenizers.models.Unigram(**settings | {"vocab": list(map(tuple, data["vocab"]))})
+    return tokenizers.models.BPE(**settings | {"merges": list(map(tuple, data["merges"]))})
 
 
 def flatten_stage(config: Mapping[str, Any] | None) -> list[Any]:

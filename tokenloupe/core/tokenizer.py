@@ -69,6 +69,11 @@ class LoadedTokenizer:
     def decode(self, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
         return str(self.pretrained.decode(list(ids), skip_special_tokens=skip_special_tokens))
 
+    def normalize(self, text: str) -> str:
+        """The text after the normalizer. A tokenizer written in Python has none that can be run alone."""
+        normalizer = self.backend.normalizer if self.has_backend else None
+        return text if normalizer is None else str(normalizer.normalize_str(text))
+
     def private_backend(self, *, split_special_tokens: bool | None = None, model: Any = None) -> tokenizers.Tokenizer:
         """A Rust tokenizer for one caller. Its stages are shared: replace them, but never change one in place."""
         split = self.pretrained.split_special_tokens if split_special_tokens is None else split_special_tokens

@@ -46,7 +46,7 @@ def run_isolated(
         raise TokenloupeError("The server is busy with other visitors' work. Try again in a moment.")
     try:
         idle = _idle.setdefault((os.getpid(), pool), [])  # A forked process must not use its parent's workers.
-        worker = _take(idle) or _Worker(_IDLE_SECONDS[pool])
+        worker = _take(idle) or _Worker(pool)
         outcome, value = worker.call(job, seconds)
         idle.append(worker)
     finally:
@@ -71,19 +71,18 @@ def _take(idle: list["_Worker"]) -> "_Worker | None":
 
 
 class _Worker:
-    def __init__(self, idle_seconds: int) -> None:
+    def __init__(self, pool: PoolName) -> None:
         paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
         threads = {"RAYON_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         self.process = subprocess.Popen(
-            # It waits a little longer than we count on, so that it never leaves as a job arrives.
-            [sys.executable, "-P", "-m", __name__, str(idle_seconds + 10)],
+            [sys.executable, "-P", "-m", __name__, pool],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(paths)},
         )
         self.replies = _listen(self.process.stdout, when_closed=self.process.wait)
-        self.idle_seconds, self.last_used = idle_seconds, time.monotonic()
+        self.idle_seconds, self.last_used = _IDLE_SECONDS[pool], time.monotonic()
 
     def is_ready(self) -> bool:
         return self.process.poll() is None and time.monotonic() - self.last_used < self.idle_seconds
@@ -143,22 +142,24 @@ def _reply_to(job: bytes) -> bytes:
         return pickle.dumps(("failed", describe_failure(error)))
 
 
-def _serve(idle_seconds: int) -> None:
+def _serve(pool: PoolName) -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if sys.platform != "win32":
         import resource
 
-        os.nice(10)
+        if pool != "templates":  # A keystroke is waiting for those.
+            os.nice(10)
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
     # A closed pipe means that the server is gone, and nobody is left to time the work out.
     jobs = _listen(sys.stdin.buffer, when_closed=lambda: os._exit(0))
     with suppress(queue.Empty):
-        while job := jobs.get(timeout=idle_seconds):
+        # It waits a little longer than the server counts on, so that it never leaves as a job arrives.
+        while job := jobs.get(timeout=_IDLE_SECONDS[pool] + 10):
             _send(replies, _reply_to(job))
     os._exit(0)
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    _serve(cast(PoolName, sys.argv[1]))

@@ -48,7 +48,7 @@ def read_contract(tokenizer: LoadedTokenizer) -> Contract:
         vocab_size=tokenizer.pretrained.vocab_size,
         size=tokenizer.size,
         embedding_rows=tokenizer.facts.embedding_rows,
-        highest_id=max(tokenizer.vocabulary().values()),
+        highest_id=tokenizer.highest_id,
         limits=tokenizer.facts.limits,
         revision=tokenizer.origin.commit,
         versions={library: version(library) for library in ("transformers", "tokenizers", "sentencepiece")},

@@ -13,13 +13,13 @@ from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.wording import quoted, visible
 from tokenloupe.loading.assembly import adjust, assemble
 from tokenloupe.loading.converted import keep
-from tokenloupe.loading.files import check_subfolder, choose_subfolder, read_file, read_folder
-from tokenloupe.loading.hub import HubUnreachableError
+from tokenloupe.loading.files import PIPELINE, read_file, read_folder
 from tokenloupe.loading.hub.address import HOST, read_address
 from tokenloupe.loading.hub.snapshots import Snapshot, download, find_snapshot
 from tokenloupe.loading.objects import load_object
 from tokenloupe.loading.openai_encodings import encoding_name, load_encoding
 from tokenloupe.loading.options import LoadOptions
+from tokenloupe.loading.subfolders import check_subfolder, choose_subfolder
 
 _LOOKS_LIKE_PATH = re.compile(r"^[/.~]|\.(json|txt|bpe|model(\.v\w+)?|spm|zip|tiktoken)$")
 
@@ -69,11 +69,9 @@ def load_named(
     try:
         return _load_snapshot(snapshot, options)
     except TokenloupeError as error:
-        # Another program may have cached only some of the files.
-        held = set(snapshot.folder.iterdir())
-        with suppress(HubUnreachableError):
-            if set((snapshot := download(address)).folder.iterdir()) != held:
-                return _load_snapshot(snapshot, options)
+        if not (snapshot.folder / PIPELINE).exists():  # Another program may have cached only some of the other files.
+            with suppress(TokenloupeError):
+                return _load_snapshot(download(address), options)
         raise error
 
 

@@ -4,7 +4,7 @@ import io
 import re
 import stat
 import zipfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from tokenloupe.core.errors import TokenloupeError
@@ -27,7 +27,7 @@ ACCEPTED = (
 )
 
 _STEM = r"[\w .()-]{0,50}"
-_WANTED = re.compile(
+WANTED = re.compile(
     rf"((sentence_bert_|generation_)?config|emoji|normalizer|byte_maps)\.json|{_STEM}\.(model(\.v\w{{1,8}})?|spm|bpe|codes|jinja|tiktoken)"
     rf"|{_STEM}(token|vocab|encoder|tekken){_STEM}\.json|{_STEM}(vocab|merges|dict){_STEM}\.txt"
     rf"|additional_chat_templates/{_STEM}\.jinja",
@@ -47,7 +47,7 @@ def read_folder(folder: Path) -> Files:
         name = path.relative_to(folder).as_posix()
         # A huge file with a name like classifier.model is somebody's weights, and no reason to refuse the folder.
         if (
-            _WANTED.fullmatch(name)
+            WANTED.fullmatch(name)
             and path.is_file()
             and (path.stat().st_size <= MAX_TOKENIZER_BYTES or path.stem in _USUAL_STEMS)
         ):
@@ -86,35 +86,6 @@ def from_loose(given: Mapping[str, bytes]) -> Files:
 
 def is_rank_file(name: str, content: bytes) -> bool:
     return name.endswith(".tiktoken") or bool(_RANKS_START.match(content))
-
-
-def check_subfolder(subfolder: object) -> str:
-    if not isinstance(subfolder, str) or not re.fullmatch(r"(\w[\w .+-]{0,99}(/|$)){0,9}", subfolder):
-        raise TokenloupeError(f"{quoted(str(subfolder), 100)} is not a subfolder. Give one such as tokenizer.")
-    return subfolder.rstrip("/")
-
-
-def choose_subfolder(name: str, paths: Collection[str], asked: str) -> str:
-    """Where in a repository or folder the tokenizer is: where it was asked for, at the top, or in the only place."""
-    wanted = [path for path in map(PurePosixPath, paths) if _WANTED.fullmatch(path.name) and path.suffix != ".jinja"]
-    holding = sorted({str(path.parent) for path in wanted if path.name not in MODEL_CONFIGS})
-    if (asked or ".") in holding:
-        return asked
-    if holding and (asked or len(holding) > 1):
-        where = f"in {visible(asked)}" if asked else "at its top"
-        places = listing(["its top" if one == "." else visible(one) for one in holding])
-        raise TokenloupeError(
-            f"{name} has no tokenizer {where}, but has one in {places}. "
-            f"Name the subfolder, as in {visible(f'{name}/{holding[0]}'.removesuffix('/.'))}."
-        )
-    if not holding and any(path.lower().endswith(".gguf") for path in paths):
-        raise gguf_refusal(name)
-    if not holding and "adapter_config.json" in paths:
-        raise TokenloupeError(
-            f"{name} is an adapter with no tokenizer of its own. "
-            "Load its base model, which adapter_config.json names as base_model_name_or_path."
-        )
-    return check_subfolder(holding[0]) if holding else asked
 
 
 def gguf_refusal(label: str) -> TokenloupeError:
@@ -190,9 +161,7 @@ def _tokenizer_members(label: str, members: Iterable[zipfile.ZipInfo]) -> dict[s
             )
         folder = path.parent.parent if path.parent.name == "additional_chat_templates" else path.parent
         name = path.relative_to(folder).as_posix()
-        if (
-            member.is_dir() or name.startswith("._") or not _WANTED.fullmatch(name)
-        ):  # macOS adds a ._ twin to each file.
+        if member.is_dir() or name.startswith("._") or not WANTED.fullmatch(name):  # macOS adds a ._ twin to each file.
             continue
         # The other methods cannot be inflated a piece at a time.
         if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -12,7 +12,6 @@ def obeys_prefix_space(tokenizer: LoadedTokenizer, wanted: bool | None) -> bool:
     if not tokenizer.has_backend:
         spelled = "".join(tokenizer.private_pretrained().tokenize("a a"))
     else:
-        normalizer, splitter = tokenizer.backend.normalizer, tokenizer.backend.pre_tokenizer
-        spelled = normalizer.normalize_str("a a") if normalizer else "a a"
+        spelled, splitter = tokenizer.normalize("a a"), tokenizer.backend.pre_tokenizer
         spelled = "".join(word for word, _ in splitter.pre_tokenize_str(spelled)) if splitter else spelled
     return not any(mark in spelled for mark in _SPACE_MARKS) or spelled.startswith(_SPACE_MARKS) == wanted

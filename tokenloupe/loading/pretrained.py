@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import threading
 from contextlib import suppress
 from functools import partial
@@ -22,17 +23,24 @@ _OTHER_INPUTS = {
     "table": "a table and a question",
 }
 
+_QUIET = "TRANSFORMERS_NO_ADVISORY_WARNINGS"
+
 _import_lock = threading.Lock()
 
 
 def import_transformers() -> ModuleType:
     """Import on first use, since it takes seconds, and in one thread, since its lazy modules race."""
     with _import_lock:
-        # Otherwise it advises on standard error to install PyTorch, which tokenizers do not need.
-        os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
-        import transformers
+        is_ours = _QUIET not in os.environ and "transformers" not in sys.modules
+        if is_ours:  # Otherwise it advises on standard error to install PyTorch, which tokenizers do not need.
+            os.environ[_QUIET] = "1"
+        try:
+            import transformers
 
-        transformers.AutoTokenizer  # noqa: B018
+            transformers.AutoTokenizer  # noqa: B018
+        finally:
+            if is_ours:
+                del os.environ[_QUIET]
         module: ModuleType = transformers
         return module
 

@@ -1,6 +1,7 @@
 """What goes wrong when tokens are added to a vocabulary."""
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.resources import files
 
 import regex
@@ -30,9 +31,11 @@ def id_outside_embedding(tokenizer: LoadedTokenizer) -> Finding | None:
 
 
 def added_token_garbled(tokenizer: LoadedTokenizer) -> Finding | None:
+    # The decoder alone: Whisper's class leaves its timestamps out on purpose.
+    decode = partial(tokenizer.backend.decode, skip_special_tokens=False) if tokenizer.has_backend else tokenizer.decode
     garbled = []
     for number, token in tokenizer.added_tokens.items():
-        decoded = tokenizer.decode([number])
+        decoded = decode([number])
         if _bare(decoded) not in (_bare(token.content), _bare(_as_matched(tokenizer, number))):
             garbled.append(f"{quoted(token.content)} decodes as {quoted(decoded)}")
     if not garbled:
@@ -98,8 +101,7 @@ def _common_words(tokenizer: LoadedTokenizer) -> str:
 def _as_matched(tokenizer: LoadedTokenizer, number: int) -> str:
     """An added token as it is looked for: in lower case, say, if the text is."""
     token = tokenizer.added_tokens[number]
-    normalizer = tokenizer.backend.normalizer if tokenizer.has_backend and token.normalized else None
-    return str(normalizer.normalize_str(token.content) if normalizer else token.content).replace("▁", " ")
+    return (tokenizer.normalize(token.content) if token.normalized else token.content).replace("▁", " ")
 
 
 def _bare(text: str) -> str:

@@ -49,8 +49,7 @@ def uncased_vocabulary_not_lowered(tokenizer: LoadedTokenizer) -> Finding | None
 def lowers_text(tokenizer: LoadedTokenizer) -> bool:
     if not tokenizer.has_backend:
         return bool(getattr(tokenizer.pretrained, "do_lower_case", False))
-    normalizer = tokenizer.backend.normalizer
-    return normalizer is not None and "a" in normalizer.normalize_str("A")
+    return "a" in tokenizer.normalize("A")
 
 
 def _sampled_words(tokenizer: LoadedTokenizer) -> list[str]:

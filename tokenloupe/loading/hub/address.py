@@ -8,7 +8,8 @@ from urllib.parse import unquote
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.catalog import CHECKPOINTS, model_name
-from tokenloupe.loading.files import check_subfolder, gguf_refusal
+from tokenloupe.loading.files import gguf_refusal
+from tokenloupe.loading.subfolders import check_subfolder
 
 HOST = re.compile(r"\s*(https?://)?(www\.)?(huggingface|hf)\.co/", re.IGNORECASE)
 _NAME = re.compile(r"(?!.*(\.\.|--))(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)

@@ -16,10 +16,10 @@ from tokenloupe.loading.files import (
     PIPELINE,
     SENTENCE_CONFIG,
     TOKENIZER_CONFIG,
-    choose_subfolder,
 )
 from tokenloupe.loading.hub.address import Address
 from tokenloupe.loading.hub.errors import explain
+from tokenloupe.loading.subfolders import choose_subfolder
 
 LISTING_SECONDS = 10.0
 DOWNLOAD_SECONDS = 120.0
