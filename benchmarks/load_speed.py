@@ -51,9 +51,8 @@ def as_the_server_does(source: str) -> object:
 
 def main() -> None:
     tune_interpreter()
-    print(
-        "| Tokenizer | Load, s | Longest hold, s | AutoTokenizer: load, s | Its longest hold, s |\n|---|--:|--:|--:|--:|"
-    )
+    print("| Tokenizer | Load, s | Longest hold, s | AutoTokenizer: load, s | Its longest hold, s |")
+    print("|---|--:|--:|--:|--:|")
     for source in sys.argv[1:] or ["FacebookAI/xlm-roberta-base", "gpt-4o"]:
         folder = load_in_background(source, LoadOptions(), may_be_path=True).origin.folder
         figures: list[float] = []

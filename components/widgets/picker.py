@@ -8,6 +8,7 @@ import streamlit as st
 from components.shell import tokenizer_store
 from components.shell.state import workspace
 from components.shell.state.own_tokenizers import SUFFIX, OwnTokenizers
+from components.shell.state.uploads import UploadsState
 from components.shell.synced import synced
 from components.shell.tokenizer_store import is_restricted
 from components.widgets import notices
@@ -131,11 +132,15 @@ def _opening_checkpoint() -> str:
 def _show_failure(error: TokenloupeError, name: str) -> None:
     fixes = [Fix("Try again", {"checkpoint": name})]
     if name.endswith(SUFFIX):
+        if name in UploadsState.current().names:  # The frame has just said the same, without a way out.
+            UploadsState.current().forget(name)
+            st.rerun()
+        default = tokenizer_store.offered()[0]
         error = TokenloupeError(
-            f"{visible(name)} is no longer here. Uploaded and built tokenizers last for one visit: "
-            "upload or build it again, or pick another checkpoint."
+            f"{visible(name)} is no longer here. It could not be kept: uploaded and built tokenizers last for one "
+            "visit. Upload or build it again, or pick another checkpoint."
         )
-        fixes = []
+        fixes = [Fix(f"Use {short_name(default)}", {"checkpoint": default})]
     elif isinstance(error, HubUnreachableError):
         fixes.append(Fix("Use the offline demo", {"checkpoint": DEMO_NAME}))
     notices.error(TokenloupeError(str(error), fixes), key="checkpoint_error", on_fix=_switch)

@@ -1,5 +1,7 @@
 import { make, mountOnce } from "../../shell/dom.js";
 
+const RIGHT_TO_LEFT = /^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/u;
+
 function drawToken({ id, marker, label, look }, showIds) {
   const token = make("span", `tl-bit tl-bit-${look}`, make("span", "tl-bit-marker", marker), make("bdi", "", label));
   token.title = `ID ${id}`;
@@ -21,6 +23,7 @@ function drawColumn(column, { names, showIds }) {
       ...(cell.length ? cell.map((token) => drawToken(token, showIds)) : [make("span", "tl-no-token", "∅")]),
     ),
   );
+  if (RIGHT_TO_LEFT.test(column.source)) for (const cell of cells) cell.dir = "rtl";
   const element = make("div", "tl-column", make("div", "tl-column-source", make("bdi", "", column.source)), ...cells);
   element.style.setProperty("--fill", `var(--tl-colour-${column.colour})`);
   element.classList.toggle("tl-differs", column.differs);
