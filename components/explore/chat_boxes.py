@@ -7,6 +7,7 @@ from typing import get_args
 import streamlit as st
 
 from components.explore.input_boxes import box, box_switch
+from components.shell.state import workspace
 from components.shell.state.typed_input import MAX_MESSAGE_BOXES, Speaker, TypedInput
 from components.shell.synced import synced
 from components.shell.visit import get_text, set_text
@@ -52,7 +53,7 @@ def _message(typed: TypedInput, number: int) -> None:
             f"Role {number + 1}",
             get_args(Speaker),
             label_visibility="collapsed",
-            width=125,
+            width=160 if workspace.current().present else 125,
             **synced(f"speaker_{number}", typed.speakers[number], set_speaker),
         )
         with st.container():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from components.explore.input_boxes import box
+from components.shell.state import workspace
 from components.shell.state.explore import ExploreState
 from components.shell.visit import get_text
 from components.widgets import chips, notices
@@ -17,8 +18,12 @@ _MAX_LISTED = 4
 _MAX_CHIPS = 40
 
 
+def is_open() -> bool:
+    return ExploreState.current().finds and not workspace.current().present
+
+
 def find_box() -> None:
-    if ExploreState.current().finds:
+    if is_open():
         placeholder = r"A stop string or a response marker. \n is a line feed, and \\ a backslash."
         box("Find", "find", placeholder=placeholder, rows=1, is_code=True)
         chips.slot("found")

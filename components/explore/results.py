@@ -64,7 +64,7 @@ def _draw_result(now: Latest, chat_offers: Sequence[Fix]) -> None:
         view=state.view,
         hidden=state.hidden if state.present else (),
         faults=[cell for finding in findings if finding.severity != "note" for cell in finding.cells],
-        found=find_box.fill(result) if explore.finds else (),
+        found=find_box.fill(result) if find_box.is_open() else (),
         on_view=lambda layout: setattr(state, "view", layout),
         on_select=lambda selection: setattr(explore, "selection", tuple(selection)),
         on_explain=lambda: setattr(explore, "tab", "Split"),

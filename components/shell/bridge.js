@@ -8,6 +8,7 @@ import { askForRun } from "./runs.js";
 const LONGEST_HOLD_MS = 2000;
 const FAILURES_TO_REPORT = 4;
 const STEPS = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 };
+const KEEPS_ITS_KEYS = "textarea, input:not([type=radio], [type=checkbox]), .tl-token";
 const UNREACHABLE =
   "Typing cannot reach the server, so what is shown is out of date. Your text is safe, and goes out when the " +
   "connection is back. If this lasts, a proxy may be blocking WebSockets or sending you to another replica.";
@@ -50,17 +51,18 @@ function releaseClick() {
   control?.click();
 }
 
-// A presenter's remote sends these keys to the page as a whole.
+// A presenter's remote sends these keys wherever the focus is, which is often the button that was last clicked.
 function present(event) {
-  if (!document.documentElement.classList.contains("tl-presenting") || event.defaultPrevented) return;
+  if (!document.documentElement.classList.contains("tl-presenting")) return;
   if (event.key === "Escape") stopPresenting();
-  if (event.target.closest("input, textarea, [role=radiogroup]") || !(event.key in STEPS)) return;
+  if (!(event.key in STEPS) || event.altKey || event.metaKey || event.target.closest(KEEPS_ITS_KEYS)) return;
   event.preventDefault();
+  event.stopPropagation();
   announce("step", STEPS[event.key]);
 }
 
 function start() {
-  addEventListener("keydown", present);
+  addEventListener("keydown", present, { capture: true });
   listen("reply", undefined, (reply) => {
     report("connection", reply.problem);
     if (reply.needs_run) askForRun("page", (...value) => setValue(...value));

@@ -13,7 +13,7 @@ from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.settings import STRATEGIES
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
-_TRUNCATION_NAMES: dict[object, str] = {None: "not set", True: "longest_first", False: "do_not_truncate"}
+_TRUNCATION_NAMES: dict[object, str] = {None: "automatic", True: "longest_first", False: "do_not_truncate"}
 _PADDING_LABELS: dict[object, str] = {True: "Longest", "longest": "Longest", "max_length": "Max length"}
 _DEFAULT_MULTIPLE = 8
 
@@ -30,13 +30,13 @@ def strategy_control() -> None:
     settings = workspace.current().settings
     st.selectbox(
         "Truncation",
-        ["not set", *STRATEGIES, "do_not_truncate"],
+        ["automatic", *STRATEGIES, "do_not_truncate"],
         help="`longest_first` cuts the longer text of a pair; `only_first` and `only_second` cut just that one. "
-        "If not set, transformers cuts at the max length, unless padding is on.",
+        "Left automatic, transformers cuts the longer at the max length, unless padding is on.",
         **_setting(
             "truncation",
             _TRUNCATION_NAMES.get(settings.truncation, settings.truncation),
-            lambda choice: {"truncation": None if choice == "not set" else choice},
+            lambda choice: {"truncation": None if choice == "automatic" else choice},
         ),
     )
 

@@ -89,6 +89,12 @@ def test_bytes_are_grouped_under_their_character_and_hebrew_runs_right_to_left(v
     assert lefts[0] < lefts[2] < lefts[1] < lefts[3]
 
 
+def test_each_line_of_prose_has_its_own_direction(visit):
+    page = visit(text="אב\nThe end.", view="prose")
+    expect(page.locator(".tl-block")).to_have_count(2)
+    assert page.locator(".tl-block").evaluate_all("blocks => blocks.map((block) => block.dir)") == ["rtl", "ltr"]
+
+
 def test_markup_stays_text_everywhere(visit):
     markup = "<img src=//example.invalid/a> ![b](http://example.invalid/b) <s>**c**</s> :red[d] 🦉"
     page = visit(text=markup, pair=markup, checkpoint=SMOLLM, max_length=9, view=markup)
@@ -239,6 +245,9 @@ def test_the_tokens_follow_the_max_length_while_it_is_dragged(visit):
     assert 3 < length < 10
     expect_ids(page, bert_ids("a b c d e f g h i j", max_length=length))
     page.mouse.up()
+    box(page, "Max length").fill("0")
+    page.keyboard.press("Tab")
+    expect(box(page, "Max length")).to_have_value(str(length))
     assert f"max_length={length}" in share_link(page)
 
 
@@ -256,7 +265,6 @@ def test_presenting_fits_a_projector_and_hides_what_the_class_is_to_guess(visit)
     assert token(page, 101).evaluate("token => parseFloat(getComputedStyle(token).fontSize)") > 18
     page.get_by_text("Split", exact=True).click()
     expect(page.get_by_text("Step 1 of")).to_be_visible()
-    page.get_by_text("The word to split").click()
     page.keyboard.press("ArrowRight")
     expect(page.get_by_text("Step 2 of")).to_be_visible()
     page.wait_for_function(fits)
@@ -278,6 +286,8 @@ def test_examples_replace_the_text_and_it_follows_to_other_pages_but_not_to_othe
     page.get_by_role("button", name="Examples").click()
     page.get_by_role("menuitem", name="Padding").click()
     expect(box(page)).to_have_value("Short and sweet.")
+    page.get_by_role("button", name="Bring back my text").click()
+    expect_ids(page, bert_ids("something else", padding="max_length", max_length=12))
     box(page).fill("private words")
     expect_ids(page, bert_ids("private words", padding="max_length", max_length=12))
     page.get_by_role("link", name="Compare").click()

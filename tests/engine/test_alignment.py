@@ -130,3 +130,16 @@ def test_every_span_found_on_xquad_covers_its_answer(name, step):
             missed = one.context[start : offsets[span.start_token][0]] + one.context[offsets[span.end_token][1] : end]
             assert not tokenizer.inspect(missed.strip(), add_special_tokens=False).rows[0].input_ids, one
     assert found > 0.97 * len(questions)
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("['EU' 'rejects'\n \"it's\"]", "[B-ORG O O]"),
+        ("EU B-ORG\nrejects O\nit's O", None),
+        ("-DOCSTART- -X- O\r\n\r\nEU\tNNP\tB-ORG\r\nrejects\tVBZ\tO\r\nit's\tPRP\tO\r\n", None),
+    ],
+)
+def test_a_printed_array_and_conll_lines_read_like_plain_words(text, labels):
+    plain, pasted = WordsInput("EU rejects it's", "B-ORG O O"), WordsInput(text, labels)
+    assert encode_input(loaded(BERT), pasted, Settings()).rows == encode_input(loaded(BERT), plain, Settings()).rows

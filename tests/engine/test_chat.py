@@ -239,3 +239,8 @@ def test_a_failing_template_gives_its_message(template, words, monkeypatch):
         monkeypatch.setattr(encoder, "RENDER_SECONDS", 0.5)
     with pytest.raises(TokenloupeError, match=words):
         loaded(BERT).inspect_chat(MESSAGES, chat_template=template)
+
+
+def test_a_weight_that_the_labels_ignore_is_named():
+    messages = [{"role": "user", "content": "A"}, {"role": "assistant", "content": "B", "weight": 0}]
+    assert "Not read: “weight”" in " ".join(loaded(SMOLLM).inspect_chat(messages).remarks)

@@ -44,6 +44,12 @@ def findings(name, *arguments, **keywords):
         "IDs: 101, 7592, 102",
         "[2026-03-04 10:15:02,123] [INFO] [rank0]: [7]: \x1b[32mtoken_ids=(101, 7592, 102)\x1b[0m",
         "[INFO] step 3 [101, 7592, 102]",
+        "[1234] INFO batch [101, 7592, 102]",
+        "INFO [1234] [101, 7592, 102]",
+        "input_ids tensor([[101, 7592, 102]])\nattention_mask tensor([[1, 1, 1]])\nlabels tensor([[-100, 7592, 102]])",
+        "input_ids\n[101 7592 102]\nspecial_tokens_mask\n[1 0 1]",
+        "input_ids 101 7592 102\nattention_mask 1 1 1",
+        "Input IDs: [101, 7592, 102]\nToken type IDs: [0, 0, 0]\nDecoder input IDs: [0, 5]",
         "   101 -> '[CLS]'\n  7592 -> ' hello'\n   102 -> '[SEP]'",
         "```python\n[101, 7592, 102]\n```",
         "['101', '7592', '102']",
@@ -70,8 +76,9 @@ def test_ids_as_people_have_them(pasted):
         "prompt_token_ids=[101, 7592, 102], outputs=[Output(token_ids=[101, 2088, 102])]",
         [{"input_ids": HELLO}, {"input_ids": WORLD}],
         [np.array(HELLO), np.array(WORLD)],
+        "[0] [101, 7592, 102]\n[1] [101, 2088, 102]",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_rows_stay_apart(pasted):
     assert ids_of(pasted) == [HELLO, WORLD]
@@ -93,6 +100,7 @@ def test_a_batch_encoding_is_read_whole():
         ('{"input_ids": [101]}\n{"text": "a"}\n{"input_ids": [102]}', "1 record with no IDs"),
         ([{"input_ids": [101]}, {}], "1 record with no IDs"),
         ("loss=[0.25, 0.5] ids=[101, 102]", "Not read: “loss”"),
+        ("[7] [101, 102]", "prefixes such as “[7]”"),
         ("labels: [-100, -100, 7592]", "2 positions could not be shown"),
         ("input_ids: [101, 102] loss: 0.25 latency=3ms", "1 row of 2"),
     ],

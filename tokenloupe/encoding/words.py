@@ -16,6 +16,9 @@ from tokenloupe.encoding.texts import encode_texts
 
 _WORD_FIELDS = ("tokens", "words")
 _LABEL_FIELDS = ("ner_tags", "labels", "tags", "word_labels")
+_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_PRINTED_ARRAY = re.compile(rf"\s*+\[(?:\s*+(?:{_STRING})){{2,}}+\s*+\]\s*+")
+_ENTITY_TAG = re.compile(r"O|[BIESLU]-\S+")
 _NUMBER = re.compile("-?[0-9]{1,9}")
 
 
@@ -33,18 +36,30 @@ def encode_words(tokenizer: LoadedTokenizer, given: WordsInput, settings: Settin
 
 
 def read_words(typed: str | Sequence[str], name: str) -> tuple[list[str], dict[str, Sequence[str]]]:
-    """Words between spaces, a list of strings, or a data set's record: the words, and the record's other fields."""
+    """Words between spaces, a list of strings, CoNLL lines or a data set's record: the words, and the other fields."""
     if not isinstance(typed, str):
         return list(typed), {}
     if not starts_like_collection(typed):
         check_text(typed, name)
-        return split_words(typed), {}
+        return _read_conll(typed) or (split_words(typed), {})
+    if _PRINTED_ARRAY.fullmatch(typed):  # NumPy prints no commas, and Python would join the strings.
+        typed = re.sub(_STRING, r"\g<0>,", typed)
     words = read_literal(typed, name)
     record = dict(words) if isinstance(words, Mapping) else {}
     words = next((record.pop(field) for field in _WORD_FIELDS if field in record), words)
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
         raise TokenloupeError(f"Write {name} between spaces, or as one list of strings such as ['New', 'York'].")
     return list(words), record
+
+
+def _read_conll(typed: str) -> tuple[list[str], dict[str, Sequence[str]]] | None:
+    """A word on each line, with its entity tag last."""
+    lines = [cells for cells in map(split_words, typed.split("\n")) if cells and cells[0] != "-DOCSTART-"]
+    if len(lines) < 2 or not all(
+        len(cells) == len(lines[0]) > 1 and _ENTITY_TAG.fullmatch(cells[-1]) for cells in lines
+    ):
+        return None
+    return [cells[0] for cells in lines], {"ner_tags": [cells[-1] for cells in lines]}
 
 
 def read_labels(typed: object) -> list[str]:

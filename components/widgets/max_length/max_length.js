@@ -17,8 +17,10 @@ class MaxLength {
     this.number.oninput = () => this.number.validity.valid && this.send(this.number.valueAsNumber || 0);
     this.slider.onchange = this.number.onchange = () => {
       this.isDragged = false;
-      if (this.number.reportValidity()) this.component.setTriggerValue("done", true);
+      this.component.setTriggerValue("done", true);
     };
+    // What cannot be a length gives way to the one that is in force.
+    this.number.onblur = () => this.number.validity.valid || (this.number.value = this.component.data.value ?? "");
   }
 
   send(length) {

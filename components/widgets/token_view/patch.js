@@ -8,13 +8,15 @@ const HUES = 6;
 const SHORTEST_BLOCK = 90;
 const SENTENCE_END = /[.?!。↵]$/;
 
-export function patchBlocks(flow, cells, data) {
+export function patchBlocks(flow, cells, data, directionOf) {
   const blocks = toBlocks(cells, data.is_prose ? startsLine : isDueForBreak);
   while (flow.childElementCount > blocks.length) flow.lastChild.remove();
   blocks.forEach((block, index) => {
     const element = flow.children[index] ?? flow.appendChild(make("div", "tl-block"));
     const isParagraph = data.is_prose && Boolean(block[0]?.tokens[0].marks.includes("paragraph"));
     element.classList.toggle("tl-paragraph", isParagraph);
+    const direction = directionOf(block);
+    if (element.dir !== direction) element.dir = direction;
     patchCells(element, element.cells ?? [], block, data);
     element.cells = block;
   });

@@ -4,6 +4,10 @@ import { make } from "../../shell/dom.js";
 import { paintAsGiven, paintWords, patchBlocks } from "./patch.js";
 import { readTokens, toCells } from "./tokens.js";
 
+function directionOf(cells) {
+  return cells.find((cell) => cell.direction && /\p{L}/u.test(cell.text))?.direction ?? "ltr";
+}
+
 export class TokenRows {
   constructor(list) {
     this.list = list;
@@ -25,13 +29,10 @@ export class TokenRows {
       const cells = toCells(own);
       if (row.title.textContent !== columns.title) row.title.textContent = columns.title;
       if (row.element.ariaLabel !== (columns.title || "Row")) row.element.ariaLabel = columns.title || "Row";
-      row.element.classList.toggle(
-        "tl-has-bytes",
-        cells.some((cell) => cell.character !== null),
-      );
-      const direction = cells.find((cell) => cell.direction && /\p{L}/u.test(cell.text))?.direction ?? "ltr";
-      if (row.flow.dir !== direction) row.flow.dir = direction;
-      patchBlocks(row.flow, cells, data);
+      row.element.classList.toggle("tl-has-bytes", !data.is_prose && cells.some((cell) => cell.character !== null));
+      // Lanes run as the row's first letter does, which a long row keeps while it is scrolled.
+      if (index > 0 || data.start === 0) row.direction = directionOf(cells);
+      patchBlocks(row.flow, cells, data, (block) => (data.is_prose ? directionOf(block) : (row.direction ?? "ltr")));
       if (columns.colours) paintAsGiven(own);
       else paintWords(own, !row.isByWord);
       row.isByWord = !columns.colours;

@@ -114,7 +114,7 @@ class TokenView {
 
   press(event, token) {
     if (!token) return;
-    const forward = token.element.closest(".tl-flow").dir === "rtl" ? -1 : 1;
+    const forward = token.element.closest(".tl-block").dir === "rtl" ? -1 : 1;
     const moves = {
       ArrowRight: () => token.place + forward,
       ArrowLeft: () => token.place - forward,

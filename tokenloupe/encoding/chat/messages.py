@@ -13,6 +13,7 @@ from tokenloupe.core.wording import listing, quoted
 Message = dict[str, Any]
 
 _MESSAGE_FIELDS = ("messages", "conversations", "conversation")
+_TRAINING_FLAGS = ("weight", "train", "training", "loss", "loss_mask", "masked")
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool", "function_call": "assistant"}
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -62,6 +63,8 @@ def read_conversation(raw: Any, tools: Any = None) -> Conversation:
     messages = [_read_message(message, number) for number, message in enumerate(raw, start=1)]
     if isinstance(raw[0], Mapping) and "role" not in raw[0]:
         remarks.append("ShareGPT's “from” and “value” were read as role and content.")
+    if flags := [quoted(name) for name in _TRAINING_FLAGS if any(name in message for message in messages)]:
+        remarks.append(f"Not read: {listing(flags)}. The labels ignore such fields, though your trainer may not.")
     return Conversation(messages, _read_tools(tools), tuple(remarks))
 
 

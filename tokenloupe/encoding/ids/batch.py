@@ -58,6 +58,8 @@ def read_batch(value: Any) -> Batch:
     unread = [quoted(name) if name else "a list with no name" for name in dict.fromkeys(seen) if name not in column_of]
     if (without_ids := fields.records - len(columns.get("input_ids") or columns.get("labels", ()))) > 0:
         unread.insert(0, f"{count(without_ids, 'record')} with no IDs")
+    if fields.prefixes:
+        unread.append(f"prefixes such as {quoted(fields.prefixes[0])}")
     return Batch(columns, given_names, unread)
 
 

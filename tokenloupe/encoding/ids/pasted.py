@@ -21,6 +21,13 @@ _NOISE = re.compile(
 _SUBSCRIPT = re.compile(r"""(?<=\w)\[["'](\w++)["']\]""")
 _SCALAR = re.compile(rf"\b(?:np\.\w++|numpy\.\w++|tensor)\(\s*+({_NUMBER})[\s,]*+\)")
 _TUPLE = re.compile(rf"\((\s*+{_NUMBER}\s*+,(?:\s*+{_NUMBER}\s*+,?)*+\s*+)\)")
+# A field's name as prose ("Token type IDs:") or with nothing after it, as `print(name, value)` leaves it.
+_CAPTION = re.compile(
+    r"(?i)\b((?:decoder )?(?:input|token type|segment|label|position|word) ids|(?:attention|special tokens) mask"
+    r"|labels|[a-z_]{1,40}_(?:ids|mask))(?:[ \t]*+[:=]|(?=\s++(?:[\w.]++\()?\[|[ \t]++-?\d++[ ,]++-?\d))"
+)
+# A process or row number, as in "[1234] INFO [101, 102]": one number with no name, before a longer list.
+_LOG_PREFIX = re.compile(r"(?<![:=] )(?<![^\s\]])\[\d++\](?=[ \t]*+(?:[A-Za-z][^\n[]*+)?\[++\s*+-?\d++[ ,])")
 _BARE_FIELD = re.compile(rf"(?i)((?:ids|mask|labels|tokens)[ \t]*+[:=][ \t]*+)({_NUMBER}[ \t,]++{_NUMBERS})")
 _BARE_LINE = re.compile(rf"(?m)^[ \t]*+({_NUMBER}[ \t,]++{_NUMBERS})[ \t,\r]*+$")
 _LLAMA_CPP_LINE = re.compile(r"(?m)^[ \t]*+(\d++) -> '")
@@ -42,6 +49,8 @@ class Fields:
     keys: list[str] = field(default_factory=list)
     """Every key of a record, whatever its value."""
     records: int = 0
+    prefixes: list[str] = field(default_factory=list)
+    """Single numbers in brackets that were taken for part of a log line."""
 
 
 def read_fields(pasted: str, name: str = "the pasted text") -> Fields:
@@ -50,10 +59,13 @@ def read_fields(pasted: str, name: str = "the pasted text") -> Fields:
         pasted = " ".join(logged)
     text = _SUBSCRIPT.sub(r" \1", pasted.replace("\u2212", "-"))
     text = _SCALAR.sub(r"\1", _NOISE.sub(" ", text))
+    text = _CAPTION.sub(lambda caption: f"{caption[1].lower().replace(' ', '_')}: ", text)
+    prefixes, text = _LOG_PREFIX.findall(text), _LOG_PREFIX.sub(" ", text)
     text = _BARE_FIELD.sub(r"\1[\2]", _TUPLE.sub(r"[\1]", text))
     if "[" not in text:
         text = _bracket_lines(text)
-    fields, current, reached = Fields(keys=_KEY.findall(text), records=len(_RECORD.findall(text))), "", 0
+    fields = Fields(keys=_KEY.findall(text), records=len(_RECORD.findall(text)), prefixes=prefixes)
+    current, reached = "", 0
     for found in [*_LIST.finditer(text), None]:
         gap = text[reached : found.start() if found else None]
         if unclosed := _UNCLOSED.search(gap):
