@@ -99,8 +99,9 @@ class TextCounter(RowCounter):
 
     def _findings(self, texts: Sequence[Strings], sides: Sequence[Tokens]) -> dict[str, list[int]]:
         """With no labels and no mask, the rules can only fire on a row whose own text holds a special token."""
-        is_special = self.tokenizer.derived(_special_id_table)
-        found = [side.count_in_rows(is_special.take(side.ids, mode="clip")) for side in sides]
+        special_ids = list(self.tokenizer.special_ids - {self.tokenizer.unknown_id})
+        kind: Any = "sort" if len(special_ids) < 10 else None  # For a few values, that is one comparison with each.
+        found = [side.count_in_rows(np.isin(side.ids, np.array(special_ids, np.uint32), kind=kind)) for side in sides]
         rows = np.flatnonzero(np.sum(found, 0)).tolist()
         if len(sides) == 1 and self.method.name != "transformers":
             [side] = sides
@@ -149,10 +150,3 @@ def special_tokens(tokenizer: LoadedTokenizer, pairs: bool) -> int:
 def explained_failure(tokenizer: LoadedTokenizer) -> AbstractContextManager[None]:
     advice = "Check the tokenizer's files, above all its unknown token and its patterns."
     return explain_failure(lambda cause: f"{tokenizer.name} failed on a text in this data set: {cause}. {advice}")
-
-
-def _special_id_table(tokenizer: LoadedTokenizer) -> Numbers:
-    """Its last entry stands for all higher IDs."""
-    is_special = np.zeros(max(tokenizer.special_ids, default=0) + 2, bool)
-    is_special[list(tokenizer.special_ids - {tokenizer.unknown_id})] = True
-    return is_special

@@ -40,7 +40,7 @@ def contents(array: pa.Array) -> tuple[Numbers, Numbers]:
     """The inverse of `slices`: the bytes, and the offsets into them."""
     _, offsets, data = array.buffers()
     ends = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
-    return np.frombuffer(data or b"", np.uint8)[ends[0] : ends[-1]], ends - ends[0]
+    return np.frombuffer(data or b"", np.uint8)[ends[0] : ends[-1]], ends - ends[0] if ends[0] else ends
 
 
 def take(array: pa.Array, places: Numbers | Sequence[int]) -> pa.Array:
