@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tokenloupe.api import load
 
 __all__ = ["TokenloupeError", "load"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:

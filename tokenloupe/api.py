@@ -121,6 +121,29 @@ class Tokenizer(LoadedTokenizer):
         return f"<Tokenizer {self.name}: {self.algorithm}, {count(self.size, 'entry', 'entries')}>"
 
 
-def load(source: Any, **options: Any) -> Tokenizer:
-    """Load a tokenizer from a Hub name, a folder, a file or an object in memory. See `loading.load` for the options."""
+def load(
+    source: Any,
+    *,
+    revision: str | None = None,
+    subfolder: str | None = None,
+    preset: str | None = None,
+    do_lower_case: bool | None = None,
+    unk_token: str | None = None,
+    sep_token: str | None = None,
+    pad_token: str | None = None,
+    cls_token: str | None = None,
+    mask_token: str | None = None,
+    need_token_type_id: bool | None = None,
+    add_two_sep_token_inter: bool | None = None,
+    add_prefix_space: bool | None = None,
+    pattern: str | None = None,
+    src_lang: str | None = None,
+    tgt_lang: str | None = None,
+) -> Tokenizer:
+    """Load a tokenizer from a Hub name, an OpenAI model or encoding, a folder, a file or an object in memory.
+
+    `preset` is "skep", "skep-roberta" or "bigbird", and `pattern` is the split rule of an unrecognised rank file.
+    Special tokens must be in the vocabulary. An option left as None follows the files or the preset.
+    """
+    options = {name: value for name, value in locals().items() if name != "source"}
     return Tokenizer.of(loading.load(source, **options))

@@ -9,6 +9,7 @@ from components.shell.state.uploads import UploadsState
 from components.shell.synced import action
 from components.widgets import notices
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.text_files import detect_encoding, guess_notice
 from tokenloupe.core.wording import listing
 
 __all__ = ["UploadedFile", "uploader"]
@@ -41,7 +42,9 @@ def uploader(
         except TokenloupeError as error:
             state.failures[key] = str(error)
         else:
-            if not fills_a_box:
+            if fills_a_box:
+                _name_guessed_encoding(files[0])
+            else:
                 state.remember(key, listing([file.name for file in files]))
         finally:
             for file in files:
@@ -53,3 +56,8 @@ def uploader(
     if failure := state.failures.get(key):
         error = TokenloupeError(failure, [notices.DISMISS])
         notices.error(error, key=f"{key}_error", on_fix=lambda _: state.failures.__delitem__(key))
+
+
+def _name_guessed_encoding(file: UploadedFile) -> None:
+    if notice := guess_notice(detect_encoding(file)):
+        st.toast(f"{notice} If letters look wrong, save the file as UTF-8.", duration="long")

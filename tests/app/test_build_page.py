@@ -93,3 +93,13 @@ def test_a_timeout_is_explained_once_and_not_waited_for_again(monkeypatch):
     monkeypatch.setattr(built, "run_isolated", None)
     assert "passed the limit" in notices(run(app))[0]
     assert training(app) == "abc" * 60_000
+
+
+def test_a_guessed_encoding_is_named():
+    text = "Příliš žluťoučký kůň"
+    app = open_page("build")
+    app.session_state["build_upload"] = True
+    run(app).file_uploader[1].set_value([("czech.txt", text.encode("cp1250"), "text/plain")])
+    app.session_state["build_upload"] = True
+    assert "read as cp1250" in run(app).toast[0].value
+    assert app.session_state["visit"].boxes.get("build_held_out", "").text == text

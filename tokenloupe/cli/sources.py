@@ -1,5 +1,6 @@
 """Read what `encode` and `decode` are given: an argument, a file, or standard input."""
 
+import io
 import sys
 from pathlib import Path
 from typing import BinaryIO
@@ -7,7 +8,7 @@ from typing import BinaryIO
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.escapes import unescape
 from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
-from tokenloupe.core.text_files import read_text_file
+from tokenloupe.core.text_files import detect_encoding, guess_notice, read_text_file
 from tokenloupe.core.wording import visible
 
 _MAX_BYTES = 4 * MAX_TEXT_CHARACTERS + 4
@@ -40,4 +41,6 @@ def _read(stream: BinaryIO, name: str) -> str:
     content = stream.read(_MAX_BYTES + 1)
     if len(content) > _MAX_BYTES:
         raise TokenloupeError(f"There are over {MAX_TEXT_CHARACTERS:,} characters in {name}. Use `tokenloupe audit`.")
+    if notice := guess_notice(detect_encoding(io.BytesIO(content))):
+        print(f"Reading {name}. {notice} If letters look wrong, save it as UTF-8.", file=sys.stderr)
     return read_text_file(content, name)

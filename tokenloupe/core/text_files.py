@@ -12,7 +12,8 @@ from tokenloupe.core.inputs import check_text
 from tokenloupe.core.wording import quoted
 
 _BLOCK_BYTES = 4096
-_SAMPLE_BLOCKS = 48
+# Few, since one damaged byte in the sample makes chardet rule out UTF-8 for the whole file.
+_SAMPLE_BLOCKS = 4
 _EXCLUDED = (
     # These spell other scripts with ASCII bytes, so an ASCII text that quotes their escapes would be changed.
     *("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr", "hz", "utf-7"),
@@ -30,6 +31,12 @@ def detect_encoding(stream: BinaryIO) -> str:
     )
     # chardet names no encoding for a text that is full of control characters, or starts like an image ("BMI,age").
     return found["encoding"] or "utf-8"
+
+
+def guess_notice(encoding: str) -> str | None:
+    """What to tell the user. Unicode is recognised, but any other encoding is a guess."""
+    is_guess = not encoding.startswith(("utf", "ascii"))
+    return f"It is not valid UTF-8, so it was read as {encoding}." if is_guess else None
 
 
 def decode_text(content: bytes, name: str, *, keep_mark: bool = False) -> str:

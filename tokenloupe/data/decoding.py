@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TextIO, cast
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.text_files import detect_encoding
+from tokenloupe.core.text_files import detect_encoding, guess_notice
 from tokenloupe.core.wording import quoted
 from tokenloupe.data.data_file import DataFile, Position
 
@@ -29,8 +29,8 @@ def find_encoding(file: DataFile, notes: list[str], first_bytes: int | None = No
     with open_text(file, encoding) as text:
         if text.read(4096).count("\0") > 2:
             raise TokenloupeError(f"{file.title} is not a text file. Save it as CSV, JSON Lines, Parquet or lines.")
-    if encoding != "ascii" and not encoding.startswith("utf"):
-        notes.append(f"It is not UTF-8, so it was read as {encoding}. If letters look wrong, set the encoding.")
+    if notice := guess_notice(encoding):
+        notes.append(f"{notice} If letters look wrong, set the encoding: utf-8 leaves out only the damaged rows.")
     return "utf-8" if encoding == "ascii" else encoding
 
 
