@@ -24,6 +24,9 @@ NOT_ALLOWED, TOO_LARGE, UNKNOWN_VISIT = 1008, 1009, 4404
 _HELLO_SECONDS = 30
 
 _drawing_threads = ThreadPoolExecutor(32, "draw")
+# Drawings share one GIL, so they finish soonest in turn. A slow one goes on beside the others once its turn is over.
+_turn = asyncio.Lock()
+_TURN_SECONDS = 0.01
 
 
 class _RefusedError(Exception):
@@ -86,10 +89,13 @@ async def _converse(socket: WebSocket, own: visit.Visit, hello: Hello) -> None:
         if own.drawing and not own.drawing.done():
             await asyncio.wait([asyncio.wrap_future(own.drawing)])
         while await has_news.wait():
-            has_news.clear()
-            answered = unanswered
-            own.drawing = _drawing_threads.submit(conversation.reply, conversation.take_news())
-            reply = await asyncio.wrap_future(own.drawing)
+            async with _turn:
+                has_news.clear()
+                answered = unanswered
+                own.drawing = _drawing_threads.submit(conversation.reply, conversation.take_news())
+                drawing = asyncio.wrap_future(own.drawing)
+                await asyncio.wait([drawing], timeout=_TURN_SECONDS)
+            reply = await drawing
             unanswered -= answered
             await socket.send_bytes(reply)
 

@@ -24,7 +24,7 @@ class Conversation:
     def __init__(self, own: visit.Visit, hello: Hello) -> None:
         self._visit = own
         self._news = News()
-        self._drawing = live.Drawing()
+        self._callbacks = live.Drawing().callbacks
         self._refusals: dict[str, str] = {}
         """Why a box's text was not taken."""
         self._revisions = dict(hello.revisions)
@@ -55,11 +55,12 @@ class Conversation:
         reply: dict[str, Any] = {**vars(news), "boxes": self._changed_boxes(), "refused": list(self._refusals.copy())}
         problems = list(self._refusals.copy().values())
         try:
-            self._drawing = live.draw(self._visit)
+            drawing = live.draw(self._visit)
         except Exception as error:
-            self._drawing = live.Drawing()
+            drawing = live.Drawing()
             problems.append(str(report_failure(error)))
-        reply |= {"slots": self._changed_slots(), "problem": next(iter(problems), news.problem)}
+        self._callbacks = drawing.callbacks
+        reply |= {"slots": self._changed_slots(drawing), "problem": next(iter(problems), news.problem)}
         if (saved := state.to_saved(self._visit)) != self._last_saved:
             reply["saved"] = self._last_saved = saved
         if (download := self._visit.download) and download.token != self._last_download:
@@ -95,7 +96,7 @@ class Conversation:
             self._refusals.pop(edit.box, None)
 
     def _set(self, value: Value) -> None:
-        if callback := self._drawing.callbacks.get(value.slot, {}).get(f"on_{value.name}_change"):
+        if callback := self._callbacks.get(value.slot, {}).get(f"on_{value.name}_change"):
             self._visit.sent.setdefault(value.slot, {})[value.name] = value.value
             try:
                 callback()
@@ -114,9 +115,9 @@ class Conversation:
                 changed[key] = {"revision": box.revision, "text": None if came_from_browser else box.text}
         return changed
 
-    def _changed_slots(self) -> dict[str, orjson.Fragment | None]:
+    def _changed_slots(self, drawing: live.Drawing) -> dict[str, orjson.Fragment | None]:
         last = self._last_sent
-        self._last_sent = {key: _serialize(data) for key, data in self._drawing.slots.items()}
+        self._last_sent = {key: _serialize(data) for key, data in drawing.slots.items()}
         changed = {key: orjson.Fragment(data) for key, data in self._last_sent.items() if data != last.get(key)}
         return dict.fromkeys(last.keys() - self._last_sent.keys()) | changed
 

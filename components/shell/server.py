@@ -1,4 +1,4 @@
-"""What the app adds to Streamlit's server: three routes, and a start with the opening checkpoint loaded."""
+"""What the app adds to Streamlit's server: three routes, and a start with its first checkpoints loaded."""
 
 import threading
 from collections.abc import AsyncIterator
@@ -41,11 +41,12 @@ def on_script_error(error: Exception) -> bool:
 
 
 def _warm_up() -> None:
-    with suppress(TokenloupeError):  # The first visitor meets the same failure, and is told about it.
-        tokenizer = tokenizer_store.load(tokenizer_store.offered()[0])
-        find(encode(tokenizer, "Warm up"))
-        if tokenizer.chat_template:
-            start_template_worker()
+    for name in tokenizer_store.wanted_at_start():
+        with suppress(TokenloupeError):  # The first visitor meets the same failure, and is told about it.
+            tokenizer = tokenizer_store.load(name)
+            find(encode(tokenizer, "Warm up"))
+            if tokenizer.chat_template:
+                start_template_worker()
 
 
 async def _download(request: Request) -> Response:

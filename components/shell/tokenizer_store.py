@@ -20,6 +20,7 @@ from tokenloupe.loading.options import LoadOptions
 _MAX_ENTRIES = 1_100_000
 _MAX_PRIVATE_ENTRIES = 2_000_000
 _MIN_WEIGHT = 20_000
+_LOADED_AT_START = 6
 # Without this, every keystroke would wait for the Hub to fail again.
 _RETRY_SECONDS = 20
 
@@ -42,6 +43,11 @@ def is_restricted() -> bool:
 def offered() -> list[str]:
     """The names for a picker, the default first."""
     return list(dict.fromkeys([*_named_sources(), *([] if is_restricted() else CHECKPOINTS)]))
+
+
+def wanted_at_start() -> list[str]:
+    """The command line's first checkpoints, so that none is loaded in the middle of a lesson, or else the default."""
+    return list(_named_sources())[:_LOADED_AT_START] or offered()[:1]
 
 
 def peek(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer | None:

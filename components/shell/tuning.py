@@ -16,4 +16,4 @@ def tune_interpreter() -> None:
     # One result holds thousands of tuples, which at the default of 700 would set off several collections.
     gc.set_threshold(5_000, 10, 10)
     # A keystroke needs the GIL dozens of times, and each time waits this long behind someone's long text.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0005)
