@@ -30,8 +30,9 @@ function drawMarks({ chips, states }, toggle) {
 export default function ({ parentElement, data, setStateValue }) {
   const root = mountOnce(parentElement, () => parentElement.appendChild(make("div", "tl-answer")));
   root.send = setStateValue;
-  const drawn = JSON.stringify(data);
-  if (root.drawn === drawn) return;
+  const drawn = JSON.stringify({ ...data, chosen: null, sentAt: null });
+  // Once the learner has clicked, what Python knows of the answer can only be behind.
+  if (root.drawn === drawn && root.isTouched) return;
   root.drawn = drawn;
   const chosen = new Set(data.chosen);
   const toggle = (place, button) => {
@@ -39,6 +40,7 @@ export default function ({ parentElement, data, setStateValue }) {
     button.onclick = () => {
       if (!chosen.delete(place)) chosen.add(place);
       button.ariaPressed = `${chosen.has(place)}`;
+      root.isTouched = true;
       root.send("chosen", [...chosen]);
     };
     return button;

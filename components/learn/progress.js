@@ -47,6 +47,12 @@ function arriveAt(lesson, seed) {
   Object.assign(main.dataset, { lesson, seed });
 }
 
+function checkOnEnter({ key, target }) {
+  const task = key === "Enter" && target.matches("input") && target.closest('[class*="st-key-task_"]');
+  // After the box has passed its text on.
+  if (task) setTimeout(() => task.querySelector('[class*="st-key-check_"] button').click());
+}
+
 export default function ({ parentElement, data, setStateValue }) {
   const root = mountOnce(parentElement, () => parentElement.appendChild(make("span", "tl-empty")));
   const key = `tokenloupe-progress-${data.version}`;
@@ -67,5 +73,6 @@ export default function ({ parentElement, data, setStateValue }) {
   root.listening?.abort();
   const listening = (root.listening = new AbortController());
   addEventListener("storage", (event) => event.key === key && send(), { signal: listening.signal });
+  addEventListener("keydown", checkOnEnter, { signal: listening.signal, capture: true });
   return () => listening.abort();
 }

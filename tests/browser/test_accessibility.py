@@ -28,6 +28,8 @@ def test_explore(visit, scheme):
     page = visit(scheme=scheme, **EVERY_KIND)
     token(page, 100).click()
     assert not serious(page)
+    accent = page.locator(".tl-link:visible").first.evaluate("link => getComputedStyle(link).color")
+    expect(page.get_by_role("radio", name="Pair", exact=True)).to_have_css("color", accent)
     for name in ("Pipeline", "Split", "Decode"):
         expect(open_tab(page, name).locator(".tl-line").first).to_be_visible()
         assert not serious(page)

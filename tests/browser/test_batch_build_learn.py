@@ -67,6 +67,7 @@ def test_a_lesson_is_edited_answered_and_left_for_the_next(visit):
     assert page.url.endswith("/learn?lesson=subwords")
     page.go_back()
     expect(page.get_by_role("heading", name="1. Why")).to_be_visible()
+    expect(page.get_by_label("Text", exact=True)).to_have_count(1)  # The next lesson lingers until the run ends.
     expect(page.get_by_label("Text", exact=True)).to_have_value("hello")
 
 
@@ -91,13 +92,28 @@ def test_a_stepper_opens_on_its_first_step_and_follows_the_arrow_keys(visit):
     expect(page.get_by_text("Step 2 of")).to_be_visible()
 
 
+def test_an_unchecked_answer_outlives_a_reload_and_enter_checks_it(visit):
+    page = visit("/learn", lesson="special-tokens")
+    answer = page.get_by_role("textbox", name="Your prediction").first
+    answer.fill("808")
+    page.wait_for_function("sessionStorage.tokenloupe?.includes('808')")
+    page.reload()
+    expect(answer).to_have_value("808")
+    answer.fill("7")
+    answer.press("Enter")
+    expect(page.get_by_text("Right.", exact=True)).to_be_visible()
+
+
 def test_a_word_is_cut_by_clicking_on_a_phone(visit):
     page = visit("/learn", width=390, lesson="wordpiece")
     task = generate(read_course().lessons["wordpiece"].practice[0], loaded(BERT), "1/wordpiece/0")[0]
-    form = page.get_by_test_id("stForm").filter(has_text="as WordPiece would").first
+    form = page.locator('[class*="st-key-task_"]').filter(has_text="as WordPiece would").first
     cuts = form.get_by_role("button", name="Cut after")
     for place in (1, *task.answer):
         cuts.nth(place - 1).click()
+    page.wait_for_function(f"sessionStorage.tokenloupe?.includes('{task.answer[-1]}]')")
+    page.reload()
+    expect(cuts.first).to_have_attribute("aria-pressed", "true")
     form.get_by_role("button", name="Check").click()
     expect(form.get_by_text("is not the longest entry")).to_be_visible()
     cuts.first.click()

@@ -130,3 +130,11 @@ def test_only_a_terminal_that_wants_colour_gets_it(monkeypatch):
     assert "\x1b" not in re.sub(r"\x1b\[[\d;]+m", "", coloured)
     monkeypatch.setenv("NO_COLOR", "1")
     assert printed(monkeypatch, Terminal()) == plain
+
+
+def test_a_figure_marks_where_the_completion_starts():
+    result = loaded(GPT2).inspect_completion("Q: Why?\nA:", " Because.")
+    tokens = ElementTree.fromstring(result.to_svg()).iterfind(".//*[@data-token-id]")
+    marked = [int(token.get("data-token-id")) for token in tokens if token.find("*[@class='boundary']") is not None]
+    assert marked == reference(GPT2)(" Because")["input_ids"]
+    assert result.to_html().count("box-shadow") == 1

@@ -59,6 +59,8 @@ class Canvas:
             self.box(x + 4, top + PIECE_HEIGHT / 2, width - 8, 1.5, f'fill="{look.ink}"')
         if chip.underlined:
             self.box(x, top + PIECE_HEIGHT + 1, width, 3, f'fill="{style.INK}"')
+        if chip.starts_completion:
+            self.box(x - 3, top - 3, 3, PIECE_HEIGHT + 6, f'class="boundary" fill="{style.ACCENT}"')
         for number, text in enumerate(chip.under):
             lane_top = top + PIECE_HEIGHT + number * LANE_HEIGHT
             if lanes and (fill := style.lane_fill(lanes[number], text)):

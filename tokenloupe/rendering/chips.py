@@ -27,6 +27,7 @@ class Chip:
     """Whether it continues the word of the chip before, which it then touches."""
     underlined: bool = False
     """Marks a trained token in a static drawing that has no lane for labels."""
+    starts_completion: bool = False
 
 
 @dataclass(frozen=True)

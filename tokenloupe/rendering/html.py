@@ -81,6 +81,8 @@ def _chip(chip: Chip, token_id: int | None, lanes: Sequence[str]) -> str:
         rules.append("font-weight:600")
     if look.is_struck:
         rules.append("text-decoration:line-through 2px")
+    if chip.starts_completion:
+        rules.append("box-shadow:-4px 0 #3b82f6")
     under = ""
     for lane, value in zip(lanes, chip.under, strict=True):
         fill = style.lane_fill(lane, value)

@@ -27,5 +27,7 @@ class LearnState(State):
     """Which set of practice."""
     student: Annotated[str, Field(max_length=100)] = ""
     exhibits: dict[str, ExhibitChoices] = {}
+    drafts: dict[str, str | int | list[int] | None] = {}
+    """By exercise, an answer that has not been checked yet."""
     unstored: list[dict[str, Any]] = unsaved(list)
     """Changes to the learner's progress that the browser has yet to confirm."""

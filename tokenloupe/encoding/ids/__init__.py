@@ -158,10 +158,10 @@ def _ids_seen(tokenizer: LoadedTokenizer) -> set[int]:
 
 
 def _summary(batch: Batch, ids: Rows) -> str:
-    """For example "Read input_ids and labels: 2 rows of 13."."""
+    """For example "Read input_ids and labels: 2 rows of 13 tokens."."""
     names = listing(list(dict.fromkeys(name for names in batch.names.values() for name in names)))
     shortest, longest = min(map(len, ids)), max(map(len, ids))
-    lengths = f"{longest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
+    lengths = ("" if shortest == longest else f"{shortest:,} to ") + count(longest, "token")
     return f"Read {names}: {count(len(ids), 'row')} of {lengths}."
 
 
