@@ -19,6 +19,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.chat.template import NoChatTemplateError
 from tokenloupe.encoding.pairs import pair_layout
 from tokenloupe.encoding.result import Encoded
+from tokenloupe.explaining.id_diff import compared_ids
 
 CHAT_CHECKPOINT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -92,12 +93,10 @@ def _draw_result(now: Latest, chat_offers: Sequence[Fix]) -> None:
 
 def _draw_difference(result: Encoded, expected: Encoded) -> None:
     """The first row whose IDs are not those of its text, aligned with them."""
-    for given, right in zip(result.rows, expected.rows, strict=False):
-        ids, wanted = (
-            [one for one, seen in zip(row.input_ids, row.attention_mask, strict=True) if seen] for row in (given, right)
-        )
+    for number in range(min(len(result.rows), len(expected.rows))):
+        ids, wanted = compared_ids(result, number)
         if ids != wanted:
-            name = "These IDs" if len(result.rows) == 1 else f"Row {given.sample + 1:,}"
+            name = "These IDs" if len(result.rows) == 1 else f"Row {number + 1:,}"
             sides = {name: result.tokenizer, "The text's": result.tokenizer}
             columns.diff_view(diff(ids, wanted), sides, key="difference")
             return

@@ -35,7 +35,7 @@ def tokens(inputs: ExhibitInputs) -> None:
         token_view(
             result, key=f"{inputs.key}_{number}", boxes=inputs.boxes, view=inputs.exhibit.view, budget=shows_budget
         )
-        if inputs.exhibit.phrase and inputs.exhibit.phrase in text and tokenizer.has_backend:
+        if inputs.exhibit.phrase and inputs.exhibit.phrase in text and result.rows[0].offset_mapping:
             _phrase_fate(inputs, result, number)
 
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from tests.support import ALBERT, BERT, BERT_CASED, GPT2, ROBERTA, SMOLLM, T5, loaded, reference, texts
 from tokenloupe import TokenloupeError
-from tokenloupe.explaining.id_diff import align_ids
+from tokenloupe.comparing.token_diff import diff
+from tokenloupe.explaining.id_diff import compared_ids
 from tokenloupe.findings.finding import Cell
 from tokenloupe.findings.row_checks import row_codes
 
@@ -255,8 +256,8 @@ def test_a_runtime_that_does_not_lower_case():
 
 def test_each_row_is_compared_with_its_line_and_aligned():
     result = loaded(BERT).inspect_ids([[*HELLO, 0], [101, 2088, 1012, 102]], text="Hello\nthe world.")
-    assert "row 2" in result.findings[0].message and all(block.is_same for block in align_ids(result, 0))
-    assert [(block.given, block.expected) for block in align_ids(result, 1)] == [
+    assert "row 2" in result.findings[0].message and compared_ids(result, 0) == (HELLO, HELLO)
+    assert [(block.first, block.second) for block in diff(*compared_ids(result, 1))] == [
         ([101], [101]),
         ([], [1996]),
         ([2088, 1012, 102], [2088, 1012, 102]),

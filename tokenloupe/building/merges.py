@@ -36,9 +36,9 @@ class Merge:
 
 class MergeHistory:
     def __init__(self, tokenizer: LoadedTokenizer, words: Counter[str]) -> None:
-        if not isinstance(tokenizer.backend.model, models.BPE):
+        if not isinstance(tokenizer.model, models.BPE):
             raise TokenloupeError(f"Only BPE keeps a list of merges, and this is {tokenizer.algorithm}. Build a BPE.")
-        saved = json.loads(tokenizer.backend.model.__getstate__())
+        saved = json.loads(tokenizer.model.__getstate__())
         self._tokenizer, self._words = tokenizer, words
         self._vocabulary: dict[str, int] = saved["vocab"]
         self.pairs: list[Pair] = [(left, right) for left, right in saved["merges"]]

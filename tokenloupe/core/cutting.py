@@ -49,7 +49,7 @@ def is_cut(text: str, index: int) -> bool:
 
 
 def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
-    if not tokenizer.has_backend or getattr(tokenizer.backend.model, "dropout", None):
+    if getattr(tokenizer.model, "dropout", None):
         return False
     try:
         normalizers, splitters = tokenizer.stage_config("normalizer"), tokenizer.stage_config("pre_tokenizer")

@@ -121,6 +121,11 @@ class LoadedTokenizer:
         return self.pretrained.backend_tokenizer
 
     @property
+    def model(self) -> Any:
+        """The backend's WordPiece, BPE or Unigram model. None for a tokenizer written in Python."""
+        return self.backend.model if self.has_backend else None
+
+    @property
     def lacks(self) -> tuple[str, ...]:
         """What results from this tokenizer cannot have."""
         return () if self.has_backend else ("offsets", "word IDs", "sequence IDs", "windows")
@@ -256,8 +261,8 @@ class LoadedTokenizer:
 
         GPT-2 names its end-of-text token as `unk_token`, but its model never produces it.
         """
-        if self.has_backend and hasattr(self.backend.model, "unk_token"):
-            token = self.backend.model.unk_token
+        if hasattr(self.model, "unk_token"):
+            token = self.model.unk_token
             return self.token_to_id(token) if token else None
         if self.has_backend and self.pretrained.unk_token is None:
             return json.loads(self.backend.model.__getstate__()).get("unk_id")  # type: ignore[no-any-return]

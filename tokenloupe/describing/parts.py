@@ -70,7 +70,7 @@ def _rust_stages(tokenizer: LoadedTokenizer) -> dict[str, Part]:
         without_offsets = [{name: value for name, value in step.items() if name != "trim_offsets"} for step in steps]
         return _part([describe_step(step) for step in without_offsets] or ["none"], without_offsets, effect)
 
-    model = state(tokenizer.backend.model)
+    model = state(tokenizer.model)
     entries, merges = model.pop("vocab"), model.pop("merges", None)
     # Files say "off" in three ways: with null, false and "". Only an ID of 0 means something.
     settings = {name: value for name, value in model.items() if value or name == "unk_id"}

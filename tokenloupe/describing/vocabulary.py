@@ -103,7 +103,7 @@ def _read_bytes(tokenizer: LoadedTokenizer, entries: list[str]) -> tuple[pa.Arra
 
 def _read_markers(tokenizer: LoadedTokenizer, spelled: pa.Array) -> tuple[pa.Array, Any]:
     """The text without the tokenizer's word marks, and each entry's place in a word."""
-    model = tokenizer.backend.model if tokenizer.has_backend else None
+    model = tokenizer.model
     if prefix := getattr(model, "continuing_subword_prefix", None):
         continues = pc.and_(pc.starts_with(spelled, prefix), pc.not_equal(spelled, prefix))
         text = pc.if_else(continues, pc.utf8_slice_codeunits(spelled, len(prefix)), spelled)

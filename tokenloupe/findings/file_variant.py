@@ -33,7 +33,7 @@ class FileVariant:
     """For a single text, and for a pair."""
 
     def backend(self, tokenizer: LoadedTokenizer, *, split_special_tokens: bool) -> tokenizers.Tokenizer:
-        model = tokenizer.backend.model if self.parts.model is None else None
+        model = tokenizer.model if self.parts.model is None else None
         return self.parts.assemble(split_special_tokens=split_special_tokens, model=model)
 
 

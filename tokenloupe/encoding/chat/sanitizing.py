@@ -97,7 +97,7 @@ def encode_sanitized(tokenizer: LoadedTokenizer, given: ChatInput, chat: Renderi
 
 def _tokens(tokenizer: LoadedTokenizer, chat: Rendering) -> Iterator[tuple[int, Span, bool]]:
     """Each token's ID and place, and whether it starts a word."""
-    usual, plain = tokenizer.private_backend(), tokenizers.Tokenizer(tokenizer.backend.model)
+    usual, plain = tokenizer.private_backend(), tokenizers.Tokenizer(tokenizer.model)
     plain.normalizer, plain.pre_tokenizer = usual.normalizer, usual.pre_tokenizer
     newline = usual.encode("\n", add_special_tokens=False).ids
     edges = [0, *(edge for span in chat.breaks for edge in span), len(chat.text)]

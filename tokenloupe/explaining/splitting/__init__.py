@@ -30,7 +30,7 @@ def trace_word(tokenizer: LoadedTokenizer, word: str) -> Trace:
         steps = tuple(_steps(tokenizer, word))
     except UntraceableError as reason:
         return Trace(word, refusal=str(reason))
-    model = tokenizer.backend.model
+    model = tokenizer.model
     if list(steps[-1].pieces) != [model.id_to_token(token.id) for token in model.tokenize(word)]:
         return Trace(word, refusal="Retracing this word gave other pieces than the tokenizer, so no steps are shown.")
     return Trace(word, steps)
@@ -54,11 +54,10 @@ def trace_selection(encoded: Encoded, sequence_id: int = 0, character: int | Non
 
 
 def _steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
-    if not tokenizer.has_backend:
+    if (model := tokenizer.model) is None:
         raise UntraceableError(f"{tokenizer.name} is written in Python, and its model cannot be traced.")
     if not word:
         raise UntraceableError("An empty word has no tokens.")
-    model = tokenizer.backend.model
     match type(model).__name__:
         case "WordPiece":
             yield from wordpiece_steps(model, word)

@@ -17,7 +17,7 @@ _MAX_CHARACTERS = 1_000
 
 def bpe_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
     """The starting symbols, one step for each merge, and the result."""
-    model = tokenizer.backend.model
+    model = tokenizer.model
     if model.dropout:
         raise UntraceableError("This BPE model skips merges at random (dropout), so a word has no one split.")
     if model.ignore_merges and model.token_to_id(word) is not None:
@@ -43,7 +43,7 @@ def bpe_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
 
 def _merge_ranks(tokenizer: LoadedTokenizer) -> dict[tuple[str, str], int]:
     """Each merge's place in the order in which they were learnt."""
-    merges = json.loads(tokenizer.backend.model.__getstate__())["merges"]
+    merges = json.loads(tokenizer.model.__getstate__())["merges"]
     return {(left, right): rank for rank, (left, right) in enumerate(merges)}
 
 

@@ -94,7 +94,7 @@ def _with_unknowns_spelt(vocabulary: _Vocabulary, pieces: tuple[_Piece, ...]) ->
 
 
 def _read_vocabulary(tokenizer: LoadedTokenizer) -> _Vocabulary:
-    model = json.loads(tokenizer.backend.model.__getstate__())
+    model = json.loads(tokenizer.model.__getstate__())
     scores = dict(model["vocab"])
     return _Vocabulary(
         scores,
