@@ -38,6 +38,8 @@ def results(tokenizer: LoadedTokenizer | None) -> None:
 
 def _draw(tokenizer: LoadedTokenizer, chat_offers: Sequence[Fix]) -> None:
     state, needed = workspace.current(), 0
+    if state.typed.kind == "chat":
+        live.may_wait()
     with notices.catching("findings"):
         if state.typed.kind == "ids" and not state.typed.read_box("ids").strip():
             notices.note("", "Paste IDs, a printed batch, a log line or token strings.", key="findings")

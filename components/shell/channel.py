@@ -1,13 +1,16 @@
 """The live channel: one WebSocket for each visit, which takes edits and sends back what they change.
 
-Edits are applied as they arrive, so Streamlit's next run sees them. Drawing is slower, so it happens in a thread, for
-the latest state only: a visitor never has more than one drawing under way and one waiting.
+Edits are applied as they arrive, so Streamlit's next run sees them. Drawing is for the latest state only: a visitor
+never has more than one under way and one waiting. It happens in a thread, unless it is sure to be quick: handing it
+over and back would then add half as much again.
 """
 
 import asyncio
 import json
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -89,13 +92,12 @@ async def _converse(socket: WebSocket, own: visit.Visit, hello: Hello) -> None:
         if own.drawing and not own.drawing.done():
             await asyncio.wait([asyncio.wrap_future(own.drawing)])
         while await has_news.wait():
-            async with _turn:
-                has_news.clear()
-                answered = unanswered
-                own.drawing = _drawing_threads.submit(conversation.reply, conversation.take_news())
-                drawing = asyncio.wrap_future(own.drawing)
-                await asyncio.wait([drawing], timeout=_TURN_SECONDS)
-            reply = await drawing
+            has_news.clear()
+            answered, news = unanswered, conversation.take_news()
+            if conversation.forecast.is_quick():
+                reply = conversation.reply(news)
+            else:
+                reply = await _draw_in_a_thread(own, partial(conversation.reply, news))
             unanswered -= answered
             await socket.send_bytes(reply)
 
@@ -104,6 +106,14 @@ async def _converse(socket: WebSocket, own: visit.Visit, hello: Hello) -> None:
         tasks.create_task(answer())
         await is_replaced.wait()
         raise _RefusedError(UNKNOWN_VISIT)
+
+
+async def _draw_in_a_thread(own: visit.Visit, reply: Callable[[], bytes]) -> bytes:
+    async with _turn:
+        own.drawing = _drawing_threads.submit(reply)
+        drawing = asyncio.wrap_future(own.drawing)
+        await asyncio.wait([drawing], timeout=_TURN_SECONDS)
+    return await drawing
 
 
 async def _receive(socket: WebSocket) -> Any:

@@ -1,12 +1,14 @@
 """One connection's side of the live channel: what its messages do to the visit, and what the browser lacks."""
 
 import json
+import time
 from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
 from components.shell import links, live, state, visit
+from components.shell.forecast import Forecast
 from components.shell.messages import Edit, Hello, Saved, Update, Value
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.failures import report_failure
@@ -23,6 +25,7 @@ class News:
 class Conversation:
     def __init__(self, own: visit.Visit, hello: Hello) -> None:
         self._visit = own
+        self.forecast = Forecast(own)
         self._news = News()
         self._callbacks = live.Drawing().callbacks
         self._refusals: dict[str, str] = {}
@@ -54,11 +57,13 @@ class Conversation:
         """Only what has changed since the last reply."""
         reply: dict[str, Any] = {**vars(news), "boxes": self._changed_boxes(), "refused": list(self._refusals.copy())}
         problems = list(self._refusals.copy().values())
+        started = time.thread_time()
         try:
             drawing = live.draw(self._visit)
         except Exception as error:
-            drawing = live.Drawing()
+            drawing = live.Drawing(may_wait=True)
             problems.append(str(report_failure(error)))
+        self.forecast.learn(time.thread_time() - started, may_wait=drawing.may_wait)
         self._callbacks = drawing.callbacks
         reply |= {"slots": self._changed_slots(drawing), "problem": next(iter(problems), news.problem)}
         if (saved := state.to_saved(self._visit)) != self._last_saved:

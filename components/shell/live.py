@@ -20,6 +20,7 @@ class Drawing:
 
     slots: dict[str, Mapping[str, object]] = field(default_factory=dict)
     callbacks: dict[str, Mapping[str, Callable[[], None]]] = field(default_factory=dict)
+    may_wait: bool = False
 
 
 drawing: ContextVar[Drawing | None] = ContextVar("drawing", default=None)
@@ -28,6 +29,12 @@ drawing: ContextVar[Drawing | None] = ContextVar("drawing", default=None)
 def draw_with(function: Callable[[], None]) -> None:
     """It may call our own widgets and read a visitor's state, but no function of Streamlit's."""
     visit.current().draw_live = function
+
+
+def may_wait() -> None:
+    """Say that a drawing like this one can wait for a worker, which only a thread of its own may do."""
+    if drawn := drawing.get():
+        drawn.may_wait = True
 
 
 def draw(own: visit.Visit) -> Drawing:

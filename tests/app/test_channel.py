@@ -165,6 +165,21 @@ def test_a_bad_message_closes_only_its_own_channel(server, play, message, code):
     play(scene)
 
 
+def test_a_slow_drawing_does_not_keep_the_turn(server, play):
+    async def scene(visitor):
+        other = await ExploreVisitor.arrive(server)
+        paste = asyncio.create_task(visitor.type("a b " * 249_000))
+        answered = 0
+        while not paste.done():
+            await other.type(f"{answered} two")
+            answered += 1
+        # A few can slip in while the paste is still on its way.
+        assert answered > 10
+        await other.leave()
+
+    play(scene)
+
+
 def test_a_visitor_who_never_waits_for_answers_is_cut_off(play):
     async def scene(visitor):
         slow = {"box": "text", "revision": visitor.revision, "text": "word " * 100_000}

@@ -6,11 +6,11 @@ from weakref import WeakSet
 import pytest
 
 from components.explore.examples import EXAMPLES
-from components.shell import tokenizer_store, visit
+from components.shell import server, tokenizer_store, visit
 from components.shell.state.explore import ExploreState
 from components.shell.state.workspace import Workspace
 from tests.app.support import act, drawn_ids, findings, notices, open_page, run, sent_to, state_of, type_text, visit_of
-from tests.support import BERT, GPT2, SMOLLM, cases, loaded
+from tests.support import BERT, GPT2, SMOLLM, T5, cases, loaded
 from tokenloupe import TokenloupeError
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.settings import Settings
@@ -164,6 +164,13 @@ def test_a_teacher_can_restrict_the_checkpoints(tmp_path, monkeypatch):
     app = open_page(text="a")
     assert (app.selectbox(key="synced_checkpoint").options, drawn_ids(app)) == (["class-model"], [64])
     assert "does not offer" in notices(open_page(checkpoint=BERT))[0]
+
+
+def test_the_named_checkpoints_load_at_the_start_even_past_one_that_fails(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENLOUPE_CHECKPOINTS", json.dumps([BERT, str(tmp_path), GPT2]))
+    tokenizer_store.clear()
+    server._warm_up()
+    assert [bool(tokenizer_store.peek(name)) for name in (BERT, GPT2, T5)] == [True, True, False]
 
 
 def test_with_no_network_and_nothing_cached_it_opens_on_the_labelled_demo(hub, monkeypatch):

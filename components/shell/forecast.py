@@ -1,0 +1,27 @@
+"""Tell when a visitor's next drawing is sure to be quick: one more key in a short text that just drew quickly."""
+
+from components.shell import state, visit
+
+_QUICK_SECONDS = 0.01
+_SHORT_TEXT = 10_000
+_FEW_KEYS = 20
+
+
+class Forecast:
+    def __init__(self, own: visit.Visit) -> None:
+        self._visit = own
+        self._choices: object = None
+        self._characters = 0
+        self._was_quick = False
+
+    def is_quick(self) -> bool:
+        """Ask once before each drawing."""
+        choices = self._visit.draw_live, state.to_saved(self._visit)
+        characters = sum(len(box.text) for box in self._visit.boxes.all().values())
+        is_alike = choices == self._choices and characters <= min(self._characters + _FEW_KEYS, _SHORT_TEXT)
+        self._choices, self._characters = choices, characters
+        return self._was_quick and is_alike
+
+    def learn(self, cpu_seconds: float, *, may_wait: bool) -> None:
+        """How the last drawing went."""
+        self._was_quick = cpu_seconds < _QUICK_SECONDS and not may_wait

@@ -1,0 +1,49 @@
+"""Only a drawing that is sure to be quick may run on the server's event loop."""
+
+import pytest
+
+from components.shell import live
+from components.shell.forecast import Forecast
+from components.shell.state.workspace import Workspace
+from tests.app.support import open_page, state_of, visit_of
+from tests.support import SMOLLM
+
+
+def typing(text="hello", cpu_seconds=0.001, **link):
+    app = open_page(**link)
+    own = visit_of(app)
+    own.boxes.write("text", text)
+    may_wait, forecast = live.draw(own).may_wait, Forecast(own)
+    assert not forecast.is_quick()
+    forecast.learn(cpu_seconds, may_wait=may_wait)
+    own.boxes.write("text", text + "!")
+    return app, forecast
+
+
+@pytest.mark.parametrize(
+    ("before", "is_quick"),
+    [
+        ({}, True),
+        ({"cpu_seconds": 0.1}, False),
+        ({"text": "a " * 6_000}, False),
+        ({"checkpoint": SMOLLM, "input": "chat"}, False),
+    ],
+    ids=["short", "slow", "long", "a template could hang"],
+)
+def test_one_more_key(before, is_quick):
+    assert typing(**before)[1].is_quick() == is_quick
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda app: visit_of(app).boxes.write("text", "a " * 100),
+        lambda app: state_of(app, Workspace).set_max_length(1_000_000),
+        lambda app: app.run(),
+    ],
+    ids=["a paste", "a setting", "a run"],
+)
+def test_anything_else_goes_to_a_thread(change):
+    app, forecast = typing()
+    change(app)
+    assert not forecast.is_quick()
