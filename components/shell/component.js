@@ -2,13 +2,19 @@
 
 import { channel } from "./channel.js";
 import { drawNewest } from "./dom.js";
-import { noteRun } from "./runs.js";
+import { askForRun, noteRun } from "./runs.js";
 
 export function component(draw) {
   return (mounted) => {
     noteRun();
-    return mounted.data.slot ? fillSlot(draw, mounted) : drawNewest(draw, mounted);
+    return mounted.data.slot ? fillSlot(draw, mounted) : drawNewest(draw, withClicksInTurn(mounted));
   };
+}
+
+// A run that a script asks for just after a click would cut the click's run short, and Streamlit would lose the click.
+function withClicksInTurn(mounted) {
+  const setTriggerValue = (...value) => askForRun(mounted.parentElement, () => mounted.setTriggerValue(...value));
+  return { ...mounted, setTriggerValue };
 }
 
 function fillSlot(draw, { parentElement, data: { slot } }) {

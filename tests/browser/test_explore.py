@@ -40,9 +40,11 @@ def test_typing_loses_no_key_and_keeps_cursor_undo_and_ime(visit):
     ime.send("Input.insertText", {"text": "日"})
     expect_ids(page, bert_ids(typed + "日end"))
 
-    for _ in typed:
+    # The browser makes at most one undo step of each key, and of each of the IME's two.
+    for _ in range(len(typed) + 2):
         if box(page).input_value() != "end":
             page.keyboard.press("Control+z")
+    expect(box(page)).to_have_value("end")
     expect_ids(page, bert_ids("end"))
 
 
