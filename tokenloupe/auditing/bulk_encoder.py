@@ -77,6 +77,7 @@ class BulkEncoder:
         self._controls = re.compile(b"|".join(re.escape(one.encode()) for one in controls)) if controls else None
         self._cache: dict[bytes, bytes] = {}
         self._cached_bytes = self._encoded_bytes = 0
+        self._tokie_pays = False
 
     def encode(self, texts: Strings) -> tuple[Tokens, Pieces]:
         """The texts' tokens, and their words."""
@@ -114,9 +115,12 @@ class BulkEncoder:
         return found
 
     def _encode(self, pieces: list[bytes]) -> list[bytes]:
-        self._encoded_bytes += sum(map(len, pieces))
+        new_bytes = sum(map(len, pieces))
+        self._encoded_bytes += new_bytes
+        # The next chunk is likely to bring as much new text again.
+        self._tokie_pays |= self._encoded_bytes + new_bytes >= _TOKIE_BYTES_PER_ENTRY * self.tokenizer.size
         texts = list(map(bytes.decode, pieces))
-        if not texts or self._tokie is None or self._encoded_bytes < _TOKIE_BYTES_PER_ENTRY * self.tokenizer.size:
+        if not texts or self._tokie is None or not self._tokie_pays:
             return self._ask_backend(texts)
         quick = self._tokie.encode(texts)
         rest = iter(self._ask_backend([text for text, ids in zip(texts, quick, strict=True) if ids is None]))
