@@ -8,6 +8,7 @@ import pytest
 from tests.audit_support import saved
 from tests.support import ALBERT, BERT, FRAGMENTS, ROBERTA, T5, loaded, reference
 from tokenloupe.auditing import audit, bulk_encoder
+from tokenloupe.auditing.bulk_encoder import BulkEncoder, Method
 from tokenloupe.auditing.shortcut import cut_at_spaces
 from tokenloupe.auditing.tokie_encoder import TokieEncoder, tokie_suits
 from tokenloupe.data.arrays import strings
@@ -41,6 +42,17 @@ def test_what_tokie_is_trusted_with_is_exact(name):
     trusted = {place: ids for place, ids in enumerate(TokieEncoder(loaded(name)).encode(words)) if ids is not None}
     assert len(trusted) > len(words) / 3
     assert [words[place] for place, ids in trusted.items() if array("I", ids).tolist() != right[place]] == []
+
+
+@pytest.mark.parametrize("works", [True, False])
+@pytest.mark.parametrize("name", [BERT, ROBERTA, T5])
+def test_doubtful_words_get_the_librarys_ids_in_their_places(name, works, monkeypatch):
+    monkeypatch.setattr(bulk_encoder, "_TOKIE_BYTES_PER_ENTRY", 0)
+    if not works:
+        monkeypatch.setattr(TokieEncoder, "_encode", lambda *_: 1 / 0)
+    encoder, texts = BulkEncoder(loaded(name), Method("words", uses_tokie=True)), awkward_texts(600)
+    for chunk in (texts[:400], ["plain words"], [""], texts[200:]):
+        assert encoder.encode(strings(chunk))[0].rows() == reference(name)(chunk, add_special_tokens=False)["input_ids"]
 
 
 def test_other_pipelines_are_left_to_the_library():
