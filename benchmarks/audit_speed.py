@@ -9,6 +9,7 @@ Both sides are measured as whole processes, in turn, and the median is given. A 
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -101,6 +102,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("-c", "--checkpoint", action="append", help="may be repeated")
     arguments = parser.parse_args()
+    compileall.compile_dir(HERE.parent / "tokenloupe", quiet=1)  # As pip does, even under PYTHONDONTWRITEBYTECODE.
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows.jsonl" if arguments.benchmark == "chat" else "rows.csv")
         if arguments.benchmark == "scale":
