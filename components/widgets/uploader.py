@@ -32,7 +32,8 @@ def uploader(
     state = UploadsState.current()
 
     def take(given: UploadedFile | list[UploadedFile] | None) -> None:
-        files = given if isinstance(given, list) else [given] if given else []
+        # The browser can name a file again after we have released it, and Streamlit then gives a placeholder.
+        files = [file for file in (given if isinstance(given, list) else [given]) if isinstance(file, UploadedFile)]
         if not files:
             return
         state.rounds[key] = state.rounds.get(key, 0) + 1
