@@ -19,7 +19,7 @@ _lock = threading.RLock()
 
 
 class Stored(Generic[T]):
-    """A temporary folder and a value. Both go with the last pretrained, or sooner if others need the room."""
+    """A temporary folder and a value. Both go with the last reference, or sooner if others need the room."""
 
     def __init__(self) -> None:
         self.folder = Path(mkdtemp(prefix="tokenloupe-dataset-"))

@@ -106,7 +106,7 @@ def _choose_languages(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
     state, chosen = workspace.current(), []
     for field, label in (("src_lang", "Language of the text"), ("tgt_lang", "Language of the target")):
         chosen.append(getattr(state, field) if getattr(state, field) in tokenizer.languages else None)
-        own = str(getattr(tokenizer.pretrained, field) or "none")
+        own = tokenizer.language(field) or "none"
         binding = synced(field, chosen[-1], partial(setattr, state, field))
         st.selectbox(label, tokenizer.languages, index=None, placeholder=f"Its default: {own}", **binding)
     return tokenizer.derived(_in_languages)(*chosen)

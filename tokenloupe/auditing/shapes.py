@@ -68,7 +68,7 @@ class ChatCounter(_LabelledCounter):
     with_offsets = True
 
     def __init__(self, tokenizer: LoadedTokenizer, method: Method) -> None:
-        super().__init__(tokenizer, Method("transformers") if tokenizer.pretrained.sanitize_control_tokens else method)
+        super().__init__(tokenizer, Method("transformers") if tokenizer.sanitizes_control_tokens else method)
         if not tokenizer.chat_template:
             raise NoChatTemplateError(
                 f"These rows are conversations, and {tokenizer.name} has no chat template. "

@@ -45,7 +45,7 @@ def read_piece(tokenizer: LoadedTokenizer, token: str, token_id: int | None = No
             f"{ord(part) - 0xDC00:02X}" if index % 2 else show_characters(part) for index, part in enumerate(parts)
         ]
         return Piece("", " ".join(filter(None, shown)), len(parts) > 1)
-    prefix = getattr(tokenizer.model, "continuing_subword_prefix", None) if tokenizer.has_backend else "##"
+    prefix = tokenizer.continuation_prefix
     if prefix and token.startswith(prefix) and token != prefix:
         return Piece(prefix, show_characters(token.removeprefix(prefix)), False)
     return Piece("▁" if token.startswith("▁") else "", show_characters(token.removeprefix("▁")), False)

@@ -18,6 +18,7 @@ from tokenloupe.core.backends import STAGES, BackendParts, flatten_stage
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.model_facts import ModelFacts, usable_limit
 from tokenloupe.core.settings import Side
+from tokenloupe.core.wording import first_line
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -49,7 +50,7 @@ class Origin:
 class LoadedTokenizer:
     name: str
     pretrained: PreTrainedTokenizerBase
-    """transformers' own object, for reading only: calling it writes the call's settings into shared state."""
+    """transformers' own object, for `core` and `loading` to read. A call would write its settings into it."""
     origin: Origin
     facts: ModelFacts = field(default_factory=ModelFacts)
 
@@ -69,14 +70,22 @@ class LoadedTokenizer:
     def decode(self, ids: Sequence[int], *, skip_special_tokens: bool = False) -> str:
         return str(self.pretrained.decode(list(ids), skip_special_tokens=skip_special_tokens))
 
+    def run_decoder(self, ids: Sequence[int]) -> str:
+        """The decoder's text, without what a class does to it: Whisper's leaves its timestamps out."""
+        return str(self.backend.decode(ids, skip_special_tokens=False)) if self.has_backend else self.decode(ids)
+
     def normalize(self, text: str) -> str:
-        """The text after the normalizer. A tokenizer written in Python has none that can be run alone."""
-        normalizer = self.backend.normalizer if self.has_backend else None
+        normalizer = self.normalizer
         return text if normalizer is None else str(normalizer.normalize_str(text))
+
+    @property
+    def normalizer(self) -> Any:
+        """None for a tokenizer written in Python, whose normalizing cannot be run alone."""
+        return self.backend.normalizer if self.has_backend else None
 
     def private_backend(self, *, split_special_tokens: bool | None = None, model: Any = None) -> tokenizers.Tokenizer:
         """A Rust tokenizer for one caller. Its stages are shared: replace them, but never change one in place."""
-        split = self.pretrained.split_special_tokens if split_special_tokens is None else split_special_tokens
+        split = self.splits_special_tokens if split_special_tokens is None else split_special_tokens
         return self._backend_parts.assemble(split_special_tokens=split, model=model)
 
     @cached_property
@@ -151,6 +160,24 @@ class LoadedTokenizer:
     def splits_special_tokens(self) -> bool:
         return bool(self.pretrained.split_special_tokens)
 
+    @property
+    def lowers_text(self) -> bool:
+        return "a" in self.normalize("A") if self.has_backend else getattr(self.pretrained, "do_lower_case", False)
+
+    @property
+    def continuation_prefix(self) -> str:
+        """What marks a piece that continues a word, such as ##. Empty if nothing does."""
+        return (getattr(self.model, "continuing_subword_prefix", None) or "") if self.has_backend else "##"
+
+    @property
+    def pad_type_id(self) -> int:
+        return int(self.pretrained.pad_token_type_id)
+
+    @property
+    def special_tokens_map(self) -> dict[str, str]:
+        """For example `{"pad_token": "[PAD]"}`."""
+        return dict(self.pretrained.special_tokens_map)
+
     def special_token(self, role: str) -> str | None:
         """The token with a role, such as "pad" or "eos"."""
         return cast(str | None, getattr(self.pretrained, f"{role}_token"))
@@ -182,8 +209,16 @@ class LoadedTokenizer:
     @cached_property
     def takes_prefix_space(self) -> bool:
         """Whether loading it again with `add_prefix_space` has an effect. ModernBERT's class, for one, ignores it."""
-        is_argument = "add_prefix_space" in signature(type(self.pretrained).__init__).parameters
-        return is_argument and self.is_byte_level and self.origin.kind != "custom"
+        return self.class_takes("add_prefix_space") and self.is_byte_level and self.origin.kind != "custom"
+
+    def class_takes(self, argument: str) -> bool:
+        return argument in signature(type(self.pretrained).__init__).parameters
+
+    @property
+    def class_arguments(self) -> dict[str, Any]:
+        """What its class was built with, apart from its files."""
+        files = self.pretrained.vocab_files_names
+        return {name: value for name, value in self.pretrained.init_kwargs.items() if name not in files}
 
     @cached_property
     def algorithm(self) -> str:
@@ -196,6 +231,11 @@ class LoadedTokenizer:
     def size(self) -> int:
         """Entries in the vocabulary, added tokens included."""
         return len(self.pretrained)
+
+    @property
+    def vocab_size(self) -> int:
+        """transformers' `vocab_size`, which leaves out tokens added later."""
+        return int(self.pretrained.vocab_size)
 
     @cached_property
     def max_length(self) -> int | None:
@@ -210,7 +250,7 @@ class LoadedTokenizer:
 
     def has_id(self, number: int) -> bool:
         if not self.has_backend:
-            return 0 <= number < self.pretrained.vocab_size or number in self.added_tokens
+            return 0 <= number < self.vocab_size or number in self.added_tokens
         return 0 <= number < 2**32 and self.backend.id_to_token(number) is not None
 
     @cached_property
@@ -225,6 +265,22 @@ class LoadedTokenizer:
         """The template's source, or several by name."""
         return self.pretrained.chat_template or None
 
+    def choose_chat_template(self, given: str | None, tools: Any) -> str:
+        """The source that `apply_chat_template` would render, given a template or a template's name, and the tools."""
+        try:
+            return str(self.pretrained.get_chat_template(given, tools))
+        except ValueError as error:
+            cause = first_line(error)
+            raise TokenloupeError(f"No chat template could be chosen: {cause}. Name one “default”.") from error
+
+    @property
+    def sanitizes_control_tokens(self) -> bool:
+        return bool(self.pretrained.sanitize_control_tokens)
+
+    @property
+    def chat_control_tokens(self) -> Sequence[str] | None:
+        return cast(Sequence[str] | None, self.pretrained.chat_control_tokens)
+
     @cached_property
     def languages(self) -> tuple[str, ...]:
         """The codes that `src_lang` and `tgt_lang` can be, for a tokenizer that marks a text with its language."""
@@ -234,6 +290,22 @@ class LoadedTokenizer:
             return tuple(code for code, number in numbered.items() if number != self.special_id("unk"))
         added = (token.content.strip("_") for token in self.added_tokens.values())
         return tuple(code for code in added if re.fullmatch("[a-z]{2,3}(_[A-Z][A-Za-z]{1,3})?", code))
+
+    def language(self, option: str) -> str | None:
+        """The code that "src_lang" or "tgt_lang" has now."""
+        return cast(str | None, getattr(self.pretrained, option))
+
+    def for_targets(self) -> LoadedTokenizer:
+        """Translation tokenizers give a target its own language code, or its own vocabulary."""
+        if not hasattr(self.pretrained, "_switch_to_target_mode"):
+            return self
+        private = self.private_pretrained()
+        try:
+            private._switch_to_target_mode()
+        except (KeyError, TypeError, ValueError) as error:
+            raise TokenloupeError(f"{self.name} needs the target's language. Load it with tgt_lang.") from error
+        private._in_target_context_manager = True  # Or a call would switch back.
+        return replace(self, pretrained=private)
 
     @property
     def fill_token(self) -> str | None:

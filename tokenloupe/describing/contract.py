@@ -7,7 +7,7 @@ from importlib.metadata import version
 from tokenloupe.core.model_facts import LengthLimit
 from tokenloupe.core.templates import Template, read_template
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.describing.parts import fingerprint, read_parts
+from tokenloupe.describing.parts import describe_stages, fingerprint
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ def read_contract(tokenizer: LoadedTokenizer) -> Contract:
     return Contract(
         class_name=tokenizer.class_name,
         algorithm=tokenizer.algorithm,
-        stages=_stages(tokenizer),
+        stages=describe_stages(tokenizer),
         special_tokens=_special_tokens(tokenizer),
         single=read_template(tokenizer, pair=False),
         pair=read_template(tokenizer, pair=True),
-        vocab_size=tokenizer.pretrained.vocab_size,
+        vocab_size=tokenizer.vocab_size,
         size=tokenizer.size,
         embedding_rows=tokenizer.facts.embedding_rows,
         highest_id=tokenizer.highest_id,
@@ -56,22 +56,9 @@ def read_contract(tokenizer: LoadedTokenizer) -> Contract:
     )
 
 
-def _stages(tokenizer: LoadedTokenizer) -> dict[str, tuple[str, ...]]:
-    lines = {name: part.lines for name, part in tokenizer.derived(read_parts).items()}
-    if not tokenizer.has_backend:
-        return {"Model": lines["Model"]}
-    return {
-        "Normalizer": lines["Normalizer"],
-        "Pre-tokenizer": lines["Pre-tokenizer"],
-        "Model": lines["Model"] + lines.get("Merges", ()),
-        "Post-processor": tuple(step["type"] for step in tokenizer.stage_config("post_processor")) or ("none",),
-        "Decoder": lines["Decoder"],
-    }
-
-
 def _special_tokens(tokenizer: LoadedTokenizer) -> tuple[SpecialToken, ...]:
     """Those with a role first."""
-    roles = tokenizer.pretrained.special_tokens_map.items()
+    roles = tokenizer.special_tokens_map.items()
     tokens = {number: tokenizer.id_to_token(number) for number in tokenizer.special_ids}
     found = [
         SpecialToken(token, number, tuple(role for role, named in roles if named == token))

@@ -28,23 +28,22 @@ class Part:
 
 def read_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
     """Use as `tokenizer.derived(read_parts)`."""
-    pretrained = tokenizer.pretrained
     single, pair = read_template(tokenizer, pair=False), read_template(tokenizer, pair=True)
     added = [(number, token.__getstate__()) for number, token in tokenizer.added_tokens.items()]
-    pad = None if pretrained.pad_token is None else f"{pretrained.pad_token} (ID {pretrained.pad_token_id})"
+    pad = tokenizer.special_token("pad")
     return {
         **(_rust_stages(tokenizer) if tokenizer.has_backend else _python_stages(tokenizer)),
-        "Vocabulary": _part([count(tokenizer.size, "entry", "entries")], sorted(pretrained.get_vocab().items())),
+        "Vocabulary": _part([count(tokenizer.size, "entry", "entries")], sorted(tokenizer.vocabulary().items())),
         "Added tokens": _part([count(len(added), "token")], added),
         "Template for a text": _template_part(single),
         "Template for a pair": _template_part(pair),
         **({"Chat template": _chat_part(tokenizer)} if tokenizer.chat_template else {}),
-        "Typed special tokens": _part(["split like other text" if pretrained.split_special_tokens else "recognised"]),
+        "Typed special tokens": _part(["split like other text" if tokenizer.splits_special_tokens else "recognised"]),
         "Token type IDs": _part([_type_ids(pair)], (single.type_ids, pair.type_ids), "settings"),
         "Length limit": _part([f"{tokenizer.max_length:,}" if tokenizer.max_length else "none"], effect="settings"),
-        "Truncation side": _part([pretrained.truncation_side], effect="settings"),
-        "Padding side": _part([pretrained.padding_side], effect="settings"),
-        "Pad token": _part([pad or "none"], effect="settings"),
+        "Truncation side": _part([tokenizer.truncation_side], effect="settings"),
+        "Padding side": _part([tokenizer.padding_side], effect="settings"),
+        "Pad token": _part(["none" if pad is None else f"{pad} (ID {tokenizer.special_id('pad')})"], effect="settings"),
     }
 
 
@@ -52,6 +51,20 @@ def fingerprint(tokenizer: LoadedTokenizer) -> str:
     """Equal fingerprints mean equal IDs for every text and conversation. Names, paths and decoders play no part."""
     parts = tokenizer.derived(read_parts)
     return _digest([(name, part.digest) for name, part in parts.items() if part.effect != "decoding"])[:16]
+
+
+def describe_stages(tokenizer: LoadedTokenizer) -> dict[str, tuple[str, ...]]:
+    """Each stage's steps in order, for people to read."""
+    lines = {name: part.lines for name, part in tokenizer.derived(read_parts).items()}
+    if not tokenizer.has_backend:
+        return {"Model": lines["Model"]}
+    return {
+        "Normalizer": lines["Normalizer"],
+        "Pre-tokenizer": lines["Pre-tokenizer"],
+        "Model": lines["Model"] + lines.get("Merges", ()),
+        "Post-processor": tuple(step["type"] for step in tokenizer.stage_config("post_processor")) or ("none",),
+        "Decoder": lines["Decoder"],
+    }
 
 
 def describe_step(step: Mapping[str, Any]) -> str:
@@ -89,22 +102,22 @@ def _rust_stages(tokenizer: LoadedTokenizer) -> dict[str, Part]:
 
 def _python_stages(tokenizer: LoadedTokenizer) -> dict[str, Part]:
     """Its rules are code, so its class, its settings and the bytes of its files stand for them."""
-    pretrained, folder = tokenizer.pretrained, tokenizer.origin.folder
+    folder = tokenizer.origin.folder
     settings = {
         name: value
-        for name, value in sorted(pretrained.init_kwargs.items())
-        if isinstance(value, str | int | float) and name not in (*_NOT_SETTINGS, *pretrained.vocab_files_names)
+        for name, value in sorted(tokenizer.class_arguments.items())
+        if isinstance(value, str | int | float) and name not in _NOT_SETTINGS
     }
     files = read_folder(folder) if folder else {}
     contents = [hashlib.sha256(content).hexdigest() for name, content in files.items() if name not in CONFIGS]
-    step = {"type": type(pretrained).__name__} | {name: value for name, value in settings.items() if "chat" not in name}
+    step = {"type": tokenizer.class_name} | {name: value for name, value in settings.items() if "chat" not in name}
     return {"Model": _part([describe_step(step)], (step, contents))}
 
 
 def _chat_part(tokenizer: LoadedTokenizer) -> Part:
     """The template, and the special tokens that it writes by their role, such as `eos_token`."""
     source = json.dumps(tokenizer.chat_template, sort_keys=True)
-    used = {role: token for role, token in tokenizer.pretrained.special_tokens_map.items() if role in source}
+    used = {role: token for role, token in tokenizer.special_tokens_map.items() if role in source}
     lines = [f"template {_digest(source)[:6]}", *(visible(f"{role}={token}") for role, token in sorted(used.items()))]
     return _part(lines, (source, used), "chat")
 

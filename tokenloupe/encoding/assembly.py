@@ -38,7 +38,7 @@ def assemble_rows(
     *template, pad = tokenizer.derived(_read_templates)[len(segments), settings.add_special_tokens]
     padding = max(padded_length([budget], plan) - budget.row_length, 0)
     if plan.padding:
-        pad = _Slot(plan.padding.token_id, tokenizer.pretrained.pad_token_type_id, pad.sequence_id, is_padding=True)
+        pad = _Slot(plan.padding.token_id, tokenizer.pad_type_id, pad.sequence_id, is_padding=True)
         template = [pad, *template] if plan.padding.side == "left" else [*template, pad]
 
     ids: list[int] = []

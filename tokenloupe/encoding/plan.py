@@ -52,7 +52,7 @@ def make_plan(tokenizer: LoadedTokenizer, settings: Settings, inputs: Inputs) ->
             f"pad_to_multiple_of ({padding.multiple:,}). A max_length of {works:,} works.",
             [set_max_length(works)],
         )
-    if truncation and settings.return_overflowing_tokens and not tokenizer.has_backend:
+    if truncation and settings.return_overflowing_tokens and not truncation.windows:
         _check_python_overflow(tokenizer, truncation, inputs)
     if padding:
         check_size(len(inputs.samples), len(inputs.samples) * padding.target(1))
@@ -88,7 +88,7 @@ def _truncation(tokenizer: LoadedTokenizer, settings: Settings) -> Truncation | 
     if not strategy or strategy == "do_not_truncate" or max_length is None:
         return None
     side = settings.truncation_side or tokenizer.truncation_side
-    windows = settings.return_overflowing_tokens and tokenizer.has_backend
+    windows = settings.return_overflowing_tokens and "windows" not in tokenizer.lacks
     return Truncation(strategy, max_length, side, settings.stride, windows)
 
 

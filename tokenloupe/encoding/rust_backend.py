@@ -96,7 +96,7 @@ class _Call:
                 length,
                 direction=padding.side,
                 pad_id=padding.token_id,
-                pad_type_id=self.tokenizer.pretrained.pad_token_type_id,
+                pad_type_id=self.tokenizer.pad_type_id,
                 pad_token=padding.token,
             )
         return encoding

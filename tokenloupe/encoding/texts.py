@@ -88,7 +88,7 @@ def with_target(encoded: Encoded, text_target: Texts, previous: Encoded | None) 
         raise TokenloupeError(f"Give one target for each text: there are {len(encoded.inputs.samples):,}.")
     if settings.return_overflowing_tokens:
         raise TokenloupeError("Windows of a text and of its target do not pair up. Turn windows off.", [WINDOWS_OFF])
-    tokenizer = encoded.tokenizer.derived(_target_tokenizer)
+    tokenizer = encoded.tokenizer.derived(LoadedTokenizer.for_targets)
     target = encode_texts(tokenizer, TextInput(text_target), inputs, settings, previous and previous.target)
     rows = (replace(row, labels=own.input_ids) for row, own in zip(encoded.rows, target.rows, strict=True))
     return replace(encoded, rows=tuple(rows), target=target)
@@ -118,17 +118,3 @@ def _tokenize_changes(
             return None
         segments.append(segment)
     return tuple(segments)
-
-
-def _target_tokenizer(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
-    """Translation tokenizers give a target its own language code, or its own vocabulary."""
-    if not hasattr(tokenizer.pretrained, "_switch_to_target_mode"):
-        return tokenizer
-    pretrained = tokenizer.private_pretrained()
-    try:
-        pretrained._switch_to_target_mode()
-    except (KeyError, TypeError, ValueError) as error:
-        raise TokenloupeError(f"{tokenizer.name} needs the target's language. Load it with tgt_lang.") from error
-    # A call would switch back.
-    pretrained._in_target_context_manager = True
-    return replace(tokenizer, pretrained=pretrained)

@@ -3,7 +3,6 @@
 Whatever the files were, the result is loaded by AutoTokenizer from a folder, so a snippet can do the same.
 """
 
-import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -58,7 +57,9 @@ def adjust(plain: LoadedTokenizer, files: Files, options: LoadOptions, place: Pl
         raise _needless_pattern(plain.name)
     for role, token in options.special_tokens().items():
         check_entry(role, token, plain.vocabulary(), plain.name)
-    unchanged = [role for role, token in options.special_tokens().items() if token == getattr(plain.pretrained, role)]
+    unchanged = [
+        role for role, token in options.special_tokens().items() if token == plain.special_tokens_map.get(role)
+    ]
     changes = replace(options, **dict.fromkeys([*unchanged, "src_lang", "tgt_lang"]))
     tokenizer = _with_arguments(plain, changes) if changes.given() else plain
     if tokenizer is not None:
@@ -80,8 +81,8 @@ def converted_origin(folder: Path) -> Origin:
 
 def _with_arguments(plain: LoadedTokenizer, changes: LoadOptions) -> LoadedTokenizer | None:
     """The checkpoint loaded again with these arguments, or None if its class does not obey them."""
-    parameters = inspect.signature(type(plain.pretrained).__init__).parameters.keys()
-    if plain.origin.folder is None or not changes.given().keys() <= _PLAIN_ARGUMENTS | ({"do_lower_case"} & parameters):
+    obeyed = _PLAIN_ARGUMENTS | {"do_lower_case"} if plain.class_takes("do_lower_case") else _PLAIN_ARGUMENTS
+    if plain.origin.folder is None or not changes.given().keys() <= obeyed:
         return None
     origin = replace(plain.origin, options={**plain.origin.options, **changes.given()}, tiktoken_name=None)
     tokenizer = load_pretrained(plain.name, origin)

@@ -38,8 +38,7 @@ def edit(tokenizer: LoadedTokenizer, tokens: Sequence[NewToken] = (), **roles: s
         if not 0 < len(content) <= MAX_TOKEN_LENGTH:
             raise TokenloupeError(f"{quoted(content)} cannot be a token. Use 1 to {MAX_TOKEN_LENGTH} characters.")
     added = [AddedToken(**vars(token), normalized=not token.special) for token in tokens]
-    backend = tokenizer.backend if tokenizer.has_backend else None
-    check_added_tokens(tokenizer.name, [*tokenizer.added_tokens.values(), *added], backend)
+    check_added_tokens(tokenizer.name, [*tokenizer.added_tokens.values(), *added], tokenizer.normalizer)
     pretrained = tokenizer.private_pretrained() if tokenizer.has_backend else copy.deepcopy(tokenizer.pretrained)
     pretrained.add_tokens(added)
     pretrained.add_special_tokens(roles)

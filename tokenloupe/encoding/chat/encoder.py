@@ -55,7 +55,7 @@ def render_chat(tokenizer: LoadedTokenizer, given: ChatInput) -> Rendering:
     conversation = _as_plain_data(read_conversation(given.messages, given.tools))
     template = template_for(tokenizer, conversation.tools, given.chat_template)
     work: Callable[[ChatTemplate, Conversation, bool], Rendering] = render
-    if tokenizer.pretrained.sanitize_control_tokens if sanitize is None else sanitize:
+    if tokenizer.sanitizes_control_tokens if sanitize is None else sanitize:
         work = partial(render_sanitized, tokenizer.derived(control_token_choices))
     overrun = (
         f"The chat template was stopped: it ran for over {RENDER_SECONDS:g} seconds or used too much memory. "

@@ -36,7 +36,7 @@ class ControlTokenChoices:
 
 def control_token_choices(tokenizer: LoadedTokenizer) -> ControlTokenChoices:
     """Special tokens are control tokens. Other added tokens are if the tokenizer lists them, or else the template."""
-    listed, added = tokenizer.pretrained.chat_control_tokens, tokenizer.added_tokens.values()
+    listed, added = tokenizer.chat_control_tokens, tokenizer.added_tokens.values()
     certain = tuple(token.content for token in added if token.special or token.content in (listed or ()))
     others = tuple(token.content for token in added if not token.special and not token.content.isspace())
     return ControlTokenChoices(certain, others if listed is None else ())

@@ -70,10 +70,7 @@ def template_for(tokenizer: LoadedTokenizer, tools: object = None, chat_template
         raise NoChatTemplateError(
             f"{tokenizer.name} has no chat template. Pick an instruction-tuned checkpoint, or give a template."
         )
-    try:
-        source = tokenizer.pretrained.get_chat_template(chat_template or None, tools)
-    except ValueError as error:
-        raise TokenloupeError(f"No chat template could be chosen: {first_line(error)}. Name one “default”.") from error
+    source = tokenizer.choose_chat_template(chat_template or None, tools)
     return replace(tokenizer.derived(_without_source), source=source)
 
 
@@ -96,7 +93,7 @@ def any_of(tokens: tuple[str, ...]) -> re.Pattern[str]:
 
 def _without_source(tokenizer: LoadedTokenizer) -> ChatTemplate:
     closing, stops = (tuple(map(tokenizer.id_to_token, sorted(ids(tokenizer)))) for ids in (closing_ids, stop_ids))
-    return ChatTemplate("", dict(tokenizer.pretrained.special_tokens_map), closing, stops)
+    return ChatTemplate("", tokenizer.special_tokens_map, closing, stops)
 
 
 @lru_cache(maxsize=16)

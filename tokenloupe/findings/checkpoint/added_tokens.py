@@ -1,7 +1,6 @@
 """What goes wrong when tokens are added to a vocabulary."""
 
 from collections.abc import Iterator
-from functools import partial
 from importlib.resources import files
 
 import regex
@@ -31,11 +30,9 @@ def id_outside_embedding(tokenizer: LoadedTokenizer) -> Finding | None:
 
 
 def added_token_garbled(tokenizer: LoadedTokenizer) -> Finding | None:
-    # The decoder alone: Whisper's class leaves its timestamps out on purpose.
-    decode = partial(tokenizer.backend.decode, skip_special_tokens=False) if tokenizer.has_backend else tokenizer.decode
     garbled = []
     for number, token in tokenizer.added_tokens.items():
-        decoded = decode([number])
+        decoded = tokenizer.run_decoder([number])
         if _bare(decoded) not in (_bare(token.content), _bare(_as_matched(tokenizer, number))):
             garbled.append(f"{quoted(token.content)} decodes as {quoted(decoded)}")
     if not garbled:

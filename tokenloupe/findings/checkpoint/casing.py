@@ -10,7 +10,7 @@ _SAMPLED_ENTRIES = 3_000
 
 
 def cased_vocabulary_lowered(tokenizer: LoadedTokenizer) -> Finding | None:
-    if not lowers_text(tokenizer):
+    if not tokenizer.lowers_text:
         return None
     words = _sampled_words(tokenizer)
     capitalised = [word for word in words if word.istitle()]
@@ -27,7 +27,7 @@ def cased_vocabulary_lowered(tokenizer: LoadedTokenizer) -> Finding | None:
 
 
 def uncased_vocabulary_not_lowered(tokenizer: LoadedTokenizer) -> Finding | None:
-    if lowers_text(tokenizer) or tokenizer.unknown_id is None:
+    if tokenizer.lowers_text or tokenizer.unknown_id is None:
         return None
     words = [word for word in _sampled_words(tokenizer) if word.isascii()]
     if not words or not all(word.islower() for word in words):
@@ -44,12 +44,6 @@ def uncased_vocabulary_not_lowered(tokenizer: LoadedTokenizer) -> Finding | None
         f"{quoted(word)} becomes {_tokens(tokenizer, word)}. If the model was trained on lower-cased text, set "
         "do_lower_case to true in tokenizer_config.json, or load it with lower-casing on.",
     )
-
-
-def lowers_text(tokenizer: LoadedTokenizer) -> bool:
-    if not tokenizer.has_backend:
-        return bool(getattr(tokenizer.pretrained, "do_lower_case", False))
-    return "a" in tokenizer.normalize("A")
 
 
 def _sampled_words(tokenizer: LoadedTokenizer) -> list[str]:

@@ -89,7 +89,7 @@ def _spelling(tokenizer: LoadedTokenizer, ids: Sequence[int]) -> str:
     """The entries, joined. Two lists that differ here lost something in decoding, and prove nothing."""
     tokens = map(tokenizer.id_to_token, ids)
     if tokenizer.algorithm == "WordPiece":
-        return " ".join(tokens).replace(" " + tokenizer.model.continuing_subword_prefix, "")
+        return " ".join(tokens).replace(" " + tokenizer.continuation_prefix, "")
     return "".join(tokens)
 
 

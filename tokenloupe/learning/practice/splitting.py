@@ -26,7 +26,7 @@ def wordpiece(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
     _require(tokenizer, "WordPiece")
     word = _as_the_model_gets_it(tokenizer, texts.word())
     encoded = encode(tokenizer, word, add_special_tokens=False, return_token_type_ids=False)
-    pieces, prefix = tuple(encoded.rows[0].tokens), tokenizer.model.continuing_subword_prefix
+    pieces, prefix = tuple(encoded.rows[0].tokens), tokenizer.continuation_prefix
     if len(pieces) < 2 or len(word) > _MAX_LETTERS:
         return None
     lengths = [len(pieces[0]), *(len(piece) - len(prefix) for piece in pieces[1:])]

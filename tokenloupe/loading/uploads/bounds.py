@@ -35,16 +35,15 @@ def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
     _limit(name, "entries", max(len(entries), *entries.values()), MAX_ENTRIES)
     _limit(name, "characters in one entry", max(map(len, entries)), 1_024)
     _limit(name, "bytes of vocabulary", sum(len(entry.encode()) for entry in entries), 16 * 1024**2)
-    backend = tokenizer.backend if tokenizer.has_backend else None
-    if backend is not None:
-        _check_pipeline(name, json.loads(backend.to_str()))
-    check_added_tokens(name, tokenizer.added_tokens.values(), backend)
+    if tokenizer.has_backend:
+        _check_pipeline(name, json.loads(tokenizer.backend.to_str()))
+    check_added_tokens(name, tokenizer.added_tokens.values(), tokenizer.normalizer)
     # The file's own stages run too, when a result is compared with what the file alone would give.
     if tokenizer.origin.folder and (file := tokenizer.origin.folder / PIPELINE).exists():
         from_file = parse_pipeline(PIPELINE, file.read_bytes())
         _limit(name, "entries", max(from_file.get_vocab().values(), default=0), MAX_ENTRIES)
         _check_pipeline(name, json.loads(from_file.to_str()))
-        check_added_tokens(name, from_file.get_added_tokens_decoder().values(), from_file)
+        check_added_tokens(name, from_file.get_added_tokens_decoder().values(), from_file.normalizer)
     inserted = {number for pair in (False, True) for number in read_template(tokenizer, pair=pair).ids}
     if strays := inserted - {None, *entries.values()}:
         raise TokenloupeError(f"The template of {name} inserts ID {strays.pop()}, which no entry has. Check the file.")
@@ -56,13 +55,10 @@ def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
         tokenizer.decode(tokenizer.private_pretrained()(_SAMPLE, "b")["input_ids"])
 
 
-def check_added_tokens(
-    name: str, tokens: Iterable[tokenizers.AddedToken], backend: tokenizers.Tokenizer | None
-) -> None:
+def check_added_tokens(name: str, tokens: Iterable[tokenizers.AddedToken], normalizer: Any) -> None:
     tokens = list(tokens)
     _limit(name, "added tokens", len(tokens), MAX_ADDED_TOKENS)
     _limit(name, "characters of added tokens", sum(len(token.content) for token in tokens), 300_000)
-    normalizer = None if backend is None else backend.normalizer
     for token in tokens:
         content = normalizer.normalize_str(token.content) if normalizer and token.normalized else token.content
         # Each of its matches in a run of spaces would scan the whole run.
