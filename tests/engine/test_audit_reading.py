@@ -220,8 +220,8 @@ def test_columns_are_guessed_and_matched_loosely(tmp_path):
 def test_a_damaged_byte_in_utf8_spoils_one_row_or_is_named(tmp_path):
     line, damaged = "Привет, как дела?", b"bad \xff\n"
     lines = f"{line}\n".encode() * 1000
-    late = saved(tmp_path, "late.txt", lines + damaged)
-    assert texts(late) == [line] * 1000
+    late = saved(tmp_path, "late.txt", f"{line}\n".encode() * 100 + damaged + lines)
+    assert texts(late) == [line] * 1100
     early = saved(tmp_path, "early.txt", damaged + lines)
     assert "utf-8 leaves out only the damaged rows" in open_table(early).notes[0]
     assert texts(saved(tmp_path, "early.txt", damaged + lines, encoding="utf-8")) == [line] * 1000

@@ -11,13 +11,13 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.wording import quoted
 
-_BLOCK_BYTES = 4096
-# Few, since one damaged byte in the sample makes chardet rule out UTF-8 for the whole file.
-_SAMPLE_BLOCKS = 4
+# The sample is small, since one damaged byte in it makes chardet rule out UTF-8 for the whole file.
+_BLOCK_BYTES = 256
+_SAMPLE_BLOCKS = 8
 _EXCLUDED = (
     # These spell other scripts with ASCII bytes, so an ASCII text that quotes their escapes would be changed.
     *("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr", "hz", "utf-7"),
-    # chardet takes a short Western text, such as "café one", for one of these.
+    # chardet takes a short Western text, such as "café one" or "voilà", for one of these.
     *("cp1253", "cp1255", "cp1257", "cp1258"),
 )
 
@@ -27,7 +27,12 @@ def detect_encoding(stream: BinaryIO) -> str:
     blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
     sample = b"".join([next(blocks, b""), *islice(filterfalse(bytes.isascii, blocks), _SAMPLE_BLOCKS)])
     found = chardet.detect(
-        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, exclude_encodings=_EXCLUDED, compat_names=False
+        sample,
+        # chardet forgives a cut-off character only at the very end of what it reads.
+        max_bytes=len(sample.rstrip(b"\r\n")) or 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_EXCLUDED,
+        compat_names=False,
     )
     # chardet names no encoding for a text that is full of control characters, or starts like an image ("BMI,age").
     return found["encoding"] or "utf-8"
