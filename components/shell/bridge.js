@@ -13,6 +13,9 @@ const UNREACHABLE =
   "Typing cannot reach the server, so what is shown is out of date. Your text is safe, and goes out when the " +
   "connection is back. If this lasts, a proxy may be blocking WebSockets or sending you to another replica.";
 const TOO_LARGE = "Your texts are too long to send, so what is shown is out of date. Shorten them, or use Start over.";
+const OUR_FAULT =
+  "Something went wrong in Tokenloupe, so what is shown is out of date. The fault is ours, not your input's, and the " +
+  "server's log has the details. Your text is safe.";
 const NOT_KEPT = "This browser cannot keep all of your text, so a reload would lose the longest.";
 
 const banner = Object.assign(make("div", "tl-banner"), { role: "alert" });
@@ -69,8 +72,9 @@ function start() {
     if (reply.download) Object.assign(make("a"), { href: reply.download, download: "" }).click();
     if (!channel.isWaiting) releaseClick();
   });
-  listen("connection", undefined, ({ failures, isTooLarge }) => {
+  listen("connection", undefined, ({ failures, isTooLarge, isOurFault }) => {
     if (isTooLarge) report("connection", TOO_LARGE);
+    else if (isOurFault) report("connection", OUR_FAULT);
     else if (failures >= FAILURES_TO_REPORT && isConnected()) report("connection", UNREACHABLE);
   });
   listen("saved", undefined, (hasFitted) => report("storage", hasFitted ? null : NOT_KEPT));

@@ -7,8 +7,9 @@ import * as storage from "./storage.js";
 const ROOT = new URL("../../../", import.meta.url);
 const MAX_UNANSWERED = 8;
 const SAVE_DELAY_MS = 400;
-const LONGEST_RETRY_MS = 3000;
+const MAX_RETRY_MS = 3000;
 const TOO_LARGE = 1009;
+const OUR_FAULT = 1011;
 
 class Channel {
   constructor() {
@@ -41,8 +42,10 @@ class Channel {
     socket.onclose = ({ code }) => {
       this.hangUp();
       this.failures += 1;
-      announce("connection", { failures: this.failures, isTooLarge: code === TOO_LARGE });
-      this.retry = setTimeout(() => this.connect(), Math.min(100 * 2 ** this.failures, LONGEST_RETRY_MS));
+      announce("connection", { failures: this.failures, isTooLarge: code === TOO_LARGE, isOurFault: code === OUR_FAULT });
+      // The same message may meet the same bug, and each time is logged.
+      const wait = code === OUR_FAULT ? MAX_RETRY_MS : Math.min(100 * 2 ** this.failures, MAX_RETRY_MS);
+      this.retry = setTimeout(() => this.connect(), wait);
     };
   }
 

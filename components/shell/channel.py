@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -20,10 +20,13 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from components.shell import internals, visit
 from components.shell.conversation import Conversation
 from components.shell.messages import MAX_MESSAGE_CHARACTERS, Hello, Update
+from tokenloupe.core.failures import report_failure
+
+Message = TypeVar("Message", Hello, Update)
 
 MAX_UNANSWERED = 32
 """channel.js waits for an answer after 8."""
-NOT_ALLOWED, TOO_LARGE, UNKNOWN_VISIT = 1008, 1009, 4404
+NOT_ALLOWED, TOO_LARGE, OUR_FAULT, UNKNOWN_VISIT = 1008, 1009, 1011, 4404
 _HELLO_SECONDS = 30
 
 _drawing_threads = ThreadPoolExecutor(32, "draw")
@@ -43,15 +46,18 @@ async def serve(socket: WebSocket) -> None:
         return
     await socket.accept()
     try:
-        hello = Hello.model_validate(await asyncio.wait_for(_receive(socket), _HELLO_SECONDS))
+        hello = await _receive(socket, Hello, _HELLO_SECONDS)
         if (own := visit.find(hello.visit)) is None:
             raise _RefusedError(UNKNOWN_VISIT)
         await _converse(socket, own, hello)
     except* WebSocketDisconnect:
         pass
-    except* (_RefusedError, ValueError, KeyError, RecursionError, TimeoutError) as refusals:
+    except* Exception as failures:
+        failure = failures.exceptions[0]
+        if not isinstance(failure, _RefusedError):
+            report_failure(failure)
         with suppress(WebSocketDisconnect, RuntimeError):
-            await socket.close(getattr(refusals.exceptions[0], "code", NOT_ALLOWED))
+            await socket.close(failure.code if isinstance(failure, _RefusedError) else OUR_FAULT)
 
 
 def _is_from_our_page(socket: WebSocket) -> bool:
@@ -79,7 +85,7 @@ async def _converse(socket: WebSocket, own: visit.Visit, hello: Hello) -> None:
     async def listen() -> None:
         nonlocal unanswered
         while True:
-            update = Update.model_validate(await _receive(socket))
+            update = await _receive(socket, Update)
             unanswered += 1
             if unanswered > MAX_UNANSWERED:
                 raise _RefusedError(NOT_ALLOWED)
@@ -116,8 +122,12 @@ async def _draw_in_a_thread(own: visit.Visit, reply: Callable[[], bytes]) -> byt
     return await drawing
 
 
-async def _receive(socket: WebSocket) -> Any:
-    message = await socket.receive_text()
-    if len(message) > MAX_MESSAGE_CHARACTERS:
-        raise _RefusedError(TOO_LARGE)
-    return json.loads(message)
+async def _receive(socket: WebSocket, kind: type[Message], seconds: float | None = None) -> Message:
+    try:
+        async with asyncio.timeout(seconds):
+            message = await socket.receive_text()
+        if len(message) > MAX_MESSAGE_CHARACTERS:
+            raise _RefusedError(TOO_LARGE)
+        return kind.model_validate(json.loads(message))
+    except (ValueError, KeyError, RecursionError, TimeoutError):  # A KeyError is for bytes in place of text.
+        raise _RefusedError(NOT_ALLOWED) from None

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from unittest.mock import AsyncMock, Mock
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -11,7 +12,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from benchmarks.harness import streamlit_server
 from benchmarks.visitor import ExploreVisitor
-from components.shell import boxes, channel, messages
+from components.shell import boxes, channel, messages, visit
 from tests.support import BERT, GPT2, loaded
 
 
@@ -197,3 +198,14 @@ def test_the_routes_serve_only_scripts_and_offered_files(server, path):
     assert b"class Channel" in fetch(f"{server.url}/_tokenloupe/scripts/0/shell/channel.js").read()
     with pytest.raises(HTTPError, match="404"):
         fetch(f"{server.url}/_tokenloupe/{path}")
+
+
+@pytest.mark.parametrize("kind", [KeyError, ValueError, AttributeError])
+def test_a_bug_of_ours_is_logged_without_the_text_and_owned(monkeypatch, caplog, kind):
+    own, text = visit.begin(), "a private text"
+    socket = AsyncMock(headers={"host": "127.0.0.1"})
+    socket.receive_text.side_effect = [json.dumps({"visit": own.token}), json.dumps({"number": 1})]
+    monkeypatch.setattr(channel.Conversation, "take", Mock(side_effect=kind(text)))
+    asyncio.run(channel.serve(socket))
+    socket.close.assert_awaited_once_with(channel.OUR_FAULT)
+    assert kind.__name__ in caplog.text and text not in caplog.text

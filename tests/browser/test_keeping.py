@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+from components.shell.channel import OUR_FAULT
 from tests.browser.support import box, choose_kind, expect_ids, open_tab
 from tests.support import GPT2, SMOLLM, loaded
 
@@ -96,6 +97,17 @@ def test_a_key_travels_alone_and_none_is_lost_when_the_connection_breaks(visit):
     line.browser.close()
     page.keyboard.type("d ")
     expect_ids(page, [101, 1037, 1039, 1040, 1038, 102])
+
+
+def test_a_bug_in_the_channel_is_owned_and_typing_recovers(visit):
+    page = visit(text="a")
+    line = Line(page)
+    expect_ids(page, [101, 1037, 102])
+    line.browser.close(code=OUR_FAULT)
+    expect(page.locator(".tl-banner")).to_contain_text("The fault is ours")
+    box(page).fill("b")
+    expect_ids(page, [101, 1038, 102])
+    expect(page.locator(".tl-banner")).to_be_empty()
 
 
 def test_a_click_does_not_overtake_the_edit_before_it(visit):

@@ -103,6 +103,7 @@ def test_offsets_trimmed_with_a_prefix_space_equal_transformers(call):
 
 @pytest.fixture(scope="module")
 def without_post_processor():
+    loaded(BERT)  # Downloads it.
     ours, theirs = (import_transformers().AutoTokenizer.from_pretrained(BERT, local_files_only=True) for _ in range(2))
     ours.backend_tokenizer.post_processor = theirs.backend_tokenizer.post_processor = None
     return Tokenizer("bare", ours, Origin("custom", "bare")), theirs

@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any, Literal, NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from tokenloupe.auditing.shortcut import Pieces, cut_at_spaces, keep_whole
 from tokenloupe.auditing.tokie_encoder import TokieEncoder, tokie_suits
 from tokenloupe.core.cutting import cutting_is_exact, tokens_to_cut_before
+from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.data.arrays import Numbers, Strings, contents, join, offsets_of, slices, take
 
@@ -138,7 +140,16 @@ def ask_transformers(tokenizer: LoadedTokenizer, columns: Sequence[Sequence[Any]
     pretrained = tokenizer.private_pretrained()
     batches = ([list(one[start : start + _BATCH]) for one in columns] for start in range(0, len(columns[0]), _BATCH))
     settings |= {"return_attention_mask": False, "return_token_type_ids": False, "verbose": False}
-    return [ids for batch in batches for ids in pretrained(*batch, **settings)["input_ids"]]
+    with explained_failure(tokenizer, only_from_rust=False):  # A tokenizer written in Python can raise anything.
+        return [ids for batch in batches for ids in pretrained(*batch, **settings)["input_ids"]]
+
+
+def explained_failure(tokenizer: LoadedTokenizer, *, only_from_rust: bool = True) -> AbstractContextManager[None]:
+    def message(cause: str) -> str:
+        advice = "Check the tokenizer's files, above all its unknown token and its patterns."
+        return f"{tokenizer.name} failed on a text in this data set: {cause}. {advice}"
+
+    return explain_failure(message, only_from_rust=only_from_rust)
 
 
 def _with_offsets(encoding: Any) -> list[int]:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
@@ -16,7 +15,6 @@ from tokenloupe.auditing.replies import Replies
 from tokenloupe.auditing.shortcut import Pieces
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import Input
-from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.data.arrays import Numbers, Strings, contents, slices, strings, take
 from tokenloupe.encoding.completion import special_ids_around
@@ -145,8 +143,3 @@ def row_hashes(columns: Sequence[pa.Array]) -> Numbers:
 def special_tokens(tokenizer: LoadedTokenizer, pairs: bool) -> int:
     """How many the tokenizer adds to each row."""
     return int(tokenizer.private_pretrained().num_special_tokens_to_add(pair=pairs))
-
-
-def explained_failure(tokenizer: LoadedTokenizer) -> AbstractContextManager[None]:
-    advice = "Check the tokenizer's files, above all its unknown token and its patterns."
-    return explain_failure(lambda cause: f"{tokenizer.name} failed on a text in this data set: {cause}. {advice}")

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tokenloupe.auditing.counting import explained_failure, special_tokens
+from tokenloupe.auditing.bulk_encoder import explained_failure
+from tokenloupe.auditing.counting import special_tokens
 from tokenloupe.auditing.duplicates import find_overlaps, first_alike
 from tokenloupe.auditing.grouping import split_rows
 from tokenloupe.auditing.merging import Partial

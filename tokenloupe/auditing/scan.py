@@ -9,10 +9,10 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from tokenloupe.auditing.bulk_encoder import Method
+from tokenloupe.auditing.bulk_encoder import Method, explained_failure
 from tokenloupe.auditing.chunks import Chunk, ChunkReader
 from tokenloupe.auditing.columns import Columns, spelling_in
-from tokenloupe.auditing.counting import Counts, RowCounter, explained_failure, row_hashes
+from tokenloupe.auditing.counting import Counts, RowCounter, row_hashes
 from tokenloupe.auditing.grouping import MAX_SPLITS, MAX_VALUES, PartialGrouping
 from tokenloupe.auditing.merging import ChunkRows, Partial
 from tokenloupe.auditing.result import AuditedFile, RowCounts

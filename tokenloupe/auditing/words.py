@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tokenloupe.auditing.bulk_encoder import ask_transformers
 from tokenloupe.auditing.word_tally import WordTally
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
@@ -83,5 +84,4 @@ def _fragmented_words(tokenizer: LoadedTokenizer, words: dict[str, int]) -> tupl
 def _encode(tokenizer: LoadedTokenizer, texts: Sequence[str]) -> list[list[int]]:
     if tokenizer.has_backend:
         return [one.ids for one in tokenizer.private_backend().encode_batch_fast(texts, add_special_tokens=False)]
-    pretrained = tokenizer.private_pretrained()
-    return [pretrained(text, add_special_tokens=False, verbose=False)["input_ids"] for text in texts]
+    return ask_transformers(tokenizer, [texts], add_special_tokens=False)

@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TextIO, cast
 
 from tokenloupe.core.errors import TokenloupeError
@@ -13,9 +14,6 @@ from tokenloupe.data.data_file import DataFile, Position
 
 BAD_BYTES = "\udcff"
 """Stands for bytes that the encoding cannot read. No valid text holds a lone surrogate."""
-_MARK = "tokenloupe-mark"
-codecs.register_error(_MARK, lambda error: (BAD_BYTES, cast(UnicodeDecodeError, error).end))
-
 _BLOCK_CHARACTERS = 1 << 17
 _MAX_LINE_CHARACTERS = 50_000_000
 
@@ -38,7 +36,7 @@ def find_encoding(file: DataFile, notes: list[str], first_bytes: int | None = No
 def open_text(file: DataFile, encoding: str, position: Position | None = None) -> Iterator[TextIO]:
     with file.open(position) as stream:
         try:
-            yield io.TextIOWrapper(stream, encoding, errors=_MARK, newline="")
+            yield io.TextIOWrapper(stream, encoding, errors=_marking_bad_bytes(), newline="")
         except UnicodeError as error:  # Raised past the handler, by UTF-16 without its mark for one.
             raise TokenloupeError(
                 f"{file.title} cannot be read as {encoding}. Choose another encoding (--encoding)."
@@ -63,7 +61,15 @@ def split_lines(text: str) -> list[str]:
 
 
 def decode_utf8(content: bytes) -> str:
-    return content.decode(errors=_MARK)
+    return content.decode(errors=_marking_bad_bytes())
+
+
+@cache
+def _marking_bad_bytes() -> str:
+    """The name of an error handler that writes BAD_BYTES. Python's own surrogateescape fails on damaged UTF-16."""
+    name = "tokenloupe-mark"
+    codecs.register_error(name, lambda error: (BAD_BYTES, cast(UnicodeDecodeError, error).end))
+    return name
 
 
 def _checked(encoding: str) -> str:

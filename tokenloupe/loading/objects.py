@@ -30,8 +30,8 @@ from tokenloupe.loading.saving import saved_files
 def load_object(source: object, options: LoadOptions) -> LoadedTokenizer:
     if isinstance(source, tokenizers.Tokenizer):
         with explain_failure(_why_not_copied):
-            files = {PIPELINE: dump_exactly(json.loads(source.to_str()))}
-        name = "tokenizers.Tokenizer"
+            pipeline = source.to_str()
+        name, files = "tokenizers.Tokenizer", {PIPELINE: dump_exactly(json.loads(pipeline))}
         return assemble(name, files, options, partial(keep, name))
     if isinstance(source, LoadedTokenizer):
         plain = source
@@ -70,7 +70,7 @@ def _from_transformers(pretrained: Any) -> LoadedTokenizer:
     name = visible(str(pretrained.name_or_path or type(pretrained).__name__))
     with explain_failure(_why_not_copied):
         tokenizer = copy.deepcopy(LoadedTokenizer(name, pretrained, Origin("custom", name)))
-        files = saved_files(tokenizer)
+    files = saved_files(tokenizer)
     config = json.loads(files[TOKENIZER_CONFIG])
     config |= {name: getattr(pretrained, name) for name in ("model_input_names", "padding_side", "truncation_side")}
     # Most classes would build their stages anew, and so undo any change to them.

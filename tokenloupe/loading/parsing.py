@@ -86,8 +86,9 @@ def parse_pipeline(name: str, content: bytes) -> tokenizers.Tokenizer:
     if not isinstance(parse_json(name, content).get("model"), dict):
         raise TokenloupeError(f"{name} has no model section, so it is not a tokenizer.json. Check the file.")
     check_ids(name, content)
+    text = parse_text(name, content)
     with explain_failure(lambda cause: f"{name} cannot be read by the tokenizers library ({cause}). Save it again."):
-        return tokenizers.Tokenizer.from_str(parse_text(name, content))
+        return tokenizers.Tokenizer.from_str(text)
 
 
 def check_ids(name: str, content: bytes) -> None:

@@ -56,11 +56,13 @@ def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
     # does not do without a config.json.
     if origin.kind == "hub" and not Path(origin.source).exists() and (folder / MODEL_CONFIG).exists():
         location, arguments = origin.source, {**origin.options, "revision": origin.commit}
-    with explain_failure(partial(_why_unloadable, name, folder)):
+    why = partial(_why_unloadable, name, folder)
+    with explain_failure(why):
         pretrained = import_transformers().AutoTokenizer.from_pretrained(
             location, trust_remote_code=False, local_files_only=True, **arguments
         )
-        tokenizer = LoadedTokenizer(name, pretrained, origin, read_model_facts(folder, pretrained))
+    tokenizer = LoadedTokenizer(name, pretrained, origin, read_model_facts(folder, pretrained))
+    with explain_failure(why):
         _check_takes_text(tokenizer)
     # Without a vocabulary file, transformers succeeds with nothing but the special tokens and perhaps a word mark.
     if tokenizer.size <= len(tokenizer.added_tokens) + 1 and not _ordinary_entries(tokenizer):

@@ -143,8 +143,9 @@ def _last_merge(entry: bytes, ranks: Ranks) -> tuple[bytes, bytes] | None:
 
 def _splitter(name: str, pattern: str) -> dict[str, Any]:
     """The step that splits as tiktoken does with this pattern."""
+    spelled = _for_oniguruma(pattern)
     with explain_failure(lambda cause: f"The pattern for {name} is not a regular expression ({cause}). Correct it."):
-        rewritten = Regex(_for_oniguruma(pattern))
+        rewritten = Regex(spelled)
     # tiktoken drops what its pattern does not match. The usual patterns match everything, and get the usual step.
     dropping = pre_tokenizers.Split(rewritten, "removed", invert=True)
     drops_nothing = "".join(word for word, _ in dropping.pre_tokenize_str(_PROBE)) == _PROBE

@@ -1,7 +1,8 @@
 """Say why a download from the Hub failed."""
 
 import errno
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import first_line
@@ -9,7 +10,15 @@ from tokenloupe.loading.hub import HubUnreachableError
 from tokenloupe.loading.hub.address import Address, suggestion
 
 
-def explain(address: Address, damaged: Sequence[str], error: Exception) -> TokenloupeError:
+@contextmanager
+def explained(address: Address, damaged: Sequence[str]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise _explain(address, damaged, error) from error
+
+
+def _explain(address: Address, damaged: Sequence[str], error: Exception) -> TokenloupeError:
     from huggingface_hub import constants
     from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 

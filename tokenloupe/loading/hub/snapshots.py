@@ -18,7 +18,7 @@ from tokenloupe.loading.files import (
     TOKENIZER_CONFIG,
 )
 from tokenloupe.loading.hub.address import Address
-from tokenloupe.loading.hub.errors import explain
+from tokenloupe.loading.hub.errors import explained
 from tokenloupe.loading.subfolders import choose_subfolder
 
 LISTING_SECONDS = 10.0
@@ -69,19 +69,16 @@ def download(address: Address, damaged: Sequence[str] = (), listing_seconds: flo
     from huggingface_hub import HfApi
 
     name, revision = address.name, address.revision
-    try:
+    with explained(address, damaged):
         info = within(
             listing_seconds or LISTING_SECONDS,
             lambda: HfApi().model_info(name, revision=revision, files_metadata=True, timeout=DOWNLOAD_SECONDS),
         )
-        sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
-        found = replace(address, subfolder=choose_subfolder(name, sizes, address.subfolder))
-        small = [path for path, size in sizes.items() if size <= MAX_TOKENIZER_BYTES]
-        root = within(DOWNLOAD_SECONDS, lambda: _fetch(found, info.sha, _wanted(found, small), damaged))
-    except TokenloupeError:
-        raise
-    except Exception as error:
-        raise explain(address, damaged, error) from error
+    sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
+    found = replace(address, subfolder=choose_subfolder(name, sizes, address.subfolder))
+    wanted = _wanted(found, [path for path, size in sizes.items() if size <= MAX_TOKENIZER_BYTES])
+    with explained(address, damaged):
+        root = within(DOWNLOAD_SECONDS, lambda: _fetch(found, info.sha, wanted, damaged))
     _record_absent(root, [one.path(file) for one in {address, found} for file in _KEY_FILES], sizes)
     return Snapshot(found, root)
 
