@@ -37,7 +37,7 @@ def show(tab: str, tokenizer: LoadedTokenizer, rows: TypedRows) -> None:
         tensor_view(batch, state.grids, key="tensors", on_fix=inputs.apply)
         if "token_type_ids" not in batch.arrays:
             offer_type_ids()
-        notices.findings(find(batch.encoded), key="batch_findings", on_fix=inputs.apply)
+        notices.show(list(map(notices.of_finding, find(batch.encoded))), key="batch_findings", on_fix=inputs.apply)
 
 
 def sidebar(tokenizer: LoadedTokenizer) -> None:

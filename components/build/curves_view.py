@@ -13,7 +13,7 @@ from tokenloupe.building.recipe import KINDS
 from tokenloupe.building.scoring import Score
 
 _SIZE, _LENGTH, _UNKNOWN = "Vocabulary size", "Tokens per text", "Unknown rate"
-_FEWEST_TEXTS = 10
+_MIN_TEXTS = 10
 
 
 def curves_view(built: Built) -> None:
@@ -31,7 +31,7 @@ def curves_view(built: Built) -> None:
         [(KINDS[one.kind], one.entries, one.tokens_per_text, one.unknown_rate) for one in scores],
         columns=["Kind", _SIZE, _LENGTH, _UNKNOWN],
     )
-    if len(built.corpus.training) < _FEWEST_TEXTS:
+    if len(built.corpus.training) < _MIN_TEXTS:
         step = "Pick the Support messages sample, or upload more text."
         notices.note("These curves mean little with so few training texts.", step, key="few_texts")
     st.caption(

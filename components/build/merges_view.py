@@ -39,7 +39,7 @@ def merges_view(state: BuildState, built: Built) -> None:
         lines = [_counted(_change(word.before, word.after, joined), word.count) for word in merge.words]
         chip_lines(lines, key="merge_words")
     if built.corpus.held_out:
-        tokens = history.split(held_out_text(state, built, st.container()), number)
+        tokens = history.split(held_out_text(state, built), number)
         st.markdown(f"After {count(number, 'merge')}, the held-out text has **{count(len(tokens), 'token')}**:")
         chip_lines([Line(piece_chips(tokens, marked=joined))], key="merge_text")
 

@@ -4,7 +4,6 @@ from functools import partial
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from components.shell.state.build import BuildState
 from components.shell.synced import synced
@@ -57,7 +56,8 @@ def _encoding(state: BuildState, built: Built) -> None:
     tokens = st.container()
     st.markdown("**4. Look up the IDs, then cut or pad to the max length**")
     st.number_input("Max length", 1, MAX_LENGTH, value=None, placeholder="Not set", width=140, **state.bind("length"))
-    text = held_out_text(state, built, tokens)
+    with tokens:
+        text = held_out_text(state, built)
     walk = walk_through(built, text, state.length)
     with tokens:
         chip_lines([_split_line(walk)], key="held_out_tokens")
@@ -72,12 +72,12 @@ def _split_line(walk: Walkthrough) -> Line:
     return Line(piece_chips(walk.tokens, walk.encoded.segments[0].word_ids))
 
 
-def held_out_text(state: BuildState, built: Built, where: DeltaGenerator) -> str:
+def held_out_text(state: BuildState, built: Built) -> str:
     texts = built.corpus.held_out
     index = min(state.shown_text, len(texts) - 1)
     if len(texts) > 1:
         binding = synced("build_shown", index, partial(setattr, state, "shown_text"))
-        where.selectbox("Held-out text", range(len(texts)), format_func=lambda at: visible(texts[at][:90]), **binding)
+        st.selectbox("Held-out text", range(len(texts)), format_func=lambda at: visible(texts[at][:90]), **binding)
     return texts[index]
 
 

@@ -20,7 +20,7 @@ from tokenloupe.core.wording import count, quoted
 from tokenloupe.encoding.plan import set_max_length
 
 # Fewer rows than this say little about a label.
-_SMALLEST_GROUP = 5
+_MIN_GROUP_ROWS = 5
 # Short enough that the first screen shows something being cut.
 _SAMPLE_LENGTH = 32
 
@@ -110,7 +110,7 @@ def _hardest_hit(audit: Audit, max_length: int) -> list[notices.Notice]:
         (rates, group.column)
         for group in audit.groups
         for rates in group_rates(audit, group, max_length)
-        if rates.rows >= _SMALLEST_GROUP and rates.truncated_rows > 1 and rates.truncation_rate >= 2 * overall
+        if rates.rows >= _MIN_GROUP_ROWS and rates.truncated_rows > 1 and rates.truncation_rate >= 2 * overall
     ]
     if not hit:
         return []

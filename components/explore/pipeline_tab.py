@@ -8,7 +8,7 @@ from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.pipeline import MAX_CHARACTERS, MAX_TOKENS, Part, trace_pipeline
 
 
-def pipeline_tab(result: Encoded, *, key: str = "pipeline") -> None:
+def pipeline_tab(result: Encoded) -> None:
     pipeline = trace_pipeline(result)
     lines = [
         Line(
@@ -21,11 +21,11 @@ def pipeline_tab(result: Encoded, *, key: str = "pipeline") -> None:
         for stage in pipeline.stages
         for index, parts in enumerate(stage.lines)
     ]
-    scope = " It follows the first window." * (len(result.rows) > 1)
+    scope = " It follows the first window." if len(result.rows) > 1 else ""
     if pipeline.is_shortened:
         scope += f" Only the first {MAX_CHARACTERS:,} characters and {MAX_TOKENS} tokens are shown."
     st.caption(f"The text after each stage. What a stage removes is struck out, and what it adds is underlined.{scope}")
-    chip_lines(lines, key=key)
+    chip_lines(lines, key="pipeline")
 
 
 def _chip(part: Part, is_running: bool) -> Chip:

@@ -22,7 +22,7 @@ from tokenloupe.encoding.result import Encoded
 from tokenloupe.encoding.snippet import write_snippet
 
 _TABS_WITHOUT_TEXT = ("Table", "Decode", "Code")
-_LONGEST_SHOWN_CODE = 20_000
+_MAX_CODE_CHARACTERS = 20_000
 
 
 @frame.fragment
@@ -67,7 +67,7 @@ def _draw(explore: ExploreState, tokenizer: LoadedTokenizer) -> None:
 
 def _code_tab(result: Encoded) -> None:
     snippet = write_snippet(result)
-    if len(snippet) <= _LONGEST_SHOWN_CODE:
+    if len(snippet) <= _MAX_CODE_CHARACTERS:
         st.caption("This gives the result above without Tokenloupe.")
         st.code(snippet, language="python", wrap_lines=True)
     else:

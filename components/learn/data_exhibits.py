@@ -24,7 +24,7 @@ from tokenloupe.rendering.chips import MAX_CHIPS, Line, token_chips
 
 _ROWS_LABEL = "Texts, one on each line"
 _USUAL_LENGTH = 32
-_SHORTEST = 8
+_MIN_LENGTH = 8
 
 
 def batch(inputs: ExhibitInputs) -> None:
@@ -116,6 +116,6 @@ def loader(inputs: ExhibitInputs) -> None:
 
 def _length_slider(inputs: ExhibitInputs, longest: int) -> int:
     wanted = inputs.settings.max_length or _USUAL_LENGTH
-    ends = min(_SHORTEST, wanted), max(longest + _SHORTEST, wanted)
+    ends = min(_MIN_LENGTH, wanted), max(longest + _MIN_LENGTH, wanted)
     length: int = st.slider("Max length", *ends, **inputs.bind("max_length", _USUAL_LENGTH))
     return length

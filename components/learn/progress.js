@@ -1,7 +1,7 @@
 // Keeps the learner's progress in localStorage, and tells Python what is there.
 
 import { make, mountOnce } from "../shell/dom.js";
-import { mainArea } from "../shell/internals.js";
+import { clickButton, mainArea } from "../shell/internals.js";
 
 const applied = new Set();
 let lastApplied = null;
@@ -50,7 +50,7 @@ function arriveAt(lesson, seed) {
 function checkOnEnter({ key, target }) {
   const task = key === "Enter" && target.matches("input") && target.closest('[class*="st-key-task_"]');
   // After the box has passed its text on.
-  if (task) setTimeout(() => task.querySelector('[class*="st-key-check_"] button').click());
+  if (task) setTimeout(() => clickButton(task.querySelector('[class*="st-key-check_"]')));
 }
 
 export default function ({ parentElement, data, setStateValue }) {

@@ -21,7 +21,7 @@ from tokenloupe.learning.markdown import as_markdown
 from tokenloupe.learning.measures import keeps
 from tokenloupe.learning.speed import time_both
 
-_LONGEST_ROW = 512
+_MAX_ROW_TOKENS = 512
 
 
 def tokens(inputs: ExhibitInputs) -> None:
@@ -111,7 +111,7 @@ def setting_controls(inputs: ExhibitInputs) -> None:
         if "special_tokens" in controls:
             st.toggle("Add special tokens", **inputs.bind("add_special_tokens"))
         if "max_length" in controls:
-            longest = max(_LONGEST_ROW, settings.max_length or 0)
+            longest = max(_MAX_ROW_TOKENS, settings.max_length or 0)
             st.number_input("Max length", 1, longest, value=None, width=150, **inputs.bind("max_length"))
         if "keep" in controls:
             end = "Tail" if settings.truncation_side == "left" else "Head"

@@ -5,7 +5,7 @@ import { announce, listen, make, mountOnce } from "./dom.js";
 import { isConnected, onReconnection } from "./internals.js";
 import { askForRun } from "./runs.js";
 
-const LONGEST_HOLD_MS = 2000;
+const MAX_HOLD_MS = 2000;
 const FAILURES_TO_REPORT = 4;
 const STEPS = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 };
 const KEEPS_ITS_KEYS = "textarea, input:not([type=radio], [type=checkbox]), .tl-token";
@@ -45,7 +45,7 @@ function holdClick(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
   heldClick = control;
-  setTimeout(() => heldClick === control && releaseClick(), LONGEST_HOLD_MS);
+  setTimeout(() => heldClick === control && releaseClick(), MAX_HOLD_MS);
 }
 
 function releaseClick() {

@@ -42,7 +42,11 @@ class Channel {
     socket.onclose = ({ code }) => {
       this.hangUp();
       this.failures += 1;
-      announce("connection", { failures: this.failures, isTooLarge: code === TOO_LARGE, isOurFault: code === OUR_FAULT });
+      announce("connection", {
+        failures: this.failures,
+        isTooLarge: code === TOO_LARGE,
+        isOurFault: code === OUR_FAULT,
+      });
       // The same message may meet the same bug, and each time is logged.
       const wait = code === OUR_FAULT ? MAX_RETRY_MS : Math.min(100 * 2 ** this.failures, MAX_RETRY_MS);
       this.retry = setTimeout(() => this.connect(), wait);

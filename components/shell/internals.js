@@ -24,6 +24,11 @@ export function mainArea() {
   return document.querySelector('[data-testid="stMain"]');
 }
 
+// Given the element that has the button's st-key- class.
+export function clickButton(element) {
+  element.querySelector("button").click();
+}
+
 // Where the sidebar lies over the page, as on a phone, put it away.
 export function closeCoveringSidebar() {
   if (mainArea().getBoundingClientRect().left > 0) return;

@@ -12,7 +12,7 @@ from components.shell.state.typed_input import BOXES, CHOICES, TypedInput
 from components.shell.state.workspace import Hidden, Workspace
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import INPUTS, Kind
-from tokenloupe.core.settings import DEFAULTS, SMALLEST, Settings
+from tokenloupe.core.settings import DEFAULTS, MINIMUMS, Settings
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.rendering.view_model import Colouring, Layout
 
@@ -136,7 +136,7 @@ def _setting_value(name: str, written: str) -> object:
         return getattr(Settings(), name)
     if name == "pad_token":
         return written
-    if name in SMALLEST and written.isascii() and written.isdigit() and len(written) < 20:
+    if name in MINIMUMS and written.isascii() and written.isdigit() and len(written) < 20:
         return int(written)
     return _WORDS.get(written.lower(), written)
 

@@ -12,18 +12,18 @@ from components.shell.state.workspace import Workspace
 from tokenloupe.core.errors import TokenloupeError
 
 # Proxies refuse request lines over about 8,000 bytes. What follows a # never reaches them, and bridge.js reads it.
-_LONGEST_QUERY = 6_000
-_LONGEST_ADDRESS = 2_000_000
+_MAX_QUERY_CHARACTERS = 6_000
+_MAX_ADDRESS_CHARACTERS = 2_000_000
 
 
 def share_link(base: str) -> str:
     query = urlencode(to_parameters(), quote_via=quote, errors="surrogatepass")
-    if len(query) > _LONGEST_ADDRESS:
+    if len(query) > _MAX_ADDRESS_CHARACTERS:
         raise TokenloupeError(
-            f"This link would have {len(query):,} characters, and browsers stop at {_LONGEST_ADDRESS:,}. "
+            f"This link would have {len(query):,} characters, and browsers stop at {_MAX_ADDRESS_CHARACTERS:,}. "
             "Shorten the text, or send it as a file."
         )
-    return f"{base.rstrip('/')}/{'?' if len(query) <= _LONGEST_QUERY else '#'}{query}"
+    return f"{base.rstrip('/')}/{'?' if len(query) <= _MAX_QUERY_CHARACTERS else '#'}{query}"
 
 
 def to_parameters() -> dict[str, str]:

@@ -14,7 +14,7 @@ T = TypeVar("T")
 MAX_DISK_BYTES = 4 * 1024**3
 MAX_MEMORY_BYTES = 200 * 1024**2
 
-# Re-entrant, because the collector may release a stored while this thread fills another.
+# Re-entrant, because the collector may release one of these while this thread fills another.
 _lock = threading.RLock()
 
 

@@ -51,7 +51,7 @@ def _columns(tokenizer: LoadedTokenizer, found: Vocabulary, start: int, stop: in
     return {
         "ID": [row["id"] for row in rows],
         "entry": [row["entry"] for row in rows],
-        "reads as": ["␣" * (piece.marker == "▁") + piece.label for piece in pieces],
+        "reads as": ["␣" + piece.label if piece.marker == "▁" else piece.label for piece in pieces],
         # The table draws a sign for every space.
         **{name: [row[name].replace(" ", "-") for row in rows] for name in ("kind", "script")},
     }

@@ -16,12 +16,12 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 _TRUNCATION_NAMES: dict[object, str] = {None: "automatic", True: "longest_first", False: "do_not_truncate"}
 _PADDING_LABELS: dict[object, str] = {True: "Longest", "longest": "Longest", "max_length": "Max length"}
 _DEFAULT_MULTIPLE = 8
+_USUAL_LENGTH = 64
 
 
-def truncation_controls(tokenizer: LoadedTokenizer, *, needed: int = 64) -> None:
-    """`needed` is a length that would keep everything."""
+def truncation_controls(tokenizer: LoadedTokenizer) -> None:
     state = workspace.current()
-    max_length(state.settings.max_length, needed=needed, key="max_length", on_change=state.set_max_length)
+    max_length(state.settings.max_length, needed=_USUAL_LENGTH, key="max_length", on_change=state.set_max_length)
     strategy_control()
     keep_controls(tokenizer)
 

@@ -23,7 +23,6 @@ def uploader(
     megabytes: int,
     several: bool = False,
     fills_a_box: bool = False,
-    help: str | None = None,
 ) -> None:
     """`on_upload` must copy what it needs. A TokenloupeError from it is shown under the uploader.
 
@@ -53,7 +52,7 @@ def uploader(
 
     # A new key empties the uploader, so that the same file can be chosen again.
     binding = action(f"{key}_{state.rounds.get(key, 0)}", take, "on_change")
-    st.file_uploader(label, accept_multiple_files=several, max_upload_size=megabytes, help=help, **binding)
+    st.file_uploader(label, accept_multiple_files=several, max_upload_size=megabytes, **binding)
     if failure := state.failures.get(key):
         error = TokenloupeError(failure, [notices.DISMISS])
         notices.error(error, key=f"{key}_error", on_fix=lambda _: state.failures.__delitem__(key))

@@ -67,7 +67,7 @@ def test_users_text_stays_text():
     page = Page(result.to_html())
     assert page.tags <= {"div", "span", "b"} and page.attributes <= {"class", "dir", "style", "data-token-id"}
     assert not re.search(r"url\(|https?:|\$[^<]", result.to_html())
-    for svg in (result.to_svg(), lines_svg([Line([Chip(MARKUP)], MARKUP, note=MARKUP)], MARKUP)):
+    for svg in (result.to_svg(), lines_svg([Line([Chip(MARKUP)], MARKUP, note=MARKUP)])):
         assert {element.tag for element in ElementTree.fromstring(svg).iter()} <= {
             SVG + tag for tag in ("svg", "title", "rect", "g", "text")
         }

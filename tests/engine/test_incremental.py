@@ -61,7 +61,7 @@ def chat(first, second):
     ],
 )
 def test_edits_equal_a_fresh_call(name, options, make, monkeypatch):
-    monkeypatch.setattr(incremental, "STRETCH", 30)
+    monkeypatch.setattr(incremental, "MAX_PART_CHARACTERS", 30)
     tokenizer, rng, spliced = loaded(name, **options), random.Random(0), 0
     for _ in range(8):
         parts, settings, previous = [scrap(rng, rng.choice([10, 80, 200])), scrap(rng, 20)], some_settings(rng), None
@@ -83,7 +83,7 @@ def test_a_long_text_in_stretches_equals_transformers(name):
     [row] = result.rows
     assert (row.input_ids, row.offset_mapping) == (expected["input_ids"], expected["offset_mapping"])
     assert row.word_ids == expected.word_ids()
-    assert len(text) > 3 * texts.STRETCH and (name == T5 or result.segments[0].known_inventory)
+    assert len(text) > 3 * texts.MAX_PART_CHARACTERS and (name == T5 or result.segments[0].known_inventory)
 
 
 @pytest.mark.parametrize("name", [BERT, SMOLLM, T5])

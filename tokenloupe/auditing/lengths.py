@@ -1,6 +1,7 @@
 """The distribution of row lengths, and what follows from it alone."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Lengths:
 
     def percentile(self, percent: int) -> int:
         """By nearest rank: the smallest length that at least this share of rows do not exceed."""
-        rank = -(-percent * self.rows // 100)
+        rank = ceil(percent * self.rows / 100)
         return int(self.values[np.searchsorted(np.cumsum(self.counts), rank)])
 
     def loss(self, max_length: int | None) -> Loss:
@@ -61,7 +62,7 @@ class Lengths:
 
     def histogram(self, max_bins: int = 60, edge: int = 0) -> list[Bin]:
         """Bins of equal width, placed so that one ends at `edge`. Empty ones are left out."""
-        width = -(-(self.longest - int(self.values[0]) + 1) // max_bins)
+        width = ceil((self.longest - int(self.values[0]) + 1) / max_bins)
         places, first = np.unique((self.values - edge - 1) // width, return_index=True)
         totals = np.add.reduceat(self.counts, first).tolist()
         starts = (places * width + edge + 1).tolist()
@@ -69,4 +70,4 @@ class Lengths:
 
 
 def round_up(length: int) -> int:
-    return length + -length % _MULTIPLE
+    return ceil(length / _MULTIPLE) * _MULTIPLE

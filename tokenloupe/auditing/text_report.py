@@ -1,6 +1,7 @@
 """An audit as plain text for a terminal, drawn from the same figures as the JSON."""
 
 from collections.abc import Mapping
+from math import ceil
 from typing import Any
 
 from tokenloupe.auditing.summary import usual_base
@@ -19,7 +20,9 @@ Report = Mapping[str, Any]
 def percent(part: float, whole: float) -> str:
     """Never 0.0% for something, nor 100.0% for less than everything."""
     shown = f"{part / whole if whole else 0:.1%}"
-    return "<0.1%" if part and shown == "0.0%" else ">99.9%" if part < whole and shown == "100.0%" else shown
+    if part and shown == "0.0%":
+        return "<0.1%"
+    return ">99.9%" if part < whole and shown == "100.0%" else shown
 
 
 def describe_problems(counts: Mapping[Any, int]) -> str:
@@ -101,7 +104,7 @@ def _problems(report: Report) -> list[str]:
 def _histogram(report: Report) -> list[str]:
     tallest = max(one["rows"] for one in report["histogram"])
     rows = [
-        [f"{one['start']:,}-{one['end']:,}", f"{one['rows']:,}", "#" * -(-one["rows"] * _BAR_WIDTH // tallest)]
+        [f"{one['start']:,}-{one['end']:,}", f"{one['rows']:,}", "#" * ceil(one["rows"] * _BAR_WIDTH / tallest)]
         for one in report["histogram"]
     ]
     return text_table(["Tokens", "Rows", ""], rows, left=(0, 2))

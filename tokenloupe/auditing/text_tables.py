@@ -19,4 +19,5 @@ def text_table(header: list[str], rows: list[list[str]], left: Sequence[int] = (
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(sign) else 1 + (unicodedata.east_asian_width(sign) in "WF") for sign in text)
+    spacing = (sign for sign in text if not unicodedata.combining(sign))
+    return sum(2 if unicodedata.east_asian_width(sign) in ("W", "F") else 1 for sign in spacing)

@@ -10,7 +10,7 @@ from tokenloupe.building.recipe import MAX_VOCABULARY, MIN_VOCABULARY, UNK, Kind
 from tokenloupe.building.training import train
 
 _CURVE_POINTS = 7
-_SMALLEST_ON_CURVE = 20
+_MIN_ON_CURVE = 20
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def curve(recipe: Recipe, corpus: Corpus, leak: bool) -> tuple[Score, ...]:
     if recipe.kind == "character":
         return (largest,)
     # A subword vocabulary cannot be smaller than its alphabet, so the library's answer is the starting point.
-    smallest = at(max(MIN_VOCABULARY, min(_SMALLEST_ON_CURVE, largest.entries // 2)))
+    smallest = at(max(MIN_VOCABULARY, min(_MIN_ON_CURVE, largest.entries // 2)))
     step = (largest.entries / smallest.entries) ** (1 / (_CURVE_POINTS - 1))
     sizes = {round(smallest.entries * step**number) for number in range(1, _CURVE_POINTS - 1)}
     between = [at(size) for size in sizes if smallest.entries < size < min(largest.entries, MAX_VOCABULARY)]

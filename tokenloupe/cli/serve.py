@@ -63,7 +63,7 @@ def streamlit_flags(arguments: argparse.Namespace) -> list[str]:
         flags.append(f"--server.port={arguments.port}")
     if arguments.base_path:
         flags.append(f"--server.baseUrlPath={arguments.base_path.strip('/')}")
-    return flags + ["--server.headless=true"] * arguments.no_browser
+    return [*flags, "--server.headless=true"] if arguments.no_browser else flags
 
 
 def _app_script() -> Path:

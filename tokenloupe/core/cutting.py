@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from tokenloupe.core.split_patterns import CL100K, LLAMA_3, O200K, QWEN, R50K, TEKKEN
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
 # These never turn a character into white space, and never delete one.
@@ -16,28 +17,8 @@ SPACE_KEEPING_NORMALIZERS = ("NFC", "NFD", "Lowercase")
 LOCAL_NORMALIZERS = (*SPACE_KEEPING_NORMALIZERS, "NFKC", "NFKD", "StripAccents", "BertNormalizer", "Precompiled")
 SPACE_DROPPING_SPLITTERS = ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
 WITHIN_WORD_SPLITTERS = ("Punctuation", "Digits")
-_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-_LEAD, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 # In none of these does a match run from another character on into a space.
-WORD_PATTERNS = (
-    # Llama 3 and Qwen
-    *(
-        rf"{_CONTRACTION}|{_LEAD}\p{{L}}+|{digits}| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*|{_SPACES}"
-        for digits in (r"\p{N}{1,3}", r"\p{N}")
-    ),
-    # o200k_base, which Llama 4 shares, and Mistral's tekken
-    *(
-        rf"{_LEAD}{_UPPER}*{_LOWER}+{ending}|{_LEAD}{_UPPER}+{_LOWER}*{ending}|{digits}"
-        rf"| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{_SPACES}"
-        for ending, digits in ((f"{_CONTRACTION}?", r"\p{N}{1,3}"), ("", r"\p{N}"))
-    ),
-    # cl100k_base
-    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*+"
-    r"|\s++\z|\s*[\r\n]|\s+(?!\S)|\s",
-    # r50k_base and p50k_base
-    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++\z|\s+(?!\S)|\s",
-)
+WORD_PATTERNS = (LLAMA_3, QWEN, O200K, TEKKEN, CL100K, R50K)
 
 # Control characters count, because normalizers delete them or turn them into spaces.
 WHITE_SPACE = frozenset([*map(chr, range(0x21)), *filter(str.isspace, map(chr, range(0x3001))), "\u180e"])

@@ -93,9 +93,8 @@ class Inputs:
 
     def name(self, sample: int, sequence: int) -> str:
         """How a message refers to one of the texts."""
-        return (*self.names, *SEGMENT_NAMES[len(self.names) :])[sequence] + (
-            f" of row {sample + 1:,}" if self.is_batch else ""
-        )
+        name = self.names[sequence] if sequence < len(self.names) else SEGMENT_NAMES[sequence]
+        return f"{name} of row {sample + 1:,}" if self.is_batch else name
 
 
 def read_inputs(

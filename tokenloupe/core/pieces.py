@@ -16,6 +16,7 @@ _OTHER_BYTES = [byte for byte in range(256) if byte not in _PRINTABLE_BYTES]
 BYTE_OF_SYMBOL = {chr(byte): byte for byte in _PRINTABLE_BYTES} | {
     chr(0x100 + index): byte for index, byte in enumerate(_OTHER_BYTES)
 }
+_SYMBOL_OF_BYTE = {byte: symbol for symbol, byte in BYTE_OF_SYMBOL.items()}
 _FALLBACK_BYTE = re.compile("<0x([0-9A-F]{2})>")
 _WHITE_SPACE_SIGNS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍"}
 _UNSEEN = regex.compile(r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]")
@@ -60,6 +61,11 @@ def token_bytes(tokenizer: LoadedTokenizer, token: str) -> bytes | None:
     if tokenizer.class_name in ("ByT5Tokenizer", "PerceiverTokenizer") and len(token) == 1:
         return token.encode("latin-1", errors="replace")
     return None
+
+
+def spell_bytes(raw: bytes) -> str:
+    """Bytes as a byte-level vocabulary writes them: `b" was"` is "Ġwas"."""
+    return raw.decode("latin-1").translate(_SYMBOL_OF_BYTE)
 
 
 def show_characters(text: str) -> str:

@@ -118,7 +118,7 @@ class Segment:
     word_ids: Sequence[int | None] | None
     known_inventory: Inventory | None = field(default=None, compare=False, repr=False)
     unchecked: dict[str, list[Span]] = field(default_factory=dict, compare=False, repr=False)
-    """For each slow check that has run, the stretches that it has yet to pass."""
+    """For each slow check that has run, the parts that it has yet to pass."""
 
     @cached_property
     def text(self) -> str:

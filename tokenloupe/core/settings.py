@@ -26,7 +26,7 @@ CHOICES: dict[str, tuple[object, ...]] = {
     "split_special_tokens": (None, True, False),
     "return_token_type_ids": (None, True, False),
 }
-SMALLEST = {"max_length": 1, "stride": 0, "pad_to_multiple_of": 1}
+MINIMUMS = {"max_length": 1, "stride": 0, "pad_to_multiple_of": 1}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,10 +72,10 @@ def _checked(name: str, value: object) -> Any:
         value = value.value
     if value is None and DEFAULTS[name] is None:
         return None
-    if name in SMALLEST:
-        if isinstance(value, Integral) and not isinstance(value, bool) and SMALLEST[name] <= int(value) <= MAX_LENGTH:
+    if name in MINIMUMS:
+        if isinstance(value, Integral) and not isinstance(value, bool) and MINIMUMS[name] <= int(value) <= MAX_LENGTH:
             return int(value)
-        expected = f"a whole number from {SMALLEST[name]} to the limit of {MAX_LENGTH:,}"
+        expected = f"a whole number from {MINIMUMS[name]} to the limit of {MAX_LENGTH:,}"
     elif name in CHOICES:
         if isinstance(value, bool | str) and value in CHOICES[name]:
             return value

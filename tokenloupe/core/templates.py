@@ -6,8 +6,8 @@ import tokenizers
 
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
-_TEXT_IDS = {"A": 2**31, "B": 2**31 + 1}
-_TEXT_NAMES = {number: name for name, number in _TEXT_IDS.items()}
+TEXT_IDS = {"A": 2**31, "B": 2**31 + 1}
+_TEXT_NAMES = {number: name for name, number in TEXT_IDS.items()}
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,16 @@ def read_template(tokenizer: LoadedTokenizer, *, pair: bool) -> Template:
     )
 
 
+def template_backend(tokenizer: LoadedTokenizer) -> tokenizers.Tokenizer:
+    """Its post-processor, after a model that makes one token of "A" or "B". The real one may make several, or none."""
+    backend = tokenizers.Tokenizer(tokenizers.models.WordLevel(TEXT_IDS, unk_token="A"))
+    backend.post_processor = tokenizer.backend.post_processor
+    return backend
+
+
 def _run(tokenizer: LoadedTokenizer, texts: list[str]) -> tuple[list[int], list[int]]:
     if tokenizer.has_backend:
-        # A model of our own, since the real one may make several tokens of a text, or none.
-        carrier = tokenizers.Tokenizer(tokenizers.models.WordLevel(_TEXT_IDS, unk_token="A"))
-        carrier.post_processor = tokenizer.backend.post_processor
-        encoding = carrier.encode(*texts)
+        encoding = template_backend(tokenizer).encode(*texts)
         return encoding.ids, encoding.type_ids
-    pretrained, ids = tokenizer.private_pretrained(), [[_TEXT_IDS[text]] for text in texts]
+    pretrained, ids = tokenizer.private_pretrained(), [[TEXT_IDS[text]] for text in texts]
     return pretrained.build_inputs_with_special_tokens(*ids), pretrained.create_token_type_ids_from_sequences(*ids)

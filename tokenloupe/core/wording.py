@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Sequence
 
+from tokenloupe.core.affixes import common_prefix
+
 _CONTROL_NAMES = {
     "\x00": "NULL",
     "\x07": "BELL",
@@ -32,11 +34,8 @@ def listing(items: Sequence[str], limit: int = 5) -> str:
 
 def differing_parts(first: Sequence[int], second: Sequence[int], limit: int = 12) -> tuple[str, str]:
     """Two ID lists for a message: whole if they are short, or else from just before they part."""
-    start = 0
-    if max(len(first), len(second)) > limit:
-        shared = min(len(first), len(second))
-        parting = next((index for index in range(shared) if first[index] != second[index]), shared)
-        start = max(parting - 2, 0)
+    is_long = max(len(first), len(second)) > limit
+    start = max(common_prefix(list(first), list(second)) - 2, 0) if is_long else 0
 
     def show(ids: Sequence[int]) -> str:
         opening, ending = "…, " if start else "", ", …" if len(ids) > start + limit else ""

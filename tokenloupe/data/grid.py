@@ -80,11 +80,14 @@ class Grid(Table):
         keys = set(map(column_key, expected))
 
         def known_names(row: Row) -> int:
-            return sum(2 * (column_key(cell) in keys) + is_familiar(cell) for cell in row[1])
+            """A name that the user gave counts for two."""
+            given = sum(column_key(cell) in keys for cell in row[1])
+            return 2 * given + sum(map(is_familiar, row[1]))
 
         def is_header(row: Row) -> bool:
             # One familiar word proves little: "question" is also a label.
-            return known_names(row) > (len(row[1]) > 1 and _recurs(row, rows))
+            may_be_a_label = len(row[1]) > 1 and _recurs(row, rows)
+            return known_names(row) >= (2 if may_be_a_label else 1)
 
         if is_header(first):
             return first[0]

@@ -7,17 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import tokenizers
 
 from tokenloupe.core.columns import NO_WORD, SpanColumn, WordColumn, span_array, word_array
 from tokenloupe.core.rows import Dropped, Row, Segment
 from tokenloupe.core.settings import Settings
+from tokenloupe.core.templates import TEXT_IDS, template_backend
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.budget import make_budgets, padded_length
 from tokenloupe.encoding.plan import Plan
 
-_TEXT_IDS = {"A": 2**31, "B": 2**31 + 1}
-_TEXT_NUMBERS = {token_id: number for number, token_id in enumerate(_TEXT_IDS.values())}
+_TEXT_NUMBERS = {token_id: number for number, token_id in enumerate(TEXT_IDS.values())}
 
 
 @dataclass(frozen=True)
@@ -102,12 +101,11 @@ def can_assemble(tokenizer: LoadedTokenizer, plan: Plan) -> bool:
 
 def _read_templates(tokenizer: LoadedTokenizer) -> dict[tuple[int, bool], list[_Slot]]:
     """For one text and for two, with special tokens and without: the slots, and last a position of padding."""
-    carrier = tokenizers.Tokenizer(tokenizers.models.WordLevel(_TEXT_IDS, unk_token="A"))
-    carrier.post_processor = tokenizer.backend.post_processor
+    backend = template_backend(tokenizer)
     templates = {}
     for texts in (["A"], ["A", "B"]):
         for add_special_tokens in (True, False):
-            encoding = carrier.encode(*texts, add_special_tokens=add_special_tokens)
+            encoding = backend.encode(*texts, add_special_tokens=add_special_tokens)
             encoding.pad(len(encoding) + 1)
             slots = map(_Slot, encoding.ids, encoding.type_ids, encoding.sequence_ids)
             templates[len(texts), add_special_tokens] = list(slots)

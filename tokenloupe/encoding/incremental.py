@@ -1,9 +1,9 @@
 """Tokenize only the words that an edit touched, and keep the other tokens.
 
 This needs a tokenizer for which cutting is exact (see `core/cutting.py`). A long new text goes the same way, one
-stretch at a time, so that no step holds the GIL for long.
+part at a time, so that no step holds the GIL for long.
 
-Each stretch is tokenized with a few unchanged words beside it. Those must come out as they did before, offsets
+Each part is tokenized with a few unchanged words beside it. Those must come out as they did before, offsets
 included, which also ties its word IDs to theirs. If they do not, we give up, and the whole text is tokenized.
 """
 
@@ -21,7 +21,7 @@ from tokenloupe.core.rows import Inventory, Segment, Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.backends import run_backend, shared_backend
 
-STRETCH = 8_000
+MAX_PART_CHARACTERS = 8_000
 """Characters tokenized in one step."""
 _CONTEXT = 12
 _CHECKED_AT_ONCE = 500
@@ -51,7 +51,7 @@ class _Tokens:
 
 
 class _MismatchError(Exception):
-    """The words beside a stretch have no token, or not the one that they had."""
+    """The words beside a part have no token, or not the one that they had."""
 
 
 def tokenize_changes(
@@ -68,7 +68,7 @@ def tokenize_changes(
 
 
 def first_failing(segment: Segment, check: str, passes: Callable[[int, int], bool]) -> Span | None:
-    """The first stretch between cuts that fails a check. One that has passed is not tried again until it is edited."""
+    """The first part between cuts that fails a check. One that has passed is not tried again until it is edited."""
     pending = list(segment.unchecked.get(check, [(0, len(segment.text))]))
     while pending:
         start, end = pending[0]
@@ -105,14 +105,14 @@ def _splice(tokenizer: LoadedTokenizer, text: str, split_special: bool | None, o
     ids: list[int] = []
     tokens: list[str] = []
     spans, word_ids, inventory = [known.spans[:first]], [known.word_ids[:first]], old.inventory
-    for begin, stop in _stretches(text, start, end):
-        part = _tokenize(tokenizer, text, (begin, stop), split_special, anchor)
-        anchor = part.token(-1) if part.ids else None
-        ids += part.ids
-        tokens += map(tokenizer.id_to_token, part.ids)
-        spans.append(part.spans)
-        word_ids.append(part.word_ids)
-        inventory = inventory.adding(part.ids, text[begin:stop])
+    for begin, stop in _parts(text, start, end):
+        fresh = _tokenize(tokenizer, text, (begin, stop), split_special, anchor)
+        anchor = fresh.token(-1) if fresh.ids else None
+        ids += fresh.ids
+        tokens += map(tokenizer.id_to_token, fresh.ids)
+        spans.append(fresh.spans)
+        word_ids.append(fresh.word_ids)
+        inventory = inventory.adding(fresh.ids, text[begin:stop])
     if end < len(text):
         before = known.token(last - 1) if last else None
         if not anchor or not before or anchor.span[0] <= unchanged:
@@ -129,18 +129,18 @@ def _splice(tokenizer: LoadedTokenizer, text: str, split_special: bool | None, o
     return Segment(0, old.sequence_id, text, all_ids, all_tokens, offsets, words, inventory, unchecked)
 
 
-def _stretches(text: str, start: int, end: int) -> Iterator[Span]:
+def _parts(text: str, start: int, end: int) -> Iterator[Span]:
     while start < end:
-        stop = min(cut_after(text, start + STRETCH), end)
+        stop = min(cut_after(text, start + MAX_PART_CHARACTERS), end)
         yield start, stop
         start = stop
 
 
 def _tokenize(
-    tokenizer: LoadedTokenizer, text: str, stretch: Span, split_special: bool | None, anchor: _Token | None
+    tokenizer: LoadedTokenizer, text: str, part: Span, split_special: bool | None, anchor: _Token | None
 ) -> _Tokens:
-    """The tokens of a stretch, numbered on from `anchor`, the token before it."""
-    start, end = stretch
+    """The tokens of a part, numbered on from `anchor`, the token before it."""
+    start, end = part
     origin = cut_before(text, start - _CONTEXT)
     [encoding] = run_backend(tokenizer, shared_backend(tokenizer, split_special), [text[origin:end]])
     found = _Tokens(encoding.ids, span_array(encoding.offsets) + origin, np.array(encoding.word_ids, np.int32))
@@ -156,7 +156,7 @@ def _tokenize(
 
 
 def _moved(pending: list[Span], start: int, end: int, growth: int) -> list[Span]:
-    """The stretches that still need a check, once `start` to `end` has been tokenized anew."""
+    """The parts that still need a check, once `start` to `end` has been tokenized anew."""
     old_end = end - growth
     before = [(begin, min(stop, start)) for begin, stop in pending if begin < start]
     after = [(max(begin, old_end) + growth, stop + growth) for begin, stop in pending if stop > old_end]

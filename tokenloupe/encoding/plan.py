@@ -1,6 +1,7 @@
 """Settle what a call will really do, by transformers' rules, before any text is tokenized."""
 
 from dataclasses import dataclass
+from math import ceil
 
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.inputs import Inputs
@@ -32,7 +33,7 @@ class Padding:
 
     def target(self, longest: int) -> int:
         length = longest if self.length is None else self.length
-        return length + -length % self.multiple
+        return ceil(length / self.multiple) * self.multiple
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def make_plan(tokenizer: LoadedTokenizer, settings: Settings, inputs: Inputs) ->
     truncation = _truncation(tokenizer, settings)
     padding = _padding(tokenizer, settings)
     if truncation and padding and truncation.max_length % padding.multiple:
-        works = truncation.max_length + -truncation.max_length % padding.multiple
+        works = ceil(truncation.max_length / padding.multiple) * padding.multiple
         raise TokenloupeError(
             f"With both truncation and padding, max_length ({truncation.max_length:,}) must be a multiple of "
             f"pad_to_multiple_of ({padding.multiple:,}). A max_length of {works:,} works.",

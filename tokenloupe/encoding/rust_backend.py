@@ -22,7 +22,7 @@ from tokenloupe.encoding.budget import Budget, make_budgets, padded_length
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
 
 # The library's thread pool is shared by all visitors, and a batch of one does not queue for it.
-_SMALLEST_PARALLEL_BATCH = 16
+_MIN_PARALLEL_BATCH = 16
 
 
 def encode_in_rust(
@@ -127,7 +127,7 @@ def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:
     for source in sources:
         batch.append(source)
         characters += len(source) if isinstance(source, str) else sum(map(len, source))
-        if characters >= MAX_TEXT_CHARACTERS or len(sources) < _SMALLEST_PARALLEL_BATCH:
+        if characters >= MAX_TEXT_CHARACTERS or len(sources) < _MIN_PARALLEL_BATCH:
             yield batch
             batch, characters = [], 0
     if batch:

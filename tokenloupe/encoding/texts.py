@@ -10,7 +10,7 @@ from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.assembly import assemble_rows, can_assemble
 from tokenloupe.encoding.backends import run_backend, shared_backend
-from tokenloupe.encoding.incremental import STRETCH, tokenize_changes
+from tokenloupe.encoding.incremental import MAX_PART_CHARACTERS, tokenize_changes
 from tokenloupe.encoding.plan import WINDOWS_OFF, Plan, make_plan
 from tokenloupe.encoding.python_backend import encode_in_python
 from tokenloupe.encoding.result import Encoded
@@ -107,7 +107,7 @@ def _tokenize_changes(
         if previous.chat and previous.chat.breaks:  # Its tokens are not those of its text.
             earlier = {}
     texts = [str(text) for text in inputs.samples[0]]
-    if not earlier and sum(map(len, texts)) <= STRETCH:
+    if not earlier and sum(map(len, texts)) <= MAX_PART_CHARACTERS:
         return None
     if not tokenizer.derived(cutting_is_exact) or not can_assemble(tokenizer, plan):
         return None

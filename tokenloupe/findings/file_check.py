@@ -65,10 +65,10 @@ class _Comparison:
         """The index of the first token that the file does not give."""
         start, first, source = 0, 0, segment.source
         if self._can_cut(segment):
-            stretch = first_failing(segment, "file", lambda begin, end: self._agree(segment.text[begin:end]))
-            if stretch is None:
+            part = first_failing(segment, "file", lambda begin, end: self._agree(segment.text[begin:end]))
+            if part is None:
                 return None
-            start, source = stretch[0], segment.text[slice(*stretch)]
+            start, source = part[0], segment.text[slice(*part)]
             first = bisect_right(segment.spans or (), start, key=lambda span: span[1]) if start else 0
         ours = self._ids(self.ours, source) if source is not segment.source else list(segment.input_ids)
         theirs = self._ids(self.theirs, source)

@@ -5,20 +5,13 @@ import hashlib
 from dataclasses import replace
 from typing import Any
 
+from tokenloupe.core import split_patterns
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.loading.draft import Draft
 from tokenloupe.loading.parsing import parse_json, parse_text
 from tokenloupe.loading.ranks import Family, parse_ranks, ranks_draft
 
-_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-_LEAD, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
-_LLAMA_3_PATTERN = rf"{_CONTRACTION}|{_LEAD}\p{{L}}+|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*|{_SPACES}"
-_LLAMA_4_PATTERN = (
-    rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
-    rf"|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{_SPACES}"
-)
 _LLAMA_ROLES = {"bos_token": "<|begin_of_text|>", "eos_token": "<|end_of_text|>"}
 _MAX_TEKKEN_SPECIAL_TOKENS = 10_000
 # Older tekken files leave these to Mistral's library.
@@ -38,7 +31,7 @@ def _reserved(start: int, stop: int, purpose: str = "") -> str:
 
 
 _LLAMA_3 = Family(
-    _LLAMA_3_PATTERN,
+    split_patterns.LLAMA_3,
     _numbered(
         128_000,
         f"begin_of_text end_of_text {_reserved(0, 2)} finetune_right_pad_id step_id",
@@ -48,7 +41,7 @@ _LLAMA_3 = Family(
     ("<|end_of_text|>", "<|eom_id|>", "<|eot_id|>"),
 )
 _LLAMA_4 = Family(
-    _LLAMA_4_PATTERN,
+    split_patterns.O200K,
     _numbered(
         200_000,
         "begin_of_text end_of_text fim_prefix fim_middle fim_suffix header_start header_end eom eot step",
@@ -62,7 +55,7 @@ _LLAMA_4 = Family(
     ("<|end_of_text|>", "<|eom|>", "<|eot|>"),
 )
 _QWEN = Family(
-    _LLAMA_3_PATTERN.replace("{1,3}", ""),
+    split_patterns.QWEN,
     _numbered(151_643, "endoftext im_start im_end", *(f"extra_{number}" for number in range(205))),
     {"eos_token": "<|endoftext|>"},
     ("<|endoftext|>", "<|im_end|>"),

@@ -11,7 +11,7 @@ from tokenizers import Regex, Tokenizer, decoders, pre_tokenizers
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.panics import explain_failure
-from tokenloupe.core.pieces import BYTE_OF_SYMBOL
+from tokenloupe.core.pieces import spell_bytes
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.draft import Draft
 from tokenloupe.loading.parsing import MAX_ID
@@ -19,7 +19,6 @@ from tokenloupe.loading.pipeline_json import joined, state
 
 Ranks = Mapping[bytes, int]
 
-_SYMBOL_OF_BYTE = {byte: symbol for symbol, byte in BYTE_OF_SYMBOL.items()}
 _PATTERN_PIECE = re.compile(r"\\[pP]\{[^}]*\}|\\.|\[\^?(?:\\.|\[[^\]]*\]|[^\]])*\]|\{[0-9,]+\}\+|.", re.DOTALL)
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200C}\x{200D}"
 _OTHER_SPELLINGS = {"^": r"\A", "$": r"\z", r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]"}
@@ -64,9 +63,11 @@ def ranks_draft(name: str, ranks: Ranks, family: Family, *, verify: bool = False
     if clashes := specials.keys() & set(ranks.values()):
         raise TokenloupeError(f"{name} gives ID {min(clashes)} to an entry and to a special token. Check the files.")
     # The library keeps an added token's ID only if the model has the entry too.
-    vocabulary = {_spell(entry): rank for entry, rank in ranks.items()} | {token: n for n, token in specials.items()}
+    vocabulary = {spell_bytes(entry): rank for entry, rank in ranks.items()} | {
+        token: n for n, token in specials.items()
+    }
     pairs = (_last_merge(entry, ranks) for entry in sorted(ranks, key=ranks.__getitem__))
-    merges = [[_spell(pair[0]), _spell(pair[1])] for pair in pairs if pair]
+    merges = [[spell_bytes(pair[0]), spell_bytes(pair[1])] for pair in pairs if pair]
     flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
     as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
     pipeline = {
@@ -98,7 +99,7 @@ def _verify(name: str, ranks: Ranks, pattern: str, pipeline: dict[str, Any]) -> 
     with explain_failure(lambda cause: f"tiktoken cannot use the pattern for {name} ({cause}). Correct it."):
         theirs = tiktoken.Encoding(name, pat_str=pattern, mergeable_ranks=usable, special_tokens={})
         expected = theirs.encode_ordinary(_PROBE)
-    vocabulary = {_spell(entry): rank for entry, rank in usable.items()}
+    vocabulary = {spell_bytes(entry): rank for entry, rank in usable.items()}
     merges = [pair for pair in pipeline["model"]["merges"] if "".join(pair) in vocabulary]
     small = {"model": pipeline["model"] | {"vocab": vocabulary, "merges": merges}}
     ours = Tokenizer.from_str(json.dumps(small | {"pre_tokenizer": pipeline["pre_tokenizer"]}))
@@ -116,10 +117,6 @@ def _check_ranks(name: str, ranks: Ranks) -> None:
         )
     if len(set(ranks.values())) < len(ranks) or not 0 <= min(ranks.values()) <= max(ranks.values()) < MAX_ID:
         raise TokenloupeError(f"{name} has a rank that is repeated, negative or huge. Check the file.")
-
-
-def _spell(entry: bytes) -> str:
-    return entry.decode("latin-1").translate(_SYMBOL_OF_BYTE)
 
 
 def _last_merge(entry: bytes, ranks: Ranks) -> tuple[bytes, bytes] | None:

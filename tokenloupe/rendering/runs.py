@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tokenloupe.core.rows import Dropped, Row
 
-SHORTEST_FOLDED_PADDING = 16
+MIN_FOLDED_PADDING = 16
 _SHOWN_BESIDE_A_FOLD = 2
 
 
@@ -46,14 +46,14 @@ def slice_of(runs: list[Run], start: int, stop: int) -> list[Run]:
 
 def _folds(row: Row) -> Iterator[range]:
     """The middle of the padding at each end, if every position there is the same in every lane."""
-    if row.padding < SHORTEST_FOLDED_PADDING:
+    if row.padding < MIN_FOLDED_PADDING:
         return
     leading = next((position for position, attended in enumerate(row.attention_mask) if attended), len(row))
     labels = row.labels if row.labels and len(row.labels) == len(row) else None
     columns = list(filter(None, [row.input_ids, row.attention_mask, row.token_type_ids, labels]))
     for padding in (range(leading), range(len(row) - (row.padding - leading), len(row))):
         fold = padding[_SHOWN_BESIDE_A_FOLD:-_SHOWN_BESIDE_A_FOLD]
-        if len(padding) < SHORTEST_FOLDED_PADDING or row.attention_mask[fold.start]:
+        if len(padding) < MIN_FOLDED_PADDING or row.attention_mask[fold.start]:
             continue
         if all(len(set(column[fold.start : fold.stop])) == 1 for column in columns):
             yield fold

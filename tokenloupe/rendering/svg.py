@@ -38,11 +38,8 @@ def tokens_svg(result: Encoded, *, colour_by: Colouring = "auto", layout: Layout
     return canvas.to_svg(f"Tokens under {result.tokenizer.name}")
 
 
-def lines_svg(lines: Sequence[Line], title: str = "") -> str:
+def lines_svg(lines: Sequence[Line]) -> str:
     canvas, top = Canvas(), 0.0
-    if title:
-        canvas.text(title, 0, top, ink=style.INK, is_bold=True)
-        top += LANE_HEIGHT + _GAP / 2
     labels = [" ".join(filter(None, [line.label, line.sublabel])) for line in lines[:_MAX_LINES]]
     left = _gutter(labels)
     bodies = [list(wrap([Cell([shortened(chip)]) for chip in line.chips], _WIDTH)) for line in lines[:_MAX_LINES]]
@@ -61,7 +58,7 @@ def lines_svg(lines: Sequence[Line], title: str = "") -> str:
             top += LANE_HEIGHT
     if len(lines) > _MAX_LINES:
         canvas.text(f"… and {len(lines) - _MAX_LINES:,} more steps, not drawn.", left, top)
-    return canvas.to_svg(title or "Steps")
+    return canvas.to_svg("Steps")
 
 
 def grids_svg(grids: Sequence[Grid]) -> str:

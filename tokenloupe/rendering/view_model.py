@@ -98,7 +98,8 @@ class TokenView:
         for index, token_id in enumerate(row.ids):
             word, owner, span = row.word_ids[index], row.sequence_ids[index], row.spans[index]
             continues = word is not None and (owner, word) == before
-            words += not continues and (word is not None or row.kinds[index] == "text")
+            if not continues and (word is not None or row.kinds[index] == "text"):
+                words += 1
             before = owner, word
             lanes = {name: values[index] for name, values in row.lanes.items()}
             start, text = (0, "") if owner is None else row.sources[owner]

@@ -12,7 +12,7 @@ Reading = tuple[Literal["escapes", "words"], ...]
 
 _mount = declare(__file__)
 # A longer text comes over the live channel only, and only once.
-_LONGEST_SENT_WITH_A_RUN = 20_000
+_MAX_SENT_WITH_A_RUN = 20_000
 
 
 def live_text(
@@ -44,7 +44,7 @@ def live_text(
         "reading": reading,
         "visit": own.token,
         "revision": box.revision,
-        "text": box.text if box.is_initial or len(box.text) <= _LONGEST_SENT_WITH_A_RUN else None,
+        "text": box.text if box.is_initial or len(box.text) <= _MAX_SENT_WITH_A_RUN else None,
         "reruns": reruns,
     }
     _mount(key=f"box_{key}", data=data, on_run_change=ignore)

@@ -1,6 +1,6 @@
 import { make, mountOnce } from "../../shell/dom.js";
 
-const SHORTEST_RANGE = 16;
+const MIN_RANGE = 16;
 
 class MaxLength {
   constructor(parent) {
@@ -40,7 +40,7 @@ class MaxLength {
 
   // The range doubles rather than creeps, so that it stands still while a text is typed.
   showOnSlider(value, needed, limit) {
-    const range = 2 ** Math.ceil(Math.log2(Math.max(needed * 1.2, value ?? 0, SHORTEST_RANGE)));
+    const range = 2 ** Math.ceil(Math.log2(Math.max(needed * 1.2, value ?? 0, MIN_RANGE)));
     const top = Math.min(range, limit);
     if (this.slider.max !== `${top}`) this.slider.max = top;
     if (this.slider.valueAsNumber !== (value ?? top)) this.slider.value = value ?? top;

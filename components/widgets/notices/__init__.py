@@ -84,13 +84,6 @@ def error(failure: TokenloupeError, *, key: str, on_fix: Callable[[Fix], None] |
     show([Notice(cause + stop.strip(), rest, "error", failure.fixes)], key=key, on_fix=on_fix or _apply_to_workspace)
 
 
-def findings(
-    found: Sequence[Finding], *, key: str, boxes: Boxes = (), on_fix: Callable[[Fix], None] | None = None
-) -> None:
-    """A clicked fix goes to `on_fix`, or else to the workspace."""
-    show(list(map(of_finding, found)), key=key, boxes=boxes, on_fix=on_fix or _apply_to_workspace)
-
-
 def of_finding(one: Finding) -> Notice:
     return Notice(one.headline, one.detail, one.severity, one.fixes, one.badges, one.places, one.code)
 

@@ -8,7 +8,7 @@ from tokenloupe.core.pieces import show_characters
 _mount = declare(__file__)
 slot = _mount.slot
 _LINES_SENT = 32
-_WIDEST_CELL = 80
+_MAX_CHARACTERS = 80
 
 
 def table(total: int, read: Callable[[int, int], Mapping[str, Sequence[object]]], *, key: str, label: str) -> None:
@@ -21,4 +21,4 @@ def table(total: int, read: Callable[[int, int], Mapping[str, Sequence[object]]]
 
 
 def _shown(text: str) -> str:
-    return show_characters(text) if len(text) <= _WIDEST_CELL else f"{show_characters(text[:_WIDEST_CELL])}…"
+    return show_characters(text) if len(text) <= _MAX_CHARACTERS else f"{show_characters(text[:_MAX_CHARACTERS])}…"

@@ -1,6 +1,6 @@
 // Which cells an edit changed. A keystroke changes a few, and drawing hundreds again costs more than all the rest.
 
-const WIDEST_EDIT = 24;
+const MAX_EDITS = 24;
 const MATCHES_TO_REJOIN = 4;
 
 // For each new signature, the index of the old one whose element it can keep, or -1. Kept ones stay in order.
@@ -25,7 +25,7 @@ function findEdit(old, from, fresh, to) {
     }
     return ahead > 0;
   };
-  for (let size = 1; size <= WIDEST_EDIT; size += 1) {
+  for (let size = 1; size <= MAX_EDITS; size += 1) {
     for (let removed = 0; removed <= size; removed += 1) {
       if (rejoins(removed, size - removed)) return [removed, size - removed];
     }

@@ -5,7 +5,7 @@ import { drawCell } from "./cells.js";
 import { matchSignatures } from "./diff.js";
 
 const HUES = 6;
-const SHORTEST_BLOCK = 90;
+const MIN_BLOCK_CELLS = 90;
 const SENTENCE_END = /[.?!。↵]$/;
 
 export function patchBlocks(flow, cells, data, directionOf) {
@@ -37,8 +37,8 @@ function startsLine({ tokens: [{ marks }] }) {
 
 // An edit moves every later token of its block, so long lanes are broken into blocks, at sentence ends if they have any.
 function isDueForBreak(cell, block) {
-  if (block.length >= SHORTEST_BLOCK && SENTENCE_END.test(block.at(-1).text)) return true;
-  return block.length >= SHORTEST_BLOCK * (cell.tokens[0].continues ? 3 : 2);
+  if (block.length >= MIN_BLOCK_CELLS && SENTENCE_END.test(block.at(-1).text)) return true;
+  return block.length >= MIN_BLOCK_CELLS * (cell.tokens[0].continues ? 3 : 2);
 }
 
 function patchCells(block, old, cells, data) {

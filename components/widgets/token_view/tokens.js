@@ -14,7 +14,7 @@ const MARK_NAMES = {
   found: "found",
 };
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
-const LONGEST_GROUP = 6;
+const MAX_CELL_TOKENS = 6;
 const IGNORED_LABEL = -100;
 const NO_MARKS = [];
 
@@ -76,7 +76,7 @@ export function toCells(tokens) {
   const cells = [];
   tokens.forEach((token, index) => {
     const cell = cells.at(-1);
-    if (sharesCharacter(tokens[index - 1], token) && cell.tokens.length < LONGEST_GROUP) cell.tokens.push(token);
+    if (sharesCharacter(tokens[index - 1], token) && cell.tokens.length < MAX_CELL_TOKENS) cell.tokens.push(token);
     else cells.push({ tokens: [token] });
   });
   for (const cell of cells) {

@@ -53,8 +53,8 @@ class Fields:
     """Single numbers in brackets that were taken for part of a log line."""
 
 
-def read_fields(pasted: str, name: str = "the pasted text") -> Fields:
-    check_text(pasted, name)
+def read_fields(pasted: str) -> Fields:
+    check_text(pasted, "the pasted text")
     if logged := _LLAMA_CPP_LINE.findall(pasted):
         pasted = " ".join(logged)
     text = _SUBSCRIPT.sub(r" \1", pasted.replace("\u2212", "-"))
@@ -70,7 +70,9 @@ def read_fields(pasted: str, name: str = "the pasted text") -> Fields:
         gap = text[reached : found.start() if found else None]
         if unclosed := _UNCLOSED.search(gap):
             line = text.count("\n", 0, reached + unclosed.start()) + 1
-            raise TokenloupeError(f"The list that opens on line {line:,} of {name} is never closed. Paste all of it.")
+            raise TokenloupeError(
+                f"The list that opens on line {line:,} of the pasted text is never closed. Paste all of it."
+            )
         for numbers in _BARE_LINE.findall(gap):
             _add(fields, "", numbers)
         if found:

@@ -7,12 +7,11 @@ from typing import Any
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.escapes import unescape
 from tokenloupe.core.literals import read_literal, starts_like_collection
-from tokenloupe.core.pieces import BYTE_OF_SYMBOL
+from tokenloupe.core.pieces import spell_bytes
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.encoding.texts import plain_ids
 
-_SYMBOL_OF_BYTE = {byte: symbol for symbol, byte in BYTE_OF_SYMBOL.items()}
 _SIGNS = str.maketrans("␣↵⇥␍", " \n\t\r")
 _PIECE = re.compile(r"(?<!\S)##\w|[ĠĊ▁␣↵]")
 _TOKEN_MARK = re.compile(r"\\[nrtxu]|<[^\s<>]++>|\[[A-Za-z]\w*+\]")
@@ -60,7 +59,7 @@ def _spellings(tokenizer: LoadedTokenizer, token: str) -> Iterator[str]:
         raise TokenloupeError(f"The token {quoted(token)} holds half of a character. Write the character itself.")
     yield token
     if tokenizer.is_byte_level:
-        yield "".join(_SYMBOL_OF_BYTE[byte] for byte in text.encode())
+        yield spell_bytes(text.encode())
     yield from (text, text.replace(" ", "▁"))
     if len(text.encode()) == 1:
         yield f"<0x{ord(text):02X}>"

@@ -24,7 +24,7 @@ from tokenloupe.findings.places import characters_among, place, some, source_of,
 _LONE_MARKS = ("▁", "Ġ")
 _MAY_CHANGE_IN_NFC = regex.compile(r"[\P{NFC_QC=Y}\P{ccc=0}]")
 _WORD_END = re.compile("[ \n]")
-_LONGEST_RETRIED = 1_000
+_MAX_RETRIED_CHARACTERS = 1_000
 _LONG_WORD = 1_000
 _MAX_TRIED = 200
 
@@ -98,7 +98,7 @@ def _ids_around_nfc(
 ) -> tuple[list[int], list[int]]:
     """The IDs before and after NFC: of the whole text or, if that is long or a conversation, of its affected words."""
     split, source, ids = encoded.settings.split_special_tokens, segment.source, list(segment.input_ids)
-    if len(segment.text) > _LONGEST_RETRIED or encoded.chat:
+    if len(segment.text) > _MAX_RETRIED_CHARACTERS or encoded.chat:
         # NFC can make a text three times as long, and it has to stay within the limit.
         source = " " + " ".join(dict.fromkeys(affected))[: MAX_TEXT_CHARACTERS // 4]
         ids = plain_ids(tokenizer, source, split)

@@ -11,6 +11,8 @@ from math import inf
 
 import regex
 
+from tokenloupe.core.split_patterns import CASED_WORDS, CASED_WORDS_WITH_CONTRACTIONS
+
 _CHARACTER = (
     r"(?<set>\[(?!\^?\])(?:\\[^cCM]|(?&set)|[^\[\]\\])++\])|\\[pPx]\{[\w ^=-]+\}|\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}"
     r"|\\[sSdDwWhHrntfvAzZbB]|\\[^A-Za-z0-9]|[^\\\[\](){}|?*+]"
@@ -22,8 +24,6 @@ _PIECE = regex.compile(
 )
 _LITERAL = regex.compile(r"[^.^$]|\\[^A-Za-z0-9]")
 # Runs of alternatives that do backtrack, but only over text that they, or the next of them, then consume.
-_WORD_END = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-_LEAD, _UPPER, _LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _PROVEN = [
     [r"\s*[\r\n]+", r"\s+(?!\S)"],
     [r"\s*[\r\n]", r"\s+(?!\S)"],
@@ -31,10 +31,11 @@ _PROVEN = [
     [r"\s++\z", r"\s+(?!\S)"],
     [r"\s+(?!\S)"],
     [r"(?<! ) +\z"],
-    *([f"{_LEAD}{_UPPER}*{_LOWER}+{end}", f"{_LEAD}{_UPPER}+{_LOWER}*{end}"] for end in ("", _WORD_END)),
+    CASED_WORDS,
+    CASED_WORDS_WITH_CONTRACTIONS,
 ]
 _PROVEN_COST = 20
-_DEEPEST = 20
+_MAX_DEPTH = 20
 
 Pieces = list[tuple[str, str]]
 
@@ -102,7 +103,7 @@ def _pieces(pattern: str) -> Pieces:
 
 
 def _depth_change(kind: str) -> int:
-    return (kind in ("open", "look")) - (kind == "close")
+    return {"open": 1, "look": 1, "close": -1}.get(kind, 0)
 
 
 def _alternatives(pieces: Pieces) -> list[Pieces]:
@@ -135,7 +136,7 @@ def _items(pieces: Pieces, depth: int) -> list[_Shape]:
             items.append(_Shape(steps=1, can_fail=True))
         elif kind == "repeat" and items:
             items[-1] = _repeated(items[-1], text)
-        elif kind in ("open", "look") and depth < _DEEPEST:
+        elif kind in ("open", "look") and depth < _MAX_DEPTH:
             inner, unclosed = [], 1
             for piece in remaining:
                 if (unclosed := unclosed + _depth_change(piece[0])) == 0:
