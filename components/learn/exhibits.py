@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.learn import data_exhibits, generation_exhibits, text_exhibits
 from components.learn.playground import Draw, Playground
-from components.shell import frame
+from components.shell import frame, live
 from components.widgets import notices
 from components.widgets.panel import panel
 
@@ -41,5 +41,6 @@ def exhibit_view(playground: Playground, invitation: str) -> None:
 
 
 def _fill(playground: Playground, draw: Draw) -> None:
+    live.stands_alone()
     playground.check_lengths()
     draw()

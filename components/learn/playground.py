@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import streamlit as st
@@ -52,11 +53,16 @@ class Playground:
 
     @property
     def settings(self) -> Settings:
-        return self.choices.settings or Settings.from_mapping(self.exhibit.settings)
+        return self.choices.settings or self._lesson_settings
+
+    @cached_property
+    def _lesson_settings(self) -> Settings:
+        return Settings.from_mapping(self.exhibit.settings)
 
     @property
     def choices(self) -> ExhibitChoices:
-        return LearnState.current().exhibits.setdefault(self.key, ExhibitChoices())
+        exhibits = LearnState.current().exhibits
+        return exhibits.get(self.key) or exhibits.setdefault(self.key, ExhibitChoices())
 
     def apply(self, fix: Fix) -> None:
         self.choices.settings = self.settings.updated(

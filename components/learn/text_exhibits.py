@@ -9,7 +9,7 @@ from components.shell.synced import synced
 from components.widgets import notices, paragraph, picker
 from components.widgets.token_view import token_view
 from tokenloupe.core.errors import Fix, TokenloupeError
-from tokenloupe.core.inputs import PairInput, WordsInput
+from tokenloupe.core.inputs import PairInput, TextInput, WordsInput
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, quoted
@@ -150,7 +150,8 @@ def setting_controls(playground: Playground) -> None:
 
 
 def _encode(playground: Playground, tokenizer: LoadedTokenizer) -> Encoded:
-    return encode(tokenizer, playground.text, playground.pair, **playground.settings.changed())
+    text, pair = playground.text, playground.pair
+    return encode_input(tokenizer, TextInput(text) if pair is None else PairInput(text, pair), playground.settings)
 
 
 def _phrase_fate(playground: Playground, result: Encoded, number: int) -> None:

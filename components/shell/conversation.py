@@ -49,7 +49,7 @@ class Conversation:
                 self._edit(edit)
             for value in update.values:
                 self._set(value)
-                self.forget_drawings()
+                self._drawings = live.unaffected_by(value.slot, self._drawings)
             if update.link is not None:
                 links.follow(update.link)
                 self._wait_for_run()
@@ -59,7 +59,7 @@ class Conversation:
         self._news.received = update.number
 
     def forget_drawings(self) -> None:
-        """Something other than a box has changed, so every part of the page has to be drawn again."""
+        """A run may have changed anything, so every part of the page has to be drawn again."""
         self._drawings = {}
 
     def take_news(self) -> News:

@@ -28,6 +28,7 @@ class Drawing:
     boxes: dict[str, Box] = field(default_factory=dict)
     """The boxes that it was drawn from, as they were then."""
     may_wait: bool = False
+    stands_alone: bool = False
 
 
 Drawings = dict[Callable[[], None], Drawing]
@@ -45,6 +46,17 @@ def may_wait() -> None:
     """Say that a drawing like this one can wait for a worker, which only a thread of its own may do."""
     if drawn := drawing.get():
         drawn.may_wait = True
+
+
+def stands_alone() -> None:
+    """Say that nothing which another part's widgets send can change this drawing, so it need not be drawn again."""
+    if drawn := drawing.get():
+        drawn.stands_alone = True
+
+
+def unaffected_by(slot: str, earlier: Drawings) -> Drawings:
+    """The drawings that still hold after this slot's widget has sent a value."""
+    return {function: part for function, part in earlier.copy().items() if part.stands_alone and slot not in part.slots}
 
 
 def draw(own: visit.Visit, earlier: Drawings | None = None) -> Drawing:

@@ -101,6 +101,19 @@ def test_a_key_redraws_only_its_own_exhibit():
     }
 
 
+def test_an_answer_leaves_the_exhibits_alone_and_an_exhibits_own_widget_does_not():
+    own, earlier = visit_of(open_page("learn", lesson="subwords")), {}
+    before = live.draw(own, earlier).slots
+
+    def kept_after(slot):
+        after = live.draw(own, live.unaffected_by(slot, earlier)).slots
+        return {key for key in after if after[key] is before[key]}
+
+    exercise = next(key for key in before if key.startswith("exercise_"))
+    assert kept_after(exercise) == {key for key in before if key.startswith("exhibit_")}
+    assert kept_after("exhibit_subwords_0_1") == {key for key in before if key.startswith("exhibit_subwords_1")}
+
+
 def test_the_outline_marks_the_open_set_and_a_reworded_question_counts_once(tmp_path, monkeypatch):
     lesson = (ROOT / "tokenloupe" / "learning" / "lessons" / "01-ids.toml").read_text(encoding="utf-8")
     monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))

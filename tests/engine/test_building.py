@@ -5,12 +5,12 @@ import weakref
 import zipfile
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.support import texts
 from tokenloupe import TokenloupeError
-from tokenloupe.building.baselines import baseline
+from tokenloupe.building.baselines import BASELINES, baseline, wrap
 from tokenloupe.building.built import build, size_curve
 from tokenloupe.building.corpus import MAX_CORPUS_CHARACTERS, Corpus, samples
 from tokenloupe.building.recipe import KINDS, SPLIT_RULES, SUBWORD_KINDS, Recipe
@@ -20,6 +20,7 @@ from tokenloupe.building.upload import read_file
 from tokenloupe.encoding import encode
 from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.saving import save_zip, saved_name
+from tokenloupe.rendering.meanings import special_meanings
 from tokenloupe.rendering.view_model import view_of
 
 TWO, MESSAGES = samples()["Two sentences"], samples()["Support messages"]
@@ -130,6 +131,18 @@ def test_a_baseline_keeps_its_vocabulary_when_another_is_fitted():
     assert (first.size, second.size) == (4, 3)
     assert encode(first, "b c").rows[0].input_ids == first.private_pretrained()("b c")["input_ids"] == [3, 1]
     assert encode(second, "b c").rows[0].input_ids == [1, 2]
+
+
+@pytest.mark.parametrize(("name", "kind"), BASELINES.items())
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(first=texts, second=texts)
+@example(first="a<pad>b <unk>", second="<pa<unk>d>")
+def test_a_baseline_is_the_tokenizer_that_training_gives(name, kind, first, second):
+    trained = wrap(train(Recipe(kind, size=None, lowercase=False, rule="punctuation"), [first, second]), name)
+    quick = baseline(name, [first, second])
+    assert quick.vocabulary() == trained.vocabulary()
+    assert view_of(encode(quick, first, second)) == view_of(encode(trained, first, second))
+    assert quick.derived(special_meanings) == special_meanings(trained)
 
 
 def test_a_drawn_baseline_is_freed_without_the_cycle_collector():

@@ -1,16 +1,17 @@
 """Word-level and character-level splitting, to set beside a real tokenizer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Literal
 
 from tokenizers import Tokenizer as RustTokenizer
 
 from tokenloupe.building.recipe import PAD, UNK, Recipe
-from tokenloupe.building.training import train
+from tokenloupe.building.training import between_special_tokens, count_words, lookup_model, train
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.loading.custom import from_backend
+from tokenloupe.rendering.meanings import special_meanings
 
 BASELINES: dict[str, Literal["word", "character"]] = {"Words": "word", "Characters": "character"}
 _MAX_KEPT_ALPHABET = 200
@@ -21,24 +22,23 @@ def baseline(name: str, texts: Sequence[str]) -> LoadedTokenizer:
     for text in texts:
         check_text(text, "the text")
     if BASELINES[name] == "word":
-        return _fit(name, *texts)
+        return _fit(name, count_words(_unfitted(name).backend, texts))
     # Most keys bring no new character, so the tokenizer of the key before serves again.
-    alphabet = "".join(sorted(set().union(*texts)))
+    alphabet = frozenset("".join(between_special_tokens(texts)))
     return (_fit_and_keep if len(alphabet) <= _MAX_KEPT_ALPHABET else _fit)(name, alphabet)
 
 
-def _fit(name: str, *texts: str) -> LoadedTokenizer:
-    return _unfitted(name).with_backend(train(_recipe(name), texts))
+def _fit(name: str, entries: Iterable[str]) -> LoadedTokenizer:
+    unfitted = _unfitted(name)
+    fitted = unfitted.with_model(lookup_model(entries))
+    fitted.remember(special_meanings, unfitted.derived(special_meanings))
+    return fitted
 
 
 @cache
 def _unfitted(name: str) -> LoadedTokenizer:
-    """Made once, because transformers takes longer to wrap a baseline than a key takes to fit one."""
-    return wrap(train(_recipe(name), []), name)
-
-
-def _recipe(name: str) -> Recipe:
-    return Recipe(BASELINES[name], size=None, lowercase=False, rule="punctuation")
+    """A lesson fits a baseline on every key, so all but its entries are made once."""
+    return wrap(train(Recipe(BASELINES[name], size=None, lowercase=False, rule="punctuation"), []), name)
 
 
 _fit_and_keep = lru_cache(maxsize=256)(_fit)

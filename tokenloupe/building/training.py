@@ -27,25 +27,34 @@ def train(recipe: Recipe, texts: Sequence[str]) -> RustTokenizer:
         commonest = sorted(words, key=lambda word: (-words[word], word))
         if recipe.size:
             commonest = commonest[: recipe.size - len(_SPECIAL)]
-        backend.model = models.WordLevel(_numbered(sorted(commonest)), unk_token=UNK)
+        backend.model = lookup_model(commonest)
     return backend
 
 
 def count_words(backend: RustTokenizer, texts: Iterable[str]) -> Counter[str]:
     """The pieces that reach the model, which no token may cross: words, or characters for that kind."""
     words: Counter[str] = Counter()
-    for text in texts:
-        # The library takes typed special tokens out before it splits.
-        for part in text.replace(PAD, UNK).split(UNK):
-            normal = backend.normalizer.normalize_str(part) if backend.normalizer else part
-            words.update(word for word, _ in backend.pre_tokenizer.pre_tokenize_str(normal))
+    for part in between_special_tokens(texts):
+        normal = backend.normalizer.normalize_str(part) if backend.normalizer else part
+        words.update(word for word, _ in backend.pre_tokenizer.pre_tokenize_str(normal))
     for token in _SPECIAL:
         del words[token]
     return words
 
 
+def between_special_tokens(texts: Iterable[str]) -> list[str]:
+    """The library takes typed special tokens out before it splits, and these parts are left."""
+    return [part for text in texts for part in text.replace(PAD, UNK).split(UNK) if part]
+
+
+def lookup_model(entries: Iterable[str]) -> models.WordLevel:
+    """A model that knows these words or characters, numbered in alphabetical order."""
+    numbered = {entry: number for number, entry in enumerate([*_SPECIAL, *sorted(entries)])}
+    return models.WordLevel(numbered, unk_token=UNK)
+
+
 def _without_vocabulary(recipe: Recipe) -> RustTokenizer:
-    backend = RustTokenizer(models.WordLevel(_numbered([]), unk_token=UNK))
+    backend = RustTokenizer(lookup_model([]))
     backend.add_special_tokens(_SPECIAL)
     if recipe.lowercase:
         backend.normalizer = normalizers.Lowercase()
@@ -90,7 +99,3 @@ def _train_unigram(backend: RustTokenizer, texts: Sequence[str], words: Counter[
 
 def _trainer_options(size: int, first: Sequence[str] = ()) -> dict[str, object]:
     return {"vocab_size": size, "special_tokens": [*_SPECIAL, *first], "show_progress": False}
-
-
-def _numbered(entries: Iterable[str]) -> dict[str, int]:
-    return {entry: number for number, entry in enumerate([*_SPECIAL, *entries])}

@@ -75,6 +75,8 @@ def spell_bytes(raw: bytes) -> str:
 
 def show_characters(text: str) -> str:
     """The text with a sign for everything that would take no ink."""
+    if text.isascii() and text.isprintable() and " " not in text:  # This is true of most pieces, and quick to tell.
+        return text
     shown: str = _UNSEEN.sub(lambda match: _WHITE_SPACE_SIGNS.get(match[0]) or f"⟨{ord(match[0]):04X}⟩", text)
     return "◌" + shown if shown and unicodedata.category(shown[0]).startswith("M") else shown
 

@@ -104,6 +104,15 @@ class LoadedTokenizer:
         """The same class and special tokens, around another Rust tokenizer."""
         return replace(self, pretrained=internals.copy_with_backend(self.pretrained, backend))
 
+    def with_model(self, model: tokenizers.models.Model) -> LoadedTokenizer:
+        """Another vocabulary in the same pipeline. It must give the added tokens the IDs that they have here."""
+        parts = replace(self._backend_parts, model=model)
+        other = self.with_backend(parts.assemble(split_special_tokens=self.splits_special_tokens))
+        # Reading these again would cost more than tokenizing a sentence does.
+        unchanged = ("has_backend", "_stage_configs", "is_byte_level", "added_tokens", "special_ids")
+        vars(other).update({name: getattr(self, name) for name in unchanged}, _backend_parts=parts)
+        return other
+
     def derived(self, build: Callable[[LoadedTokenizer], T]) -> T:
         """`build(self)`, computed once and released with the tokenizer.
 
