@@ -8,12 +8,12 @@ from components.batch.padding import padding_controls
 from components.batch.tensor_view import attention_view, tensor_view
 from components.shell.state.batch import BatchState
 from components.widgets import notices, picker, settings_panel
+from components.widgets.snippet import snippet_download, snippet_view
 from components.widgets.tab_strip import tab_strip
 from tokenloupe.batching.rows import TypedRows
 from tokenloupe.batching.tensors import Batch
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.encoding.snippet import write_snippet
 from tokenloupe.findings import find
 
 TABS = ["Tensors", "Attention", "Masked LM", "Code"]
@@ -28,8 +28,8 @@ def show(tab: str, tokenizer: LoadedTokenizer) -> None:
     if row_boxes.settings().is_split_into_words:
         offer_to_undo_split()
     if tab == "Code":
-        st.code(write_snippet(batch_of(tokenizer, row_boxes.typed_rows()).encoded), wrap_lines=True)
-        st.caption('For PyTorch tensors, add `return_tensors="pt"` to the call.')
+        row_boxes.rows_panel(lambda rows: code(batch_of(tokenizer, rows)), key="batch")
+        snippet_download(lambda: batch_of(tokenizer, row_boxes.typed_rows()).encoded)
     else:
         draw = attention if tab == "Attention" else tensors
         row_boxes.rows_panel(lambda rows: draw(batch_of(tokenizer, rows)), key="batch")
@@ -41,6 +41,10 @@ def batch_of(tokenizer: LoadedTokenizer, rows: TypedRows) -> Batch:
 
 def attention(batch: Batch) -> None:
     attention_view(batch, state.grids, key="attention")
+
+
+def code(batch: Batch) -> None:
+    snippet_view(batch.encoded, 'For PyTorch tensors, add return_tensors="pt" to the call.', key="batch_code")
 
 
 def tensors(batch: Batch) -> None:
@@ -80,12 +84,7 @@ if tokenizer and state.tab != "Masked LM":
 row_boxes.rows_input()
 if tokenizer:
     strip = tab_strip(
-        TABS,
-        state.tab,
-        key="batch_tabs",
-        label="Views of the batch",
-        on_open=lambda name: setattr(state, "tab", name),
-        follows_typing=state.tab == "Code",
+        TABS, state.tab, key="batch_tabs", label="Views of the batch", on_open=lambda name: setattr(state, "tab", name)
     )
     with strip, notices.catching("batch_error", row_boxes.apply):
         show(state.tab, tokenizer)

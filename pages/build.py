@@ -52,18 +52,12 @@ with actions.container(horizontal=True, horizontal_alignment="right"):
     )
 
 with tab_strip(
-    TABS,
-    state.tab,
-    key="build_tabs",
-    label="Views of the vocabulary",
-    on_open=lambda name: setattr(state, "tab", name),
-    follows_typing=state.tab == "Size against length",
+    TABS, state.tab, key="build_tabs", label="Views of the vocabulary", on_open=lambda name: setattr(state, "tab", name)
 ):
     if state.tab == "Step by step":
         steps_view(state)
     elif state.tab == "Size against length":
-        if built:
-            curves_view(built)
+        curves_view()
     elif state.kind == "bpe":
         merges_view(state)
     else:

@@ -30,7 +30,6 @@ strip = tab_strip(
     key="tokenizer_tabs",
     label="Views of the tokenizer",
     on_open=lambda name: setattr(state, "tab", name),
-    follows_typing=state.tab in ("Vocabulary", "Add tokens"),
 )
 with strip, notices.catching("tokenizer_error"):
     if state.tab == "Load your own":

@@ -6,18 +6,44 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from components.build.trained import trained
+from components.build.texts import typed_texts
+from components.build.trained import current_vocabulary, trained
 from components.widgets import notices
+from components.widgets.panel import panel
 from components.widgets.table import Share, Table, tables
 from tokenloupe.building.built import Built, size_curve
 from tokenloupe.building.recipe import KINDS
 from tokenloupe.building.scoring import Score
+from tokenloupe.core.errors import Fix, TokenloupeError
 
 _SIZE, _LENGTH, _UNKNOWN = "Vocabulary size", "Tokens per text", "Unknown rate"
 _MIN_TEXTS = 10
+_CHANGED = notices.Notice(
+    "The texts have changed.",
+    "These curves train many vocabularies, so they do not follow each key.",
+    "info",
+    [Fix("Draw the curves again", {})],
+)
 
 
-def curves_view(built: Built) -> None:
+def curves_view() -> None:
+    drawn_for = typed_texts()
+
+    def offer_to_redraw() -> None:
+        if typed_texts() != drawn_for:
+            notices.show([_CHANGED], key="curves_changed")  # A click on its button starts a run.
+
+    with st.container(key="curves_changed"):
+        panel(offer_to_redraw, key="curves_panel")
+    try:
+        built = current_vocabulary()
+    except TokenloupeError:
+        return  # The score above says why.
+    with st.container(key="curves"):
+        _curves(built)
+
+
+def _curves(built: Built) -> None:
     if not built.corpus.held_out:
         notices.note(
             "", "Type a held-out text above: these curves are measured on the held-out texts.", key="no_curves"
@@ -57,6 +83,6 @@ def _chart(table: pd.DataFrame, measure: str, form: str) -> alt.LayerChart | alt
         tooltip=["Kind", _SIZE, alt.Tooltip(_LENGTH, format=".1f"), alt.Tooltip(_UNKNOWN, format=".1%")],
     )
     # The character vocabulary is a single point, where BPE and Unigram begin, and must show from under them.
-    size = alt.when(alt.datum.Algorithm == KINDS["character"]).then(alt.value(320)).otherwise(alt.value(90))
+    size = alt.when(alt.datum.Kind == KINDS["character"]).then(alt.value(320)).otherwise(alt.value(90))
     points = base.mark_point(filled=True, opacity=1).encode(shape=alt.Shape("Kind:N", scale=kinds), size=size)
     return alt.layer(base.mark_line(), points, height=360, description=f"{measure} by {_SIZE}")

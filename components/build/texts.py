@@ -35,7 +35,7 @@ def corpus_input(state: BuildState) -> None:
 
 
 def typed_corpus() -> Corpus:
-    return Corpus.from_lines(*_typed())
+    return Corpus.from_lines(*typed_texts())
 
 
 def replace_texts(training: str, held_out: str) -> None:
@@ -45,7 +45,7 @@ def replace_texts(training: str, held_out: str) -> None:
         set_text(box, text)
 
 
-def _typed() -> tuple[str, str]:
+def typed_texts() -> tuple[str, str]:
     opening = _as_texts(samples()[_OPENING_SAMPLE])
     return get_text(_BOXES[0], opening[0]), get_text(_BOXES[1], opening[1])
 
@@ -63,7 +63,7 @@ def _use_sample(name: str | None) -> None:
 def _move_replaced_texts_into_history(state: BuildState) -> None:
     """A tab that version 1 stored can hold texts that samples replaced. Undo steps back through them."""
     if state.replaced:
-        (earliest, *later), state.replaced = [*state.replaced, _typed()], []
+        (earliest, *later), state.replaced = [*state.replaced, typed_texts()], []
         replace_texts(*earliest)
         for texts in later:
             with undoable("Replace the texts"):
@@ -77,11 +77,11 @@ def _uploaders(state: BuildState) -> None:
         if state.holds_out:
             replace_texts(*_as_texts(Corpus.holding_out(texts)))
         else:
-            replace_texts("\n".join(texts), _typed()[1])
+            replace_texts("\n".join(texts), typed_texts()[1])
 
     @undoable("Upload text")
     def take_held_out(files: Sequence[UploadedFile]) -> None:
-        replace_texts(_typed()[0], "\n".join(read_file(files[0].getvalue(), files[0].name)))
+        replace_texts(typed_texts()[0], "\n".join(read_file(files[0].getvalue(), files[0].name)))
 
     st.caption(f"Plain text with one text on each line, up to {MAX_CORPUS_CHARACTERS:,} characters.")
     st.checkbox(f"Hold out one line in {HOLD_OUT_EVERY} of the training file", **state.bind("holds_out"))

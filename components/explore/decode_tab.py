@@ -1,11 +1,18 @@
 """From IDs back to text, and what the round trip changed."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import streamlit as st
 
+from components.explore.result_panel import result_panel
 from components.widgets import paragraph
 from components.widgets.chips import Chip, Line, chip_lines
+from components.widgets.code_block import text_block
 from tokenloupe.core.inputs import SEGMENT_NAMES
 from tokenloupe.core.pieces import show_characters, show_running_text
+from tokenloupe.core.rows import Row
+from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, listing, quoted
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.round_trip import MAX_CHARACTERS, RoundTrip, round_trip
@@ -17,15 +24,30 @@ _MAX_EXAMPLES = 6
 _STAGE_NAMES = {"model": "model (vocabulary)"}
 
 
-def decode_tab(result: Encoded) -> None:
-    rows = result.rows[: 1 if result.segments else _MAX_ROWS]
+def decode_tab(tokenizer: LoadedTokenizer) -> None:
+    for column, skips in zip(st.columns(2), (False, True), strict=True):
+        with column:
+            result_panel(tokenizer, partial(_show_decoded, skips=skips), key=f"decoded_{skips}", is_quiet=True)
+    result_panel(tokenizer, _show_changes, key="round_trip")
+
+
+def _decoded_rows(result: Encoded) -> Sequence[Row]:
+    return result.rows[: 1 if result.segments else _MAX_ROWS]
+
+
+def _show_decoded(result: Encoded, *, skips: bool) -> None:
+    label, key = f"{'Without' if skips else 'With'} special tokens", f"decoded_{skips}"
+    paragraph.caption(label, key=f"{key}_about")
+    for number, row in enumerate(_decoded_rows(result)):
+        text = result.tokenizer.decode(row.input_ids[:_MAX_DECODED_TOKENS], skip_special_tokens=skips)
+        text_block(text, key=f"{key}_{number}", label=label)
+
+
+def _show_changes(result: Encoded) -> None:
+    rows = _decoded_rows(result)
     if len(rows) < len(result.rows) or max(map(len, rows)) > _MAX_DECODED_TOKENS:
-        st.caption(f"This decodes the first {count(len(rows), 'row')}, up to {_MAX_DECODED_TOKENS:,} tokens.")
-    for column, label, skip in zip(st.columns(2), ("With", "Without"), (False, True), strict=True):
-        column.caption(f"{label} special tokens")
-        for row in rows:
-            text = result.tokenizer.decode(row.input_ids[:_MAX_DECODED_TOKENS], skip_special_tokens=skip)
-            column.code(text, language=None, wrap_lines=True, height=240 if len(text) > 600 else "content")
+        scope = f"This decodes the first {count(len(rows), 'row')}, up to {_MAX_DECODED_TOKENS:,} tokens."
+        paragraph.caption(scope, key="decode_scope")
     if result.segments:
         show_round_trip(result, key="round_trip")
 

@@ -1,14 +1,13 @@
 """The text after each stage of the tokenizer."""
 
-import streamlit as st
-
+from components.widgets import paragraph
 from components.widgets.chips import Chip, Line, chip_lines
 from tokenloupe.core.pieces import show_characters, show_running_text
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.pipeline import MAX_CHARACTERS, MAX_TOKENS, Stretch, trace_pipeline
 
 
-def pipeline_tab(result: Encoded) -> None:
+def show_pipeline(result: Encoded) -> None:
     pipeline = trace_pipeline(result)
     lines = [
         Line(
@@ -24,7 +23,8 @@ def pipeline_tab(result: Encoded) -> None:
     scope = " It follows the first window." if len(result.rows) > 1 else ""
     if pipeline.is_shortened:
         scope += f" Only the first {MAX_CHARACTERS:,} characters and {MAX_TOKENS} tokens are shown."
-    st.caption(f"The text after each stage. What a stage removes is struck out, and what it adds is underlined.{scope}")
+    about = f"The text after each stage. What a stage removes is struck out, and what it adds is underlined.{scope}"
+    paragraph.caption(about, key="pipeline_about")
     chip_lines(lines, key="pipeline")
 
 

@@ -1,8 +1,7 @@
 """How was this word split?"""
 
-import streamlit as st
-
 from components.shell.state import workspace
+from components.shell.state.explore import ExploreState
 from components.widgets import notices, paragraph
 from components.widgets.chips import Chip, Line, Look, chip_lines
 from tokenloupe.core.pieces import show_characters
@@ -21,13 +20,15 @@ _MAX_CHIPS = 24
 _GAP = Chip("…", "faint")
 
 
-def split_tab(result: Encoded, selection: tuple[int, int] | None) -> None:
-    trace = trace_selection(result, *(selection or ()))
+def show_split(result: Encoded) -> None:
+    trace = trace_selection(result, *(ExploreState.current().selection or ()))
     if trace is None:
-        st.caption("Type a word above, then click any of its tokens to see how it was split.")
+        step = "Type a word above, then click any of its tokens to see how it was split."
+        paragraph.caption(step, key="split_about")
         return
     method = _METHODS.get(result.tokenizer.algorithm.removeprefix("Byte-level "), "")
-    st.caption(method if workspace.current().present else f"{method} Click any token above to follow its word.")
+    about = method if workspace.current().present else f"{method} Click any token above to follow its word."
+    paragraph.caption(about, key="split_about")
     show_trace(trace, key="split")
 
 

@@ -21,7 +21,7 @@ _ADVANCED = {"start", "end", *(name for name, column in COLUMNS.items() if not c
 
 
 def table_tab(tokenizer: LoadedTokenizer) -> None:
-    """Typing does not rerun this: `fill_table` fills the slot."""
+    """`fill_table` fills the slot on every key."""
 
     def as_json() -> str:
         now = latest(tokenizer)

@@ -7,6 +7,7 @@ from components.explore.split_tab import show_trace
 from components.learn.playground import Draw, Playground
 from components.shell.synced import synced
 from components.widgets import notices, paragraph, picker
+from components.widgets.code_block import text_block
 from components.widgets.token_view import token_view
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.inputs import PairInput, TextInput, WordsInput
@@ -64,7 +65,7 @@ def decoding(playground: Playground) -> Draw:
         for number, tokenizer in enumerate(tokenizers):
             result, key = _encode(playground, tokenizer()), f"{playground.key}_{number}"
             paragraph.markdown(f"{_heading(result.tokenizer)} gives back", key=f"{key}_heading")
-            paragraph.code(result.tokenizer.decode(result.rows[0].input_ids), key=f"{key}_decoded")
+            text_block(result.tokenizer.decode(result.rows[0].input_ids), key=f"{key}_decoded", label="Decoded text")
             if number == 0:
                 show_round_trip(result, key=f"{key}_trip")
 

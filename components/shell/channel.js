@@ -92,7 +92,6 @@ class Channel {
       reply.slots = { ...Object.fromEntries(Object.keys(this.slots).map((slot) => [slot, null])), ...reply.slots };
       Object.assign(this, { isOpen: true, isWelcomed: true, isNewAddress: false, failures: 0 });
     }
-    const hasAnswered = reply.received !== this.received;
     this.received = reply.received;
     for (const [key, write] of Object.entries(reply.boxes)) this.drafts.receive(key, write);
     for (const key of reply.refused) this.drafts.refuse(key);
@@ -108,7 +107,7 @@ class Channel {
     this.send();
     if (this.isWaiting) this.expectReply();
     const download = reply.download && new URL(`download/${this.visit}/${reply.download}`, ROOT).href;
-    announce("reply", { ...reply, hasAnswered, download });
+    announce("reply", { ...reply, download });
   }
 
   get isWaiting() {

@@ -35,10 +35,6 @@ export function askForRun(asker, setStateValue) {
   sendNext();
 }
 
-export function withdraw(asker) {
-  waiting.delete(asker);
-}
-
 // A quick run can come and go unseen, but the widgets that it draws tell of it.
 export function noteRun() {
   restAfter(REST_MS);

@@ -1,6 +1,5 @@
 """Try added tokens or a new pad or mask token on a private copy, before and after."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -11,13 +10,13 @@ from components.shell.state.tokenizer import TokenizerState
 from components.tokenizer.edits import BOX, clear_edits, edited, has_unseen_spaces, typed_edits
 from components.tokenizer.saving_view import save_button
 from components.widgets import notices, paragraph, picker
+from components.widgets.code_block import python_block
 from components.widgets.columns import diff_view
 from components.widgets.live_text import live_text
 from components.widgets.panel import panel
 from components.widgets.shared_texts import text_box
 from components.widgets.table import Table, TableValue, tables
 from tokenloupe.comparing.token_diff import diff
-from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import visible
 from tokenloupe.encoding import encode
@@ -36,9 +35,8 @@ _MAX_LISTED = 12
 def editing_view(tokenizer: LoadedTokenizer) -> None:
     _controls()
     panel(partial(_draw, tokenizer), key="edit_results")
-    with suppress(TokenloupeError):  # The panel says what is wrong.
-        if (copy := edited(tokenizer)) is not tokenizer:
-            _actions(tokenizer, copy)
+    with st.container(key="edit_actions"):  # frame.css hides it until the panel shows a change.
+        _actions(tokenizer)
 
 
 def _draw(tokenizer: LoadedTokenizer) -> None:
@@ -64,18 +62,22 @@ def _draw(tokenizer: LoadedTokenizer) -> None:
         notices.note("The model has never seen the new IDs.", f"{advice} so that it learns them.", key="edit_note")
 
 
-def _actions(tokenizer: LoadedTokenizer, copy: LoadedTokenizer) -> None:
+def _actions(tokenizer: LoadedTokenizer) -> None:
     with st.container(horizontal=True):
         is_adopted = st.button("Use on every page", type="primary")
-        save_button(copy)
-    if is_adopted:
+        save_button(tokenizer)
+    if is_adopted and (copy := edited(tokenizer)) is not tokenizer:
         picker.adopt(copy)
         clear_edits()
         TokenizerState.current().tab = "Facts"
         st.rerun()
-    tokens, roles = typed_edits()
     with st.expander("The same in Python"):
-        st.code(editing_code(tokenizer.origin, tokens, **roles), wrap_lines=True)
+        panel(partial(_draw_code, tokenizer), key="edit_code_panel")
+
+
+def _draw_code(tokenizer: LoadedTokenizer) -> None:
+    tokens, roles = typed_edits()
+    python_block(editing_code(tokenizer.origin, tokens, **roles), key="edit_code")
 
 
 def _controls() -> None:
@@ -89,7 +91,16 @@ def _controls() -> None:
     with right:
         text_box()
         for column, (role, name) in zip(st.columns(2), _ROLES.items(), strict=True):
-            column.text_input(f"New {name.lower()}", placeholder="An entry, or a new one", **state.bind(f"new_{role}"))
+            with column:
+                hint, box = "An entry, or a new one", f"new_{role}"
+                live_text(
+                    f"New {name.lower()}",
+                    key=box,
+                    initial=getattr(state, box),
+                    placeholder=hint,
+                    rows=1,
+                    is_one_line=True,
+                )
 
 
 def _ids(tokenizer: LoadedTokenizer, text: str, *, padded: bool) -> list[int]:

@@ -13,16 +13,21 @@ def typed_edits() -> tuple[list[NewToken], dict[str, str]]:
     """The new tokens, and the new holder of each role."""
     state = TokenizerState.current()
     lines = filter(None, dict.fromkeys(map(_token_in, get_text(BOX).split("\n"))))
-    roles = {"pad_token": _token_in(state.new_pad_token), "mask_token": _token_in(state.new_mask_token)}
+    roles = {role: _token_in(typed) for role, typed in _typed_roles().items()}
     tokens = [NewToken(line, state.single_word, state.lstrip, state.rstrip, state.special) for line in lines]
     return tokens, {role: token for role, token in roles.items() if token}
 
 
 def has_unseen_spaces() -> bool:
     """Whether a typed token had spaces at its ends, which were left out."""
-    state = TokenizerState.current()
-    lines = [*get_text(BOX).split("\n"), state.new_pad_token, state.new_mask_token]
+    lines = [*get_text(BOX).split("\n"), *_typed_roles().values()]
     return any(line.strip(_UNSEEN) not in (line, "") for line in lines)
+
+
+def _typed_roles() -> dict[str, str]:
+    state = TokenizerState.current()
+    stored = {"pad_token": state.new_pad_token, "mask_token": state.new_mask_token}
+    return {role: get_text(f"new_{role}", initial).replace("\n", "") for role, initial in stored.items()}
 
 
 def _token_in(line: str) -> str:
@@ -47,4 +52,5 @@ def clear_edits() -> None:
     state = TokenizerState.current()
     state.new_pad_token = state.new_mask_token = ""
     state.last_edit = None
-    set_text(BOX, "")
+    for box in (BOX, "new_pad_token", "new_mask_token"):
+        set_text(box, "")

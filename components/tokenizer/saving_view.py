@@ -1,9 +1,12 @@
 """Download the tokenizer as a folder that transformers loads."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from components.tokenizer.edits import edited, typed_edits
 from components.widgets.downloads import download_button
+from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.python_code import literal
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted
@@ -14,13 +17,12 @@ def saving_view(tokenizer: LoadedTokenizer) -> None:
     tokens, roles = typed_edits()
     st.markdown("The zip holds this tokenizer with its options and added tokens. Unpacked, it gives the same IDs.")
     if tokens or roles:
-        tokenizer = edited(tokenizer)
         typed = [quoted(token.content) for token in tokens] + [
             f"{quoted(new)} as {role}" for role, new in roles.items()
         ]
         st.text(f"That includes what is typed under Add tokens: {listing(typed)}.")
     save_button(tokenizer, type="primary")
-    folder = literal(saved_name(tokenizer))
+    folder = literal(saved_name(edited(tokenizer)))
     st.code(
         f"from transformers import AutoTokenizer\n\ntokenizer = AutoTokenizer.from_pretrained({folder})",
         wrap_lines=True,
@@ -28,5 +30,8 @@ def saving_view(tokenizer: LoadedTokenizer) -> None:
 
 
 def save_button(tokenizer: LoadedTokenizer, type: str = "secondary") -> None:
-    name = f"{saved_name(tokenizer)}.zip"
-    download_button("Save as a zip", lambda: save_zip(tokenizer), name, "application/zip", type=type)
+    """It saves the tokenizer with whatever is typed under Add tokens at the click."""
+    name = saved_name(tokenizer)
+    with suppress(TokenloupeError):  # A click says what is wrong.
+        name = saved_name(edited(tokenizer))
+    download_button("Save as a zip", lambda: save_zip(edited(tokenizer)), f"{name}.zip", "application/zip", type=type)

@@ -1,16 +1,14 @@
-"""Search and filter the vocabulary, with charts of what was found."""
+"""Search and filter the vocabulary, with counts of what was found."""
 
 from functools import partial
-from typing import Any
 
-import altair as alt
 import streamlit as st
 
 from components.shell.state.tokenizer import TokenizerState
 from components.widgets import notices, paragraph
 from components.widgets.live_text import get_text, live_text
 from components.widgets.panel import panel
-from components.widgets.table import table
+from components.widgets.table import Share, Table, table, tables
 from components.widgets.word_grid import word_grid
 from tokenloupe.core.pieces import read_piece
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -20,7 +18,7 @@ from tokenloupe.explaining.word_forms import ask_about_word
 
 _BOX = "vocabulary_search"
 _MAX_QUERY = 1_024
-_MAX_BARS = 8
+_MAX_SCRIPTS = 12
 
 
 def vocabulary_view(tokenizer: LoadedTokenizer) -> None:
@@ -36,8 +34,6 @@ def vocabulary_view(tokenizer: LoadedTokenizer) -> None:
         options = dict.fromkeys([*vocabulary.tally(column), *getattr(state, field)])
         place.multiselect(column.title(), list(options), placeholder="Any", **state.bind(field))
     panel(partial(_draw, tokenizer, vocabulary), key="search_results")
-    if found := vocabulary.search(*_search()):
-        _charts(found)
 
 
 def _search() -> tuple[str, tuple[str, ...], tuple[str, ...]]:
@@ -62,6 +58,7 @@ def _draw(tokenizer: LoadedTokenizer, vocabulary: Vocabulary) -> None:
         label="Vocabulary",
     )
     paragraph.caption(f"{len(found):,} of {count(len(vocabulary), 'entry', 'entries')}", key="entries_found")
+    tables(_tallies(found), key="entry_tallies", side_by_side=3)
 
 
 def _columns(tokenizer: LoadedTokenizer, found: Vocabulary, start: int, stop: int) -> dict[str, list[object]]:
@@ -76,30 +73,17 @@ def _columns(tokenizer: LoadedTokenizer, found: Vocabulary, start: int, stop: in
     }
 
 
-def _charts(found: Vocabulary) -> None:
+def _tallies(found: Vocabulary) -> list[Table]:
     scripts = list(found.tally("script").items())
-    if len(scripts) > _MAX_BARS:
-        rest = scripts[_MAX_BARS - 1 :]
-        scripts[_MAX_BARS - 1 :] = [(f"{len(rest)} others", sum(number for _, number in rest))]
+    if len(scripts) > _MAX_SCRIPTS:
+        rest = scripts[_MAX_SCRIPTS - 1 :]
+        scripts[_MAX_SCRIPTS - 1 :] = [(f"{len(rest)} others", sum(number for _, number in rest))]
     lengths = [
-        (f"{n}+" if n == MAX_CHARTED_LENGTH else str(n), total) for n, total in sorted(found.tally("length").items())
+        (f"{n} or more" if n == MAX_CHARTED_LENGTH else str(n), total)
+        for n, total in sorted(found.tally("length").items())
     ]
-    kinds, by_script, by_length = st.columns(3)
-    kinds.altair_chart(_bars("Entries by kind", list(found.tally("kind").items())))
-    by_script.altair_chart(_bars("By script", scripts))
-    by_length.altair_chart(_bars("By length in characters", lengths, upright=True))
-
-
-def _bars(title: str, counts: list[tuple[str, int]], *, upright: bool = False) -> alt.Chart:
-    names: dict[str, Any] = {
-        "field": "group",
-        "type": "nominal",
-        "sort": None,
-        "title": None,
-        "axis": {"labelAngle": 0, "labelLimit": 160, "labelOverlap": upright},
-    }
-    sizes = {"field": "entries", "type": "quantitative", "title": None, "axis": {"format": "~s", "tickMinStep": 1}}
-    x, y = (names, sizes) if upright else (sizes, names)
-    values = [{"group": name, "entries": number} for name, number in counts]
-    chart: alt.Chart = alt.Chart({"values": values}, title=title, height=270).mark_bar(size=min(20, 180 // len(counts)))
-    return chart.encode(x=x, y=y, tooltip=["group:N", alt.Tooltip("entries:Q", format=",")])
+    groups = {"By kind": list(found.tally("kind").items()), "By script": scripts, "By length in characters": lengths}
+    return [
+        Table(title, [(name, number, Share(number / len(found))) for name, number in counts])
+        for title, counts in groups.items()
+    ]

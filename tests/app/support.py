@@ -63,6 +63,11 @@ def prose(app):
     return " ".join(fixed + [plain_text(data["nodes"]) for data in sent_to(app, "paragraph")])
 
 
+def code_blocks(app):
+    """The text of every block of code that follows the keyboard."""
+    return ["".join(text for _, text in data["parts"]) for data in sent_to(app, "code_block")]
+
+
 def tables_of(app):
     """Every table on the page."""
     return [table for data in sent_to(app, "table") for table in data["tables"]]

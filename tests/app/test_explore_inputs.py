@@ -13,6 +13,7 @@ from components.shell.state.typed_input import TypedInput
 from components.shell.state.workspace import Workspace
 from tests.app.support import (
     act,
+    code_blocks,
     downloaded,
     drawn_ids,
     findings,
@@ -202,7 +203,7 @@ def test_downloads_and_code_hold_the_conversation():
     assert json.loads(downloaded(app, "Download JSON")) == loaded(SMOLLM).inspect_chat(RIVER).to_dict()
     assert downloaded(app, "Download CSV").decode("utf-8-sig").splitlines()[0].endswith("source,labels,role")
     state_of(app, ExploreState).tab = "Code"
-    assert "Name a river." in run(app).code[0].value
+    assert "Name a river." in code_blocks(run(app))[0]
 
 
 @pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in INPUTS for name in fields_of(kind)])
@@ -236,7 +237,7 @@ def test_the_page_offers_the_variables_that_the_template_reads_and_carries_them(
     assert drawn_ids(app) == drawn_ids(open_page(**share_link(app))) == drawn_ids(reloaded(app)) == list(wanted)
     assert offered_variables(app) == ["Set continue_final_message"]
     state_of(app, ExploreState).tab = "Code"
-    assert "enable_thinking=False" in run(app).code[0].value
+    assert "enable_thinking=False" in code_blocks(run(app))[0]
     assert not any("enable_thinking" in notice for notice in notices(switch(app, "completion")))
 
 

@@ -11,6 +11,7 @@ from components.shell.state.explore import ExploreState
 from components.shell.state.workspace import Workspace
 from tests.app.support import (
     act,
+    code_blocks,
     columns_of,
     drawn_ids,
     findings,
@@ -172,7 +173,7 @@ def test_a_tokenizer_without_a_backend_says_what_it_lacks(python_tokenizer_folde
 
 def test_only_the_open_tab_is_computed():
     app = on_tab(open_page(text="Hello, world!"), "Decode")
-    assert app.code.values == ["[CLS] hello, world! [SEP]", "hello, world!"]
+    assert code_blocks(app) == ["[CLS] hello, world! [SEP]", "hello, world!"]
     assert not sent_to(app, "_table") and len(sent_to(app, "chips")) == 1
 
 

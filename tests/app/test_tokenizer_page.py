@@ -108,13 +108,16 @@ def test_facts():
 def test_vocabulary_search():
     app = open_tab("Vocabulary", checkpoint=GPT2)
     type_text(app, " puppet", "vocabulary_search")
-    columns = columns_of(on_tab(app, "Vocabulary"), -1)
+    columns = columns_of(on_tab(app, "Vocabulary"), -4)
     assert (columns["ID"][0], columns["reads as"][0]) == (reference(GPT2).convert_tokens_to_ids("Ġpuppet"), "␣puppet")
     type_text(app, "no such entry", "vocabulary_search")
     assert "No entry matches" in said(on_tab(app, "Vocabulary"))
     type_text(app, "100 - 103", "vocabulary_search")
     app = reloaded(on_tab(on_tab(run(app), "Facts"), "Vocabulary"), "tokenizer")
-    assert columns_of(app, -1)["ID"] == [100, 101, 102, 103]
+    assert columns_of(app, -4)["ID"] == [100, 101, 102, 103]
+    kinds, scripts, lengths = (table["rows"] for table in tables_of(app)[-3:])
+    assert sum(row[1] for row in kinds) == sum(row[1] for row in scripts) == 4
+    assert lengths == [["1", 4, {"share": 1.0}]]
 
 
 def test_the_search_says_whether_a_word_is_one_token():
@@ -126,7 +129,17 @@ def test_the_search_says_whether_a_word_is_one_token():
 def test_a_search_that_release_0_2_stored_fills_the_box():
     app = open_page("tokenizer")
     state_of(app, TokenizerState).query = "100 - 101"
-    assert columns_of(on_tab(reloaded(app, "tokenizer"), "Vocabulary"), -1)["ID"] == [100, 101]
+    assert columns_of(on_tab(reloaded(app, "tokenizer"), "Vocabulary"), -4)["ID"] == [100, 101]
+
+
+def test_a_pad_token_that_release_0_2_stored_fills_the_box_and_leaves_it_once_used():
+    app = open_page("tokenizer")
+    state_of(app, TokenizerState).new_pad_token = "<p>"
+    app = on_tab(reloaded(app, "tokenizer"), "Add tokens")
+    assert "<p>" in [box["text"] for box in sent_to(app, "live_text")]
+    assert ["Pad token", "[PAD], ID 0", "<p>, ID 30522"] in tables_of(app)[-1]["rows"]
+    click(app, "Use on every page")
+    assert "Only your copy changes" in said(on_tab(app, "Add tokens"))
 
 
 def test_added_tokens_stay_with_one_visitor():
@@ -153,8 +166,8 @@ def test_an_uploaded_preset_works_on_the_other_pages():
 
 def test_a_new_pad_and_mask_token():
     app = open_tab("Add tokens", checkpoint=GPT2, text="a")
-    app.text_input(key="TokenizerState_new_pad_token").set_value("<|endoftext|>")
-    app.text_input(key="TokenizerState_new_mask_token").set_value("<m>")
+    type_text(app, "<|endoftext|>", "new_pad_token")
+    type_text(app, "<m>", "new_mask_token")
     assert tables_of(on_tab(app, "Add tokens"))[0]["rows"][:2] == [
         ["Pad token", "none", "<|endoftext|>, ID 50256"],
         ["Mask token", "none", "<m>, ID 50257"],
@@ -191,7 +204,7 @@ def test_half_of_bpe_that_was_refused_waits_for_its_partner():
 
 def test_unseen_spaces_around_a_new_token_count_only_between_quotes():
     app = open_tab("Add tokens", checkpoint=GPT2, text="zorp blick")
-    app.text_input(key="TokenizerState_new_mask_token").set_value("<m> ")
+    type_text(app, "<m> ", "new_mask_token")
     type_text(run(app), 'zorp \n \n\xa0zorp\n" blick"\n"q"', "new_tokens")
     assert "Spaces at the ends" in str(prose(app))
     [tokenizer] = own(click(app, "Use on every page")).values()

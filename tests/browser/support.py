@@ -39,3 +39,14 @@ def share_link(page):
     page.get_by_role("dialog").press("Escape")  # A frame has no keyboard of its own.
     expect(page.get_by_role("dialog")).to_have_count(0)
     return link
+
+
+def count_runs(page):
+    """A list that gains an item for each message that the page sends to Streamlit. Call it before a reload."""
+    requests = []
+    page.on("websocket", lambda socket: "_stcore" in socket.url and socket.on("framesent", requests.append))
+    return requests
+
+
+def wait_for_rest(page):
+    page.wait_for_function("document.querySelector('.stApp').dataset.testScriptState === 'notRunning'")

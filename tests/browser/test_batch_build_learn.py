@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import streamlit_server
+from tests.browser.support import count_runs, wait_for_rest
 from tests.support import BERT, GPT2, loaded
 from tokenloupe.learning.course import read_course
 from tokenloupe.learning.practice import generate
@@ -181,13 +182,6 @@ def test_progress_and_an_exhibit_outlive_a_restart_of_the_server(visit):
         expect(page.get_by_text("Right this time.")).to_be_visible()
 
 
-def count_runs(page):
-    """A list that gains an item for each message that the page sends to Streamlit. Call it before a reload."""
-    requests = []
-    page.on("websocket", lambda socket: "_stcore" in socket.url and socket.on("framesent", requests.append))
-    return requests
-
-
 @pytest.mark.parametrize(
     ("path", "label"),
     [
@@ -202,7 +196,7 @@ def test_typing_starts_no_streamlit_run(visit, path, label):
     requests = count_runs(page)
     page.goto(page.url.partition("?")[0].rpartition("/")[0] + path)
     expect(page.locator(".tl-token").first).to_be_visible()
-    page.wait_for_function("document.querySelector('.stApp').dataset.testScriptState === 'notRunning'")
+    wait_for_rest(page)
     before = len(requests)
     for word in ("walk", "talk"):
         page.get_by_label(label, exact=True).fill(f"{word} {word} {word} {word} {word}")

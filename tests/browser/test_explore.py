@@ -102,7 +102,7 @@ def test_markup_stays_text_everywhere(visit):
     markup = "<img src=//example.invalid/a> ![b](http://example.invalid/b) <s>**c**</s> :red[d] 🦉"
     page = visit(text=markup, pair=markup, checkpoint=SMOLLM, max_length=9, view=markup)
     for name in ("Pipeline", "Split", "Decode", "Code"):
-        expect(open_tab(page, name).locator(".tl-line, code").first).to_be_visible()
+        expect(open_tab(page, name).locator(".tl-line, pre").first).to_be_visible()
         assert page.locator("img[src*=invalid], a[href*=invalid], s").count() == 0
     page = visit(checkpoint=markup)
     expect(page.get_by_role("alert")).to_contain_text(markup)

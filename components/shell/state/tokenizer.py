@@ -33,6 +33,7 @@ class TokenizerState(State):
     special: bool = False
     new_pad_token: str = ""
     new_mask_token: str = ""
+    """These two are as release 0.2 stored them. Their boxes start with them."""
     last_edit: tuple[object, InstanceOf[LoadedTokenizer]] | None = unsaved()
     """What was asked for under Add tokens, and the copy that this made."""
 

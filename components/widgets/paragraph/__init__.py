@@ -31,10 +31,6 @@ def caption(literal: str, *, key: str) -> None:
     _mount(key=key, data={"nodes": [literal], "look": "caption"})
 
 
-def code(literal: str, *, key: str) -> None:
-    _mount(key=key, data={"nodes": [["pre", {}, literal]], "look": "plain"})
-
-
 @lru_cache(maxsize=1_024)
 def nodes_of(source: str) -> list[Node]:
     """Markdown as a tree that nodes.js can draw without reading any HTML."""

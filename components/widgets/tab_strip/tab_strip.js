@@ -1,7 +1,5 @@
-import { listen, make, mountOnce } from "../../shell/dom.js";
-import { askForRun, withdraw } from "../../shell/runs.js";
+import { make, mountOnce } from "../../shell/dom.js";
 
-const PAUSE_MS = 150;
 const STEPS = { ArrowRight: 1, ArrowLeft: -1 };
 
 function createStrip(parent, { label }) {
@@ -15,19 +13,12 @@ function createStrip(parent, { label }) {
     tabs.at(next).focus();
     tabs.at(next).click();
   };
-  strip.closer = new AbortController();
-  listen("reply", strip.closer.signal, ({ hasAnswered }) => {
-    if (!hasAnswered) return;
-    clearTimeout(strip.pause);
-    strip.pause = setTimeout(() => strip.follow(), PAUSE_MS);
-  });
   return parent.appendChild(strip);
 }
 
-export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
+export default function ({ parentElement, data, setTriggerValue }) {
   const strip = mountOnce(parentElement, () => createStrip(parentElement, data));
   strip.open = (name) => setTriggerValue("open", name);
-  strip.follow = () => data.followsTyping && askForRun(strip, setStateValue);
   if (strip.textContent !== data.names.join("")) {
     strip.replaceChildren(...data.names.map((name) => Object.assign(make("button", "", name), { role: "tab" })));
   }
@@ -43,10 +34,5 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
   };
   clearTimeout(strip.waiting);
   namePanel();
-  return () => {
-    strip.closer.abort();
-    withdraw(strip);
-    clearTimeout(strip.waiting);
-    clearTimeout(strip.pause);
-  };
+  return () => clearTimeout(strip.waiting);
 }

@@ -34,9 +34,10 @@ class Table:
     """Whether it takes a whole line. Others stand side by side where there is room."""
 
 
-def tables(items: Sequence[Table], *, key: str) -> None:
-    """Draw short tables whole, each under its title."""
-    _mount(key=key, data={"tables": [vars(item) | {"rows": _plain(item.rows), "form": "short"} for item in items]})
+def tables(items: Sequence[Table], *, key: str, side_by_side: int = 2) -> None:
+    """Draw short tables whole, each under its title. A narrow page holds fewer side by side."""
+    drawn = [vars(item) | {"rows": _plain(item.rows), "form": "short"} for item in items]
+    _mount(key=key, data={"tables": drawn, "sideBySide": side_by_side})
 
 
 def record_table(

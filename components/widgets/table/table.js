@@ -135,7 +135,8 @@ class Table {
 }
 
 function update(view) {
-  const { tables } = view.next.data;
+  const { tables, sideBySide = 2 } = view.next.data;
+  view.root.style.setProperty("--side-by-side", sideBySide);
   for (const table of view.tables.splice(tables.length)) table.root.remove();
   tables.forEach((data, index) => (view.tables[index] ??= new Table(view.root, data.form)).update(data, view.next));
 }
