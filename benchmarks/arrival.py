@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 120
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=200)
-    parser.add_argument("--lesson", choices=LESSONS, default=LESSONS[0])
+    parser.add_argument("--lesson", choices=LESSONS, default="special-tokens")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     assignment = Assignment.of(arguments.lesson)
@@ -52,7 +52,8 @@ async def _open_together(server: Server, assignment: Assignment | None, clients:
             else:
                 visitors.append(student := await LearnVisitor.arrive(server, assignment.query))
                 exercises = [data for data in student.slots.values() if "feedback" in data]
-                if not student.drawn_ids(assignment.view) or 2 * len(exercises) != len(assignment.answers):
+                has_tokens = assignment.view is None or student.drawn_ids(assignment.view)
+                if not has_tokens or 2 * len(exercises) != len(assignment.answers):
                     raise RuntimeError("The lesson came without its tokens or an exercise.")
         return time.perf_counter() - started
 

@@ -35,6 +35,10 @@ class Pupil:
     waits: list[float] = field(default_factory=list)
     received: list[int] = field(default_factory=list)
     """A hash of the IDs after each edit, to check once the clock has stopped."""
+    exhibits: list[int] = field(default_factory=list)
+    """In a lesson that shows something other than BERT's IDs, a hash of its exhibits after each edit."""
+    differences: int = 0
+    """How many of those differ from what a lone visitor is shown."""
     verdicts: list[bool] = field(default_factory=list)
     """For each answer to an exercise, whether it got the feedback that it should."""
 
@@ -100,7 +104,7 @@ async def _teach(
     visitors = [
         await kind.arrive(server, assignment.query if assignment else urlencode(pupil.settings)) for pupil in pupils
     ]
-    is_ready = asyncio.Event()
+    is_ready, view = asyncio.Event(), assignment.view if assignment else "tokens"
     neighbour = asyncio.create_task(keep_busy(server, name, is_ready)) if name in NEIGHBOURS else None
     if neighbour:
         await asyncio.wait_for(is_ready.wait(), 120)
@@ -111,8 +115,10 @@ async def _teach(
         for edit in range(seconds):
             await asyncio.sleep(started + edit + chance.random() - time.monotonic())
             pupil.waits.append(await visitor.type(pupil.text_at(edit)))
-            if isinstance(visitor, ExploreVisitor):
-                pupil.received.append(hash(tuple(visitor.drawn_ids(assignment.view if assignment else "tokens"))))
+            if view and isinstance(visitor, ExploreVisitor):
+                pupil.received.append(hash(tuple(visitor.drawn_ids(view))))
+            elif isinstance(visitor, LearnVisitor):
+                pupil.exhibits.append(visitor.exhibits())
             if assignment and isinstance(visitor, LearnVisitor) and edit % _SECONDS_PER_ANSWER == turn:
                 # One who has finished checks the last answer again.
                 fingerprint, given, due = assignment.answers[min(len(pupil.verdicts), len(assignment.answers) - 1)]
@@ -136,13 +142,23 @@ async def _teach(
             await neighbour
     await memory
     await asyncio.gather(*(visitor.leave() for visitor in visitors))
+    if assignment and not view:
+        await _replay_alone(await LearnVisitor.arrive(server, assignment.query), pupils)
     return memory.result()
+
+
+async def _replay_alone(visitor: LearnVisitor, pupils: list[Pupil]) -> None:
+    for pupil in pupils:
+        for edit, shown in enumerate(pupil.exhibits):
+            await visitor.type(pupil.text_at(edit))
+            pupil.differences += visitor.exhibits() != shown
+    await visitor.leave()
 
 
 def _wrong_results(pupils: list[Pupil]) -> int:
     pretrained = import_transformers().AutoTokenizer.from_pretrained(DEFAULT_CHECKPOINT, local_files_only=True)
-    wrong = sum(pupil.verdicts.count(False) for pupil in pupils)
-    for pupil in pupils:
+    wrong = sum(pupil.verdicts.count(False) + pupil.differences for pupil in pupils)
+    for pupil in (one for one in pupils if one.received):
         settings = dict(pupil.settings)
         pretrained.truncation_side = settings.pop("truncation_side", "right")
         right = pretrained([pupil.text_at(edit) for edit in range(len(pupil.received))], **settings)["input_ids"]

@@ -1,4 +1,4 @@
-"""What a class does in a lesson: it types in the first exhibit, and answers each exercise wrongly and then rightly."""
+"""What a class does in a lesson: it types in the first box, and answers each exercise wrongly and then rightly."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -11,16 +11,15 @@ from tokenloupe.learning.task import Answer, Task
 from tokenloupe.loading import load
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
 
-LESSONS = ("special-tokens", "ids", "subwords", "truncation", "families")
-"""Those whose first exhibit draws one text under BERT, so that its IDs can be checked."""
+LESSONS = tuple(read_course().lessons)
 _SEED = 7
 
 
 @dataclass(frozen=True)
 class Assignment:
     query: str
-    view: str
-    """The slot of the exhibit's view of BERT's tokens."""
+    view: str | None
+    """The slot of the first exhibit's view of BERT's tokens, if that exhibit draws one plain text under BERT."""
     settings: dict[str, Any]
     answers: list[tuple[str, str, str]]
     """In order: the exercise's fingerprint, what is given, and the tone that its feedback must have."""
@@ -38,8 +37,10 @@ class Assignment:
             for task in tasks
             for given, tone in ((_wrong_answer(task), "warning"), (task.answer, "success"))
         ]
-        view = [exhibit.checkpoint or lesson.checkpoint, *exhibit.beside].index(DEFAULT_CHECKPOINT)
-        return cls(f"lesson={name}&seed={_SEED}", f"exhibit_{name}_0_{view}", dict(exhibit.settings), answers)
+        checkpoints, view = [exhibit.checkpoint or lesson.checkpoint, *exhibit.beside], None
+        if exhibit.kind == "tokens":
+            view = f"exhibit_{name}_0_{checkpoints.index(DEFAULT_CHECKPOINT)}"
+        return cls(f"lesson={name}&seed={_SEED}", view, dict(exhibit.settings), answers)
 
 
 def _wrong_answer(task: Task) -> Answer:

@@ -120,6 +120,11 @@ class LearnVisitor(ExploreVisitor):
         await visitor._send("progress", "report", json.dumps({"entries": [], "applied": None, "isUnkept": False}))
         return visitor
 
+    def exhibits(self) -> int:
+        """A hash of all that the exhibits show."""
+        shown = {key: data for key, data in self.slots.items() if key.startswith("exhibit_") and data}
+        return hash(orjson.dumps(shown, option=orjson.OPT_SORT_KEYS))
+
     async def answer(self, fingerprint: str, given: str) -> tuple[float, str]:
         """Give an answer and press Check. Returns the seconds until the feedback has arrived, and its tone."""
         slot = next(key for key in self.slots if key.endswith(fingerprint))
