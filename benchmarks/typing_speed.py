@@ -21,6 +21,7 @@ class Work:
     checkpoint: str = DEFAULT_CHECKPOINT
     input: str = "text"
     page: str = "Explore"
+    tab: str = "Table"
 
 
 WORK = {
@@ -28,6 +29,7 @@ WORK = {
     "chat": Work(500, 1.5, checkpoint="HuggingFaceTB/SmolLM2-135M-Instruct", input="chat"),
     "10000": Work(10_000, 1.5),
     "100000": Work(100_000, 4, baseline="text area"),
+    **{tab.lower(): Work(500, 1.3, tab=tab) for tab in ("Pipeline", "Decode", "Code")},
     # People type a sentence or two on these pages.
     **{page.lower(): Work(25, 1.5, baseline="Explore", page=page) for page in ("Learn", "Compare", "Batch")},
 }
@@ -103,6 +105,10 @@ def _run(browser: Browser, addresses: dict[str, str], work: Work, keys: int) -> 
         # On Batch, the text is the first of three rows.
         typed = text.replace("\n", " ") + "\nThank you!\nWhere is my new card?" if name == "Batch" else text
         _prepare(page, addresses[name], _OUTPUTS[name], label, typed)
+        if name == "Explore" and work.tab != "Table":
+            page.get_by_role("tab", name=work.tab, exact=True).click()
+            page.get_by_role("tabpanel", name=work.tab).locator(".tl-line, pre").first.wait_for()
+            page.get_by_label(label, exact=True).press("Control+Home")
     # The two take turns, so that a busy moment on the machine hits both.
     turns = [
         [_time_key(page, _OUTPUTS[name], "Backspace" if key % 2 else "!") for name, page in pages.items()]

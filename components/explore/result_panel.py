@@ -18,6 +18,7 @@ def result_panel(
     """While there is no result, it says so. With `is_quiet`, it leaves that to another panel."""
 
     def fill() -> None:
+        live.comes_second()
         if kinds.current().may_use_a_template:
             live.may_wait()
         try:

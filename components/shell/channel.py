@@ -10,6 +10,7 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -26,6 +27,8 @@ MAX_UNANSWERED = 32
 """channel.js waits for an answer after 24."""
 NOT_ALLOWED, TOO_LARGE, OUR_FAULT, UNKNOWN_VISIT = 1008, 1009, 1011, 4404
 _HELLO_SECONDS = 30
+_PAINT_SECONDS = 0.04
+"""A second reply waits this long, so that the browser paints the first. A newer key makes it needless."""
 
 _drawing_threads = ThreadPoolExecutor(32, "draw")
 # Drawings share one GIL, so they finish soonest in turn. A slow one goes on beside the others once its turn is over.
@@ -92,12 +95,21 @@ async def _converse(socket: WebSocket, own: visit.Visit, hello: Hello) -> None:
                 reply = await _draw_in_a_thread(own, partial(conversation.reply, news))
             unanswered -= answered
             await socket.send_bytes(reply)
+            if conversation.is_behind and not await _is_set_within(has_news, _PAINT_SECONDS):
+                rest = partial(conversation.reply, replace(news, needs_run=False), is_first=False)
+                await socket.send_bytes(await _draw_in_a_thread(own, rest))
 
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(listen())
         tasks.create_task(answer())
         await is_replaced.wait()
         raise _RefusedError(UNKNOWN_VISIT)
+
+
+async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
+    return event.is_set()
 
 
 async def _draw_in_a_thread(own: visit.Visit, reply: Callable[[], bytes]) -> bytes:

@@ -29,6 +29,8 @@ class Conversation:
     def __init__(self, own: visit.Visit, hello: Hello) -> None:
         self._visit = own
         self.forecast = Forecast(own)
+        self.is_behind = False
+        """Whether the last reply left out a part that comes second."""
         self._news = News()
         self._callbacks = live.Drawing().callbacks
         self._refusals: dict[str, str] = {}
@@ -50,6 +52,7 @@ class Conversation:
             for value in update.values:
                 self._set(value)
                 self._drawings = live.unaffected_by(value.slot, self._drawings)
+                self.forecast.doubt()
             if update.link is not None:
                 links.follow(update.link)
                 self._wait_for_run()
@@ -66,18 +69,19 @@ class Conversation:
         news, self._news = self._news, News(self._news.received)
         return news
 
-    def reply(self, news: News) -> bytes:
+    def reply(self, news: News, *, is_first: bool = True) -> bytes:
         """Only what has changed since the last reply."""
         reply: dict[str, Any] = {**vars(news), "boxes": self._changed_boxes(), "refused": list(self._refusals.copy())}
         problems = list(self._refusals.copy().values())
         started = time.thread_time()
         try:
-            drawing = live.draw(self._visit, self._drawings)
+            drawing = live.draw(self._visit, self._drawings, is_first=is_first)
         except Exception as error:
             drawing = live.Drawing(may_wait=True)
             problems.append(str(report_failure(error)))
-        self.forecast.learn(time.thread_time() - started, may_wait=drawing.may_wait)
-        self._callbacks = drawing.callbacks
+        if is_first:
+            self.forecast.learn(time.thread_time() - started, may_wait=drawing.may_wait)
+        self._callbacks, self.is_behind = drawing.callbacks, drawing.is_behind
         reply["problem"] = next(iter(problems), news.problem)
         with visit.serving(self._visit):
             if action := History.current().latest():

@@ -22,6 +22,10 @@ class Forecast:
         self._choices, self._characters = choices, characters
         return self._was_quick and is_alike
 
+    def doubt(self) -> None:
+        """The next drawing is of more than a key, so the last one says nothing about it."""
+        self._choices = None
+
     def learn(self, cpu_seconds: float, *, may_wait: bool) -> None:
         """How the last drawing went."""
         self._was_quick = cpu_seconds < _QUICK_SECONDS and not may_wait

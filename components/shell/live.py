@@ -29,6 +29,9 @@ class Drawing:
     """The boxes that it was drawn from, as they were then."""
     may_wait: bool = False
     stands_alone: bool = False
+    comes_second: bool = False
+    is_behind: bool = False
+    """Whether it holds a part that comes second, and is still of an earlier text."""
 
 
 Drawings = dict[Callable[[], None], Drawing]
@@ -54,23 +57,33 @@ def stands_alone() -> None:
         drawn.stands_alone = True
 
 
+def comes_second() -> None:
+    """Say that the rest of the page should not wait for this drawing. After a key, it is sent in a second reply."""
+    if drawn := drawing.get():
+        drawn.comes_second = True
+
+
 def unaffected_by(slot: str, earlier: Drawings) -> Drawings:
     """The drawings that still hold after this slot's widget has sent a value."""
     return {function: part for function, part in earlier.copy().items() if part.stands_alone and slot not in part.slots}
 
 
-def draw(own: visit.Visit, earlier: Drawings | None = None) -> Drawing:
+def draw(own: visit.Visit, earlier: Drawings | None = None, *, is_first: bool = False) -> Drawing:
     """Call the page's functions, and join what they draw.
 
     A function that is in `earlier` is called only if one of its boxes has changed, so a key in one of a lesson's
-    exhibits leaves the others alone. What is drawn anew is added to `earlier`.
+    exhibits leaves the others alone. What is drawn anew is added to `earlier`. With `is_first`, a part that comes
+    second stays as it was.
     """
     whole, boxes = Drawing(), own.boxes.all()
     earlier = {} if earlier is None else earlier
     for function in list(own.drawers.values()):
         part = earlier.get(function)
         if part is None or any(boxes.get(key) is not box for key, box in part.boxes.items()):
-            part = earlier[function] = _draw_part(own, function)
+            if part and part.comes_second and is_first:
+                whole.is_behind = True
+            else:
+                part = earlier[function] = _draw_part(own, function)
         whole.slots |= part.slots
         whole.callbacks |= part.callbacks
         whole.may_wait |= part.may_wait

@@ -7,6 +7,8 @@ import pytest
 
 from components.explore.examples import EXAMPLES
 from components.shell import server, tokenizer_store, visit
+from components.shell.conversation import Conversation
+from components.shell.messages import Hello
 from components.shell.state.explore import ExploreState
 from components.shell.state.workspace import Workspace
 from tests.app.support import (
@@ -169,6 +171,22 @@ def test_a_tokenizer_without_a_backend_says_what_it_lacks(python_tokenizer_folde
     assert drawn_ids(app) == [107, 198, 1] and any("lacks offsets" in caption for caption in app.caption.values)
     said = " ".join(notice for name in TABS for notice in notices(on_tab(app, name)))
     assert "cannot be traced" in said
+
+
+def test_the_tokens_do_not_wait_for_the_tab_under_them():
+    own = visit_of(on_tab(open_page(text="one"), "Decode"))
+    conversation = Conversation(own, Hello(visit=""))
+
+    def reply(**when):
+        return json.loads(conversation.reply(conversation.take_news(), **when))["slots"]
+
+    assert {"tokens", "decoded_True_0"} <= reply().keys() and not conversation.is_behind
+    own.boxes.write("text", "two")
+    first = reply()
+    assert "tokens" in first and "decoded_True_0" not in first and conversation.is_behind
+    second = reply(is_first=False)
+    assert second["decoded_True_0"]["parts"] == [["", "two"]] and "tokens" not in second
+    assert not conversation.is_behind
 
 
 def test_only_the_open_tab_is_computed():

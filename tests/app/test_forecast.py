@@ -3,7 +3,9 @@
 import pytest
 
 from components.shell import live
+from components.shell.conversation import Conversation
 from components.shell.forecast import Forecast
+from components.shell.messages import Hello, Update
 from components.shell.state.workspace import Workspace
 from tests.app.support import open_page, state_of, visit_of
 from tests.support import SMOLLM
@@ -47,3 +49,14 @@ def test_anything_else_goes_to_a_thread(change):
     app, forecast = typing()
     change(app)
     assert not forecast.is_quick()
+
+
+def test_a_widgets_value_goes_to_a_thread_because_it_redraws_everything():
+    own = visit_of(open_page())
+    conversation = Conversation(own, Hello(visit=""))
+    conversation.reply(conversation.take_news())
+    conversation.forecast.is_quick()
+    conversation.forecast.learn(0.001, may_wait=False)
+    assert conversation.forecast.is_quick()
+    conversation.take(Update(number=1, values=[{"slot": "tokens", "name": "start", "value": 1}]))
+    assert not conversation.forecast.is_quick()

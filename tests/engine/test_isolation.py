@@ -5,11 +5,13 @@ import subprocess
 import sys
 import time
 from fractions import Fraction
+from functools import partial
 
 import pytest
 
 from tests.support import BERT, ROOT, SMOLLM, T5, loaded
 from tokenloupe import TokenloupeError
+from tokenloupe.core import workers
 from tokenloupe.core.failures import InternalError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.workers import OverrunError, run_isolated
@@ -22,6 +24,20 @@ def run(work, *arguments, seconds=30):
 
 def test_work_runs_in_another_process_that_is_reused():
     assert run(os.getpid) == run(os.getpid) != os.getpid()
+
+
+def test_a_new_worker_is_prepared_once_and_that_time_does_not_count(monkeypatch):
+    monkeypatch.setattr(workers, "_idle", {})
+
+    def pid(prepare):
+        return run_isolated(os.getpid, seconds=1, overrun_message="too much", prepare=prepare)
+
+    first = pid(partial(time.sleep, 1.5))
+    assert pid(partial(os._exit, 1)) == first
+    for idle in workers._idle.values():
+        idle.pop().end()
+    with pytest.raises(TokenloupeError, match="stopped"):
+        pid(partial(os._exit, 1))
 
 
 def test_errors_come_back():

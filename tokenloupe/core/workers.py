@@ -26,6 +26,7 @@ PoolName = Literal["jobs", "loading", "templates"]
 MAX_WORKERS = 2
 _MAX_MEMORY_BYTES = 2 * 1024**3
 _WAIT_FOR_WORKER_SECONDS = 30
+_PREPARE_SECONDS = 60
 _BUSY_MACHINE_FACTOR = 12
 # Loads and templates never queue behind a long job. Templates render on each keystroke, so their workers stay.
 _IDLE_SECONDS: dict[PoolName, int] = {"jobs": 60, "loading": 20, "templates": 900}
@@ -45,11 +46,12 @@ def run_isolated(
     overrun_message: str,
     pool: PoolName = "jobs",
     counts_cpu_time: bool = False,
+    prepare: Callable[[], object] | None = None,
 ) -> T:
     """Call a module-level function in a worker process. Workers are reused, and leave when idle.
 
     With `counts_cpu_time`, time spent waiting on a busy machine does not count against the work. Windows has no such
-    timer, so there the clock counts.
+    timer, so there the clock counts. A new worker first calls `prepare`, whose time does not count either.
     """
     cpu_seconds = seconds if counts_cpu_time and sys.platform != "win32" else 0
     job = pickle.dumps((work, arguments, cpu_seconds))
@@ -58,7 +60,9 @@ def run_isolated(
     try:
         idle = _idle.setdefault((os.getpid(), pool), [])  # A forked process must not use its parent's workers.
         worker = _take(idle) or _Worker(pool)
-        outcome, value = worker.call(job, cpu_seconds * _BUSY_MACHINE_FACTOR or seconds)
+        outcome, value = worker.prepare(prepare)
+        if outcome == "returned":
+            outcome, value = worker.call(job, cpu_seconds * _BUSY_MACHINE_FACTOR or seconds)
         idle.append(worker)
     finally:
         _slots[pool].release()
@@ -98,9 +102,16 @@ class _Worker:
         )
         self.replies = _listen(self.process.stdout, when_closed=self.process.wait)
         self.idle_seconds, self.last_used = _IDLE_SECONDS[pool], time.monotonic()
+        self.is_prepared = False
 
     def is_ready(self) -> bool:
         return self.process.poll() is None and time.monotonic() - self.last_used < self.idle_seconds
+
+    def prepare(self, work: Callable[[], object] | None) -> tuple[str, Any]:
+        if work is None or self.is_prepared:
+            return "returned", None
+        self.is_prepared = True
+        return self.call(pickle.dumps((work, (), 0)), _PREPARE_SECONDS)
 
     def call(self, job: bytes, seconds: float) -> tuple[str, Any]:
         reply = None

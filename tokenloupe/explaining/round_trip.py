@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby
+from typing import NamedTuple
 
 from tokenloupe.core.rows import Segment
 from tokenloupe.encoding.result import Encoded
@@ -13,8 +14,7 @@ from tokenloupe.explaining.stages import normalize_characters, pre_tokenize
 MAX_CHARACTERS = 3_000
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     before: str
     after: str
     stage: str | None
@@ -114,7 +114,8 @@ def _reconcile(expected: Sequence[Change], decoded: str, last_stage: str) -> Ite
             is_foreseen = other.after.isspace() or not other.after
             yield Change(other.before, takes, other.stage if other.stage and is_foreseen else last_stage)
             gap = gap[len(takes) :]
-        yield Change("", gap, last_stage)
+        if gap:
+            yield Change("", gap, last_stage)
         yield Change(fate.before, decoded[start:end], fate.stage or last_stage)
         waiting, reached = [], end
 

@@ -4,8 +4,7 @@ The library shows no intermediate results, but a Unigram model with an empty voc
 given as one token, with its offsets. Put behind the real added tokens, normalizer and pre-tokenizer, it is a probe.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import tokenizers
 
@@ -13,11 +12,11 @@ from tokenloupe.core.inputs import Source
 from tokenloupe.core.rows import Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
+_EACH_CHARACTER = tokenizers.pre_tokenizers.Split(tokenizers.Regex(r"[\s\S]"), "isolated")
 _PROBE_ID = 0
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Chunk(NamedTuple):
     text: str
     """As the next stage gets it."""
     span: Span
@@ -37,9 +36,8 @@ def pre_tokenize(tokenizer: LoadedTokenizer, source: Source, split_special: bool
 
 def normalize_characters(tokenizer: LoadedTokenizer, text: str, split_special: bool | None = None) -> list[str]:
     """What the normalizer makes of each character of a text: for "É\\u200b" under BERT, ["e", ""]."""
-    each_character = tokenizers.pre_tokenizers.Split(tokenizers.Regex(r"[\s\S]"), "isolated")
     results, reached = [""] * len(text), 0
-    for chunk in _probe(tokenizer, text, each_character, split_special):
+    for chunk in _probe(tokenizer, text, _EACH_CHARACTER, split_special):
         start, end = chunk.span
         if chunk.is_added_token:
             results[start:end] = text[start:end]

@@ -32,13 +32,18 @@ def run_template_work(work: Callable[..., T], *arguments: object) -> T:
         f"The chat template was stopped: it computed for over {RENDER_SECONDS:g} seconds or used too much memory. "
         "Look in it for a loop that does not end, or give fewer messages."
     )
-    warm_up()
+    # Importing the template engine takes seconds, which should not count against a template.
     return run_isolated(
-        work, *arguments, seconds=RENDER_SECONDS, overrun_message=overrun, pool="templates", counts_cpu_time=True
+        work,
+        *arguments,
+        seconds=RENDER_SECONDS,
+        overrun_message=overrun,
+        pool="templates",
+        counts_cpu_time=True,
+        prepare=import_template_engine,
     )
 
 
 def warm_up() -> None:
-    """Have a worker import the template engine. That takes seconds, which should not count against a template."""
-    overrun = "The server is too busy to render a template. Try again."
-    run_isolated(import_template_engine, seconds=60, overrun_message=overrun, pool="templates")
+    """Start a worker, so that the first conversation does not wait for one."""
+    run_template_work(import_template_engine)
