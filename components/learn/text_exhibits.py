@@ -1,5 +1,7 @@
 """Exhibits of one text or pair."""
 
+from functools import lru_cache
+
 import streamlit as st
 
 from components.explore.decode_tab import show_round_trip
@@ -35,7 +37,7 @@ def tokens(playground: Playground) -> Draw:
             result, key = _encode(playground, tokenizer()), f"{playground.key}_{number}"
             if exhibit.beside:
                 total = count(sum(map(len, result.rows)), "token")
-                paragraph.markdown(f"{_heading(result.tokenizer)} · **{total}**", key=f"{key}_heading")
+                paragraph.markdown(f"{_heading(result.tokenizer.name)} · **{total}**", key=f"{key}_heading")
             shows_budget = "max_length" in exhibit.controls
             token_view(result, key=key, boxes=playground.boxes, view=exhibit.view, budget=shows_budget)
             if exhibit.phrase and exhibit.phrase in playground.text and result.rows[0].offset_mapping:
@@ -64,7 +66,7 @@ def decoding(playground: Playground) -> Draw:
     def draw() -> None:
         for number, tokenizer in enumerate(tokenizers):
             result, key = _encode(playground, tokenizer()), f"{playground.key}_{number}"
-            paragraph.markdown(f"{_heading(result.tokenizer)} gives back", key=f"{key}_heading")
+            paragraph.markdown(f"{_heading(result.tokenizer.name)} gives back", key=f"{key}_heading")
             text_block(result.tokenizer.decode(result.rows[0].input_ids), key=f"{key}_decoded", label="Decoded text")
             if number == 0:
                 show_round_trip(result, key=f"{key}_trip")
@@ -164,5 +166,6 @@ def _phrase_fate(playground: Playground, result: Encoded, number: int) -> None:
     notices.show([notice], key=f"{playground.key}_phrase_{number}")
 
 
-def _heading(tokenizer: LoadedTokenizer) -> str:
-    return as_markdown(picker.short_name(tokenizer.name))
+@lru_cache(maxsize=64)
+def _heading(checkpoint: str) -> str:
+    return as_markdown(picker.short_name(checkpoint))

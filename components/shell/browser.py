@@ -10,6 +10,7 @@ from typing import Any
 import streamlit as st
 
 from components.shell import live, scripts, visit
+from components.shell.json_bytes import to_json
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Component:
             # component.js uses the time to skip data that arrives after newer data.
             sent: Mapping[str, Any] = self._mount(key=key, data={**data, "sentAt": time.time()}, **callbacks)
             return sent
-        drawing.slots[key], drawing.callbacks[key], drawing.scripts[key] = data, callbacks, self._address
+        drawing.slots[key], drawing.callbacks[key], drawing.scripts[key] = to_json(data), callbacks, self._address
         return self.sent(key)
 
     def sent(self, key: str) -> Mapping[str, Any]:

@@ -1,7 +1,6 @@
 """One connection's side of the live channel: what its messages do to the visit, and what the browser lacks."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +37,6 @@ class Conversation:
         self._revisions = dict(hello.revisions)
         self._restored: dict[str, int] = {}
         self._drawings: live.Drawings = {}
-        self._last_drawn: Mapping[str, object] = {}
         self._last_sent: dict[str, bytes] = {}
         self._last_saved: object = None
         self._last_download = ""
@@ -142,11 +140,6 @@ class Conversation:
         return changed
 
     def _changed_slots(self, drawing: live.Drawing) -> dict[str, bytes]:
-        last = self._last_sent
-        self._last_sent = {
-            key: last[key] if data is self._last_drawn.get(key) else to_json(data)
-            for key, data in drawing.slots.items()
-        }
-        self._last_drawn = drawing.slots
+        last, self._last_sent = self._last_sent, drawing.slots
         changed = {key: data for key, data in self._last_sent.items() if data != last.get(key)}
         return dict.fromkeys(last.keys() - self._last_sent.keys(), b"null") | changed

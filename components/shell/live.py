@@ -21,7 +21,8 @@ from components.shell.boxes import Box
 class Drawing:
     """The data of each slot, and the callbacks for the values that its widget can send."""
 
-    slots: dict[str, Mapping[str, object]] = field(default_factory=dict)
+    slots: dict[str, bytes] = field(default_factory=dict)
+    """As JSON. A class's drawings are kept between keys, and as objects they would cost more to hold and to free."""
     callbacks: dict[str, Mapping[str, Callable[[], None]]] = field(default_factory=dict)
     scripts: dict[str, str] = field(default_factory=dict)
     """For each slot, the script of the widget that fills it."""

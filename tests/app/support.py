@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from components.shell import live, visit
 from components.shell.conversation import Conversation
+from components.shell.json_bytes import to_json_object
 from components.shell.messages import Hello, Update
 from components.shell.state import FORMAT_VERSION, to_saved
 from tests.support import ROOT
@@ -47,7 +48,7 @@ def sent_to(app, component):
 
 def slots_of(app):
     """What the live channel would send."""
-    slots = json.dumps(live.draw(visit_of(app)).slots)
+    slots = to_json_object(live.draw(visit_of(app)).slots).decode()
     assert "fault is ours" not in slots
     return json.loads(slots)
 

@@ -120,7 +120,6 @@ def test_baselines_split_without_unknowns():
     text = "Hi, 欢迎!"
     assert encode(baseline("Words", [text]), text).rows[0].tokens == ["Hi", ",", "欢迎", "!"]
     assert encode(baseline("Characters", [text]), text).rows[0].tokens == list(text)
-    assert baseline("Characters", [text, text[::-1]]) is baseline("Characters", [text])
     many = "".join(map(chr, range(0x4E00, 0x4F00)))
     assert encode(baseline("Characters", [text, many]), many).rows[0].tokens == list(many)
 

@@ -9,12 +9,13 @@ from tokenizers import Tokenizer as RustTokenizer
 from tokenloupe.building.recipe import PAD, UNK, Recipe
 from tokenloupe.building.training import between_special_tokens, count_words, lookup_model, train
 from tokenloupe.core.inputs import check_text
+from tokenloupe.core.pieces import read_piece
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.loading.custom import from_backend
 from tokenloupe.rendering.meanings import special_meanings
+from tokenloupe.rendering.view_model import Entry, known_entries
 
 BASELINES: dict[str, Literal["word", "character"]] = {"Words": "word", "Characters": "character"}
-_MAX_KEPT_ALPHABET = 200
 
 
 def baseline(name: str, texts: Sequence[str]) -> LoadedTokenizer:
@@ -23,9 +24,12 @@ def baseline(name: str, texts: Sequence[str]) -> LoadedTokenizer:
         check_text(text, "the text")
     if BASELINES[name] == "word":
         return _fit(name, count_words(_unfitted(name).backend, texts))
-    # Most keys bring no new character, so the tokenizer of the key before serves again.
-    alphabet = frozenset("".join(between_special_tokens(texts)))
-    return (_fit_and_keep if len(alphabet) <= _MAX_KEPT_ALPHABET else _fit)(name, alphabet)
+    alphabet = sorted(set("".join(between_special_tokens(texts))))
+    fitted = _fit(name, alphabet)
+    # Texts share most of their characters, so how each one is drawn is worked out once.
+    entries = (_entry(name, character) for character in alphabet)
+    fitted.remember(known_entries, dict(enumerate(entries, _unfitted(name).size)))
+    return fitted
 
 
 def _fit(name: str, entries: Iterable[str]) -> LoadedTokenizer:
@@ -41,7 +45,9 @@ def _unfitted(name: str) -> LoadedTokenizer:
     return wrap(train(Recipe(BASELINES[name], size=None, lowercase=False, rule="punctuation"), []), name)
 
 
-_fit_and_keep = lru_cache(maxsize=256)(_fit)
+@lru_cache(maxsize=4_096)
+def _entry(name: str, character: str) -> Entry:
+    return Entry(character, read_piece(_unfitted(name), character))
 
 
 def wrap(backend: RustTokenizer, name: str) -> LoadedTokenizer:

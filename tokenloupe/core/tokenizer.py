@@ -125,7 +125,7 @@ class LoadedTokenizer:
         return value
 
     def remember(self, build: Callable[[LoadedTokenizer], T], value: T) -> None:
-        """Supply the value of `derived(build)`, computed in another process."""
+        """Supply the value of `derived(build)`, computed elsewhere."""
         self._derived[build] = value
 
     @cached_property
@@ -359,12 +359,10 @@ class LoadedTokenizer:
     @cached_property
     def id_to_token(self) -> Callable[[int], str]:
         """An ID's entry, or "<ID:7>" if it has none. Unlike `Encoding.tokens`, an unknown is the unknown token."""
-        has_id: Callable[[int], bool]
         if self.has_backend:  # As with `derived`, the cache does not refer back to the tokenizer.
-            has_id, entry = partial(_has_id, self.backend), self.backend.id_to_token
-        else:
-            has_id, entry = self.has_id, self.pretrained.convert_ids_to_tokens
-        return cache(lambda number: entry(number) if has_id(number) else f"<ID:{number}>")
+            return cache(partial(_entry, self.backend))
+        convert = self.pretrained.convert_ids_to_tokens
+        return cache(lambda number: convert(number) if self.has_id(number) else f"<ID:{number}>")
 
     def token_to_id(self, token: str) -> int | None:
         """The ID of a vocabulary entry, or None where transformers would answer with the unknown ID."""
@@ -378,3 +376,8 @@ class LoadedTokenizer:
 
 def _has_id(backend: tokenizers.Tokenizer, number: int) -> bool:
     return 0 <= number < 2**32 and backend.id_to_token(number) is not None
+
+
+def _entry(backend: tokenizers.Tokenizer, number: int) -> str:
+    entry: str | None = backend.id_to_token(number) if 0 <= number < 2**32 else None
+    return f"<ID:{number}>" if entry is None else entry

@@ -179,13 +179,14 @@ def view_of(
 
 
 def _entries(tokenizer: LoadedTokenizer, ids: set[int]) -> dict[int, Entry]:
-    known = tokenizer.derived(_known_entries)
+    known = tokenizer.derived(known_entries)
     for token_id in ids.difference(known):
         known[token_id] = Entry(tokenizer.id_to_token(token_id), piece_of(tokenizer, token_id))
     return {token_id: known[token_id] for token_id in ids}
 
 
-def _known_entries(tokenizer: LoadedTokenizer) -> dict[int, Entry]:
+def known_entries(tokenizer: LoadedTokenizer) -> dict[int, Entry]:
+    """The entries that have been drawn so far, by ID."""
     return {}
 
 
