@@ -1,7 +1,5 @@
 """Exhibits of one text or pair."""
 
-from functools import lru_cache
-
 import streamlit as st
 
 from components.explore.decode_tab import show_round_trip
@@ -20,7 +18,6 @@ from tokenloupe.encoding import encode, encode_input
 from tokenloupe.encoding.pairs import find_answer
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.splitting import trace_selection
-from tokenloupe.learning.markdown import as_markdown
 from tokenloupe.learning.measures import keeps
 from tokenloupe.learning.speed import time_both
 
@@ -37,7 +34,7 @@ def tokens(playground: Playground) -> Draw:
             result, key = _encode(playground, tokenizer()), f"{playground.key}_{number}"
             if exhibit.beside:
                 total = count(sum(map(len, result.rows)), "token")
-                paragraph.markdown(f"{_heading(result.tokenizer.name)} · **{total}**", key=f"{key}_heading")
+                paragraph.text(f"· {picker.short_name(result.tokenizer.name)}", lead=total, key=f"{key}_heading")
             shows_budget = "max_length" in exhibit.controls
             token_view(result, key=key, boxes=playground.boxes, view=exhibit.view, budget=shows_budget)
             if exhibit.phrase and exhibit.phrase in playground.text and result.rows[0].offset_mapping:
@@ -66,7 +63,7 @@ def decoding(playground: Playground) -> Draw:
     def draw() -> None:
         for number, tokenizer in enumerate(tokenizers):
             result, key = _encode(playground, tokenizer()), f"{playground.key}_{number}"
-            paragraph.markdown(f"{_heading(result.tokenizer.name)} gives back", key=f"{key}_heading")
+            paragraph.text("gives back", lead=picker.short_name(result.tokenizer.name), key=f"{key}_heading")
             text_block(result.tokenizer.decode(result.rows[0].input_ids), key=f"{key}_decoded", label="Decoded text")
             if number == 0:
                 show_round_trip(result, key=f"{key}_trip")
@@ -164,8 +161,3 @@ def _phrase_fate(playground: Playground, result: Encoded, number: int) -> None:
     else:
         notice = notices.Notice(f"The model never sees {phrase}.")
     notices.show([notice], key=f"{playground.key}_phrase_{number}")
-
-
-@lru_cache(maxsize=64)
-def _heading(checkpoint: str) -> str:
-    return as_markdown(picker.short_name(checkpoint))

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from functools import partial
 
@@ -16,6 +17,8 @@ from tokenloupe.core.failures import InternalError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.workers import OverrunError, run_isolated
 from tokenloupe.describing.parts import fingerprint
+from tokenloupe.encoding.chat import worker as template_worker
+from tokenloupe.encoding.chat.worker import run_template_work
 
 
 def run(work, *arguments, seconds=30):
@@ -38,6 +41,20 @@ def test_a_new_worker_is_prepared_once_and_that_time_does_not_count(monkeypatch)
         idle.pop().end()
     with pytest.raises(TokenloupeError, match="stopped"):
         pid(partial(os._exit, 1))
+
+
+def test_quick_templates_share_one_worker_and_a_slow_one_holds_nobody_up(monkeypatch, tmp_path):
+    monkeypatch.setattr(workers, "_idle", {})
+    first = run_template_work(os.getpid)
+    monkeypatch.setattr(template_worker, "_TURN_SECONDS", 60)
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(run_template_work, [os.getpid] * 40)) == {first}
+        monkeypatch.setattr(template_worker, "_TURN_SECONDS", 0.01)
+        os.mkfifo(gate := tmp_path / "gate")
+        slow = threads.submit(run_template_work, gate.read_text)
+        with gate.open("w"):  # It opens once the worker is reading, and keeps that worker waiting.
+            assert run_template_work(os.getpid) != first
+        assert slow.result() == ""
 
 
 def test_errors_come_back():

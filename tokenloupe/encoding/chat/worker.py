@@ -1,5 +1,6 @@
 """A chat template is a program, so it is compiled and run in a process that can be stopped."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +13,9 @@ T = TypeVar("T")
 
 RENDER_SECONDS = 5.0
 
+# A rendering takes a millisecond and a second worker takes seconds to start, so only a slow one is not waited for.
+_turn = threading.Lock()
+_TURN_SECONDS = 0.2
 _stays_in_process = ContextVar("stays_in_process", default=False)
 
 
@@ -32,16 +36,21 @@ def run_template_work(work: Callable[..., T], *arguments: object) -> T:
         f"The chat template was stopped: it computed for over {RENDER_SECONDS:g} seconds or used too much memory. "
         "Look in it for a loop that does not end, or give fewer messages."
     )
-    # Importing the template engine takes seconds, which should not count against a template.
-    return run_isolated(
-        work,
-        *arguments,
-        seconds=RENDER_SECONDS,
-        overrun_message=overrun,
-        pool="templates",
-        counts_cpu_time=True,
-        prepare=import_template_engine,
-    )
+    has_turn = _turn.acquire(timeout=_TURN_SECONDS)
+    try:
+        # Importing the template engine takes seconds, which should not count against a template.
+        return run_isolated(
+            work,
+            *arguments,
+            seconds=RENDER_SECONDS,
+            overrun_message=overrun,
+            pool="templates",
+            counts_cpu_time=True,
+            prepare=import_template_engine,
+        )
+    finally:
+        if has_turn:
+            _turn.release()
 
 
 def warm_up() -> None:
