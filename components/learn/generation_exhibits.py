@@ -1,5 +1,7 @@
 """Exhibits of what a chat model reads, and of what it is trained on."""
 
+from contextlib import nullcontext
+
 import streamlit as st
 
 from components.learn.playground import Draw, Playground
@@ -10,6 +12,8 @@ from components.widgets.token_view import token_view
 from tokenloupe.core.inputs import ChatInput, CompletionInput
 from tokenloupe.core.rows import IGNORED_LABEL
 from tokenloupe.encoding import encode_input
+from tokenloupe.encoding.chat.simple_templates import is_simple
+from tokenloupe.encoding.chat.worker import templates_in_this_process
 from tokenloupe.learning.figures import one_exchange
 
 
@@ -18,10 +22,15 @@ def chat(playground: Playground) -> Draw:
     if playground.completion is None:
         st.toggle("Add the generation prompt", **playground.bind_choice("generation_prompt"))
     tokenizer = playground.tokenizer()
+    source = tokenizer().chat_template
+    # The exhibit holds one short exchange, and the trip to a worker would cost more than the rest of a key.
+    needs_worker = not (isinstance(source, str) and is_simple(source))
 
     def draw() -> None:
-        live.may_wait()
-        result = encode_input(tokenizer(), chat_input(playground), playground.settings)
+        if needs_worker:
+            live.may_wait()
+        with nullcontext() if needs_worker else templates_in_this_process():
+            result = encode_input(tokenizer(), chat_input(playground), playground.settings)
         token_view(result, key=f"{playground.key}_view", view=playground.exhibit.view)
 
     return draw

@@ -114,6 +114,14 @@ def test_an_answer_leaves_the_exhibits_alone_and_an_exhibits_own_widget_does_not
     assert kept_after("exhibit_subwords_0_1") == {key for key in before if key.startswith("exhibit_subwords_1")}
 
 
+def test_a_chat_exhibit_uses_a_worker_unless_its_template_is_simple(monkeypatch):
+    quick = live.draw(visit_of(open_page("learn", lesson="chat")))
+    monkeypatch.setattr("components.learn.generation_exhibits.is_simple", lambda source: False)
+    guarded = live.draw(visit_of(open_page("learn", lesson="chat")))
+    assert guarded.may_wait and not quick.may_wait
+    assert quick.slots["exhibit_chat_1_view"] == guarded.slots["exhibit_chat_1_view"]
+
+
 def test_the_outline_marks_the_open_set_and_a_reworded_question_counts_once(tmp_path, monkeypatch):
     lesson = (ROOT / "tokenloupe" / "learning" / "lessons" / "01-ids.toml").read_text(encoding="utf-8")
     monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))

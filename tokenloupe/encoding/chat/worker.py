@@ -21,7 +21,7 @@ _stays_in_process = ContextVar("stays_in_process", default=False)
 
 @contextmanager
 def templates_in_this_process() -> Iterator[None]:
-    """For work that can be stopped as a whole, such as an audit. It saves a round trip for each conversation."""
+    """For work that is sure to finish, or can be stopped as a whole as an audit can. It saves a trip to a worker."""
     before = _stays_in_process.set(True)
     try:
         yield
