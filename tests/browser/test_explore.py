@@ -243,6 +243,22 @@ def test_an_error_below_the_fold_has_a_sign_that_leads_to_it(visit):
     expect(sign).to_be_hidden()
 
 
+def test_a_jump_past_a_warning_takes_its_sign_away_and_a_jump_back_returns_it(visit):
+    page = visit(text="🦉 " + "word " * 150, width=1366, height=450)
+    warning, sign = page.locator('[data-severity="warning"]'), page.get_by_role("button", name="1 warning")
+    open_tab(page, "Pipeline").get_by_text("Post-processor").wait_for()
+    for place, has_sign in [(0, True), (100_000, False), (0, True)]:
+        page.get_by_test_id("stMain").evaluate("(main, top) => main.scrollTo(0, top)", place)
+        expect(warning).not_to_be_in_viewport()
+        expect(sign).to_be_visible(visible=has_sign)
+
+
+def test_the_lines_of_a_round_trip_start_in_one_column(visit):
+    bodies = open_tab(visit(text="Café 🦉"), "Decode").locator(".tl-line-body")
+    expect(bodies).to_have_count(3)
+    assert len({body.bounding_box()["x"] for body in bodies.all()}) == 1
+
+
 def test_find_shows_a_markers_ids_alone_and_in_place(visit):
     page = visit(checkpoint=GPT2, text="Q ### Reply: a")
     open_tool(page, "Find")

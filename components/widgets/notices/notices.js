@@ -1,4 +1,5 @@
 import { announce, make, mountOnce, sentence } from "../../shell/dom.js";
+import { mainArea } from "../../shell/internals.js";
 
 function drawNotice(notice, choose) {
   const headline = make("strong", "", ...sentence(notice.headline));
@@ -43,14 +44,15 @@ function signFromBelow(list, notices) {
   const sign = make("button", `tl-notice tl-${tone} tl-below`, count, ...sentence(first.headline));
   Object.assign(sign, { hidden: !list.isBelow, onclick: () => element.scrollIntoView({ block: "center" }) });
   list.append(sign);
-  // The margin leaves a notice that only peeps over the edge to the sign.
+  // The watched area reaches far above the screen, so that a jump past the notice counts as reaching it.
+  // It ends short of the bottom, which leaves a notice that only peeps over the edge to the sign.
   list.watcher = new IntersectionObserver(
     (entries) => {
       const { isIntersecting, boundingClientRect } = entries.at(-1);
       list.isBelow = !isIntersecting && boundingClientRect.top > 0;
       sign.hidden = !list.isBelow;
     },
-    { rootMargin: "0px 0px -30px 0px" },
+    { root: mainArea(), rootMargin: "1000000px 0px -30px 0px" },
   );
   list.watcher.observe(element);
 }
