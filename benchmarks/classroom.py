@@ -59,7 +59,7 @@ def main() -> None:
     arguments = parser.parse_args()
     tokenizer = tokenloupe.load(DEFAULT_CHECKPOINT)
     texts = [text_of(tokenizer, arguments.tokens, seed) for seed in range(arguments.clients)]
-    gc.freeze()  # Or this process's own collections would count as waits.
+    gc.disable()  # A collection stops every client in this process for 30 ms, which would count as the server's wait.
     ratios: dict[str, list[float]] = {name: [] for name in arguments.lesson or arguments.neighbour or ["Explore"]}
     for _ in range(arguments.runs):
         seconds = arguments.baseline_seconds or arguments.seconds
@@ -72,6 +72,7 @@ def main() -> None:
 
 def _measure(name: str, texts: list[str], seconds: int) -> float:
     """One class on a new server: on the echo app, on Explore, in a lesson, or with a neighbour. Returns the p95."""
+    gc.collect()
     assignment = Assignment.of(name) if name in LESSONS else None
     pupils = [Pupil(text, assignment.settings if assignment else _settings(at)) for at, text in enumerate(texts)]
     with streamlit_server(ROOT / "benchmarks" / "echo_app.py" if name == "echo" else ROOT / "app.py") as server:
