@@ -1,10 +1,10 @@
-"""Tell when a visitor's next drawing is sure to be quick: one more key in a short text that just drew quickly."""
+"""Tell when a visitor's next drawing is sure to be quick: a little more of a short text that just drew quickly."""
 
 from components.shell import state, visit
 
 _QUICK_SECONDS = 0.01
 _SHORT_TEXT = 10_000
-_FEW_KEYS = 20
+_SENTENCE = 200
 
 
 class Forecast:
@@ -18,7 +18,7 @@ class Forecast:
         """Ask once before each drawing."""
         choices = list(self._visit.drawers.values()), state.to_saved(self._visit)
         characters = sum(len(box.text) for box in self._visit.boxes.all().values())
-        is_alike = choices == self._choices and characters <= min(self._characters + _FEW_KEYS, _SHORT_TEXT)
+        is_alike = choices == self._choices and characters <= min(self._characters + _SENTENCE, _SHORT_TEXT)
         self._choices, self._characters = choices, characters
         return self._was_quick and is_alike
 

@@ -36,14 +36,20 @@ def test_one_more_key(before, is_quick):
     assert typing(**before)[1].is_quick() == is_quick
 
 
+def test_a_pasted_sentence_is_as_quick_as_a_key():
+    app, forecast = typing()
+    visit_of(app).boxes.write("text", "A whole class may paste this sentence from the board at the same moment.")
+    assert forecast.is_quick()
+
+
 @pytest.mark.parametrize(
     "change",
     [
-        lambda app: visit_of(app).boxes.write("text", "a " * 100),
+        lambda app: visit_of(app).boxes.write("text", "a " * 500),
         lambda app: state_of(app, Workspace).set_max_length(1_000_000),
         lambda app: app.run(),
     ],
-    ids=["a paste", "a setting", "a run"],
+    ids=["a long paste", "a setting", "a run"],
 )
 def test_anything_else_goes_to_a_thread(change):
     app, forecast = typing()
