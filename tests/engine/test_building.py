@@ -136,6 +136,7 @@ def test_a_baseline_keeps_its_vocabulary_when_another_is_fitted():
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(first=texts, second=texts)
 @example(first="a<pad>b <unk>", second="<pa<unk>d>")
+@example(first="▁a <0x41> ##b", second="long" * 300)
 def test_a_baseline_is_the_tokenizer_that_training_gives(name, kind, first, second):
     trained = wrap(train(Recipe(kind, size=None, lowercase=False, rule="punctuation"), [first, second]), name)
     quick = baseline(name, [first, second])

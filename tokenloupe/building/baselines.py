@@ -1,6 +1,6 @@
 """Word-level and character-level splitting, to set beside a real tokenizer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Literal
 
@@ -16,26 +16,21 @@ from tokenloupe.rendering.meanings import special_meanings
 from tokenloupe.rendering.view_model import Entry, known_entries
 
 BASELINES: dict[str, Literal["word", "character"]] = {"Words": "word", "Characters": "character"}
+_MAX_REMEMBERED_CHARACTERS = 1_000
 
 
 def baseline(name: str, texts: Sequence[str]) -> LoadedTokenizer:
     """One of `BASELINES`, fitted on the very texts it is to split, so that nothing in them is unknown."""
     for text in texts:
         check_text(text, "the text")
-    if BASELINES[name] == "word":
-        return _fit(name, count_words(_unfitted(name).backend, texts))
-    alphabet = sorted(set("".join(between_special_tokens(texts))))
-    fitted = _fit(name, alphabet)
-    # Texts share most of their characters, so how each one is drawn is worked out once.
-    entries = (_entry(name, character) for character in alphabet)
-    fitted.remember(known_entries, dict(enumerate(entries, _unfitted(name).size)))
-    return fitted
-
-
-def _fit(name: str, entries: Iterable[str]) -> LoadedTokenizer:
-    unfitted = _unfitted(name)
+    unfitted, is_words = _unfitted(name), BASELINES[name] == "word"
+    entries = sorted(count_words(unfitted.backend, texts) if is_words else set("".join(between_special_tokens(texts))))
     fitted = unfitted.with_model(lookup_model(entries))
     fitted.remember(special_meanings, unfitted.derived(special_meanings))
+    if sum(map(len, entries)) <= _MAX_REMEMBERED_CHARACTERS:
+        # A key leaves most entries as they were, so how each one is drawn is worked out once.
+        drawn = (_entry(name, entry) for entry in entries)
+        fitted.remember(known_entries, dict(enumerate(drawn, unfitted.size)))
     return fitted
 
 
@@ -46,8 +41,8 @@ def _unfitted(name: str) -> LoadedTokenizer:
 
 
 @lru_cache(maxsize=4_096)
-def _entry(name: str, character: str) -> Entry:
-    return Entry(character, read_piece(_unfitted(name), character))
+def _entry(name: str, token: str) -> Entry:
+    return Entry(token, read_piece(_unfitted(name), token))
 
 
 def wrap(backend: RustTokenizer, name: str) -> LoadedTokenizer:
