@@ -4,7 +4,8 @@ from components.shell import state, visit
 
 _QUICK_SECONDS = 0.01
 _SHORT_TEXT = 10_000
-_SENTENCE = 200
+_MAX_NEW_CHARACTERS = 200
+"""A class may paste a sentence all at once, and threads would make it queue."""
 
 
 class Forecast:
@@ -18,7 +19,7 @@ class Forecast:
         """Ask once before each drawing."""
         choices = list(self._visit.drawers.values()), state.to_saved(self._visit)
         characters = sum(len(box.text) for box in self._visit.boxes.all().values())
-        is_alike = choices == self._choices and characters <= min(self._characters + _SENTENCE, _SHORT_TEXT)
+        is_alike = choices == self._choices and characters <= min(self._characters + _MAX_NEW_CHARACTERS, _SHORT_TEXT)
         self._choices, self._characters = choices, characters
         return self._was_quick and is_alike
 

@@ -45,7 +45,7 @@ def test_a_pasted_sentence_is_as_quick_as_a_key():
 @pytest.mark.parametrize(
     "change",
     [
-        lambda app: visit_of(app).boxes.write("text", "a " * 500),
+        lambda app: visit_of(app).boxes.write("text", "a " * 103),
         lambda app: state_of(app, Workspace).set_max_length(1_000_000),
         lambda app: app.run(),
     ],

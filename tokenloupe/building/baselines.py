@@ -17,14 +17,18 @@ from tokenloupe.rendering.view_model import Entry, known_entries
 
 BASELINES: dict[str, Literal["word", "character"]] = {"Words": "word", "Characters": "character"}
 _MAX_REMEMBERED_CHARACTERS = 1_000
+"""A larger vocabulary stays out of the cache that visitors share, since one word can be as long as its text."""
 
 
 def baseline(name: str, texts: Sequence[str]) -> LoadedTokenizer:
     """One of `BASELINES`, fitted on the very texts it is to split, so that nothing in them is unknown."""
     for text in texts:
         check_text(text, "the text")
-    unfitted, is_words = _unfitted(name), BASELINES[name] == "word"
-    entries = sorted(count_words(unfitted.backend, texts) if is_words else set("".join(between_special_tokens(texts))))
+    unfitted = _unfitted(name)
+    if BASELINES[name] == "word":
+        entries = sorted(count_words(unfitted.backend, texts))
+    else:
+        entries = sorted(set("".join(between_special_tokens(texts))))
     fitted = unfitted.with_model(lookup_model(entries))
     fitted.remember(special_meanings, unfitted.derived(special_meanings))
     if sum(map(len, entries)) <= _MAX_REMEMBERED_CHARACTERS:
