@@ -16,6 +16,7 @@ from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 __all__ = [
     "UploadedFile",
     "is_host_allowed",
+    "is_mounted",
     "leave_logging_to_us",
     "release",
     "set_option",
@@ -27,6 +28,17 @@ __all__ = [
 def leave_logging_to_us() -> None:
     """Streamlit would log an uncaught exception with its message, which can quote a visitor's text."""
     logging.getLogger("streamlit.error_util").disabled = True
+
+
+def is_mounted(key: str) -> bool:
+    """Whether the browser had put up the widget with this key by the time that it asked for this run.
+
+    Each request carries the value of every such widget. A widget can go up late, because its script loads on demand.
+    """
+    if (context := get_script_run_ctx()) is None:
+        return False
+    state = context.session_state._state
+    return state.get_widget_id_from_key(key) in state._new_widget_state.states
 
 
 def release(upload: UploadedFile) -> None:

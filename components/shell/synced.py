@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from components.shell import visit
+from components.shell.internals import is_mounted
 
 
 def synced(name: str, value: object, store: Callable[[Any], None], group: str = "synced") -> dict[str, Any]:
@@ -16,7 +17,8 @@ def synced(name: str, value: object, store: Callable[[Any], None], group: str = 
     key, own = f"{group}_{name}", visit.current()
     # A widget that is new to the browser starts at its default, whatever the session holds under its key. One that is
     # there already is left alone, because a write would throw away what the visitor is still typing into it.
-    if key not in own.shown_controls or key not in st.session_state or st.session_state[key] != value:
+    is_there = key in own.shown_controls and is_mounted(key)
+    if not is_there or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     own.drawn_controls.add(key)
     return {"key": key, "on_change": lambda: store(st.session_state[key])}

@@ -1,6 +1,7 @@
-"""Seeded walks over all pages, after each step of which every visible control shows the setting that is in force."""
+"""Every visible control shows the setting that is in force: on seeded walks over all pages, and on a slow line."""
 
 import random
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -109,3 +110,40 @@ def test_every_control_shows_the_setting_in_force(visit, seed):
         if LABELS[title] and chance.random() < 0.5:
             walked.append(change_a_control(page, shown, chance.choice))
             expect_truth(page, title, walked)
+
+
+def run_again(page):
+    """Have Streamlit run the page once more, without moving the focus."""
+    button = page.get_by_role("button", name="Start over")
+    clear = page.get_by_role("button", name="Clear everything")
+    was_open = clear.count()
+    button.dispatch_event("click")
+    expect(clear).to_have_count(1 - was_open)
+    page.wait_for_function(AT_REST)
+
+
+def test_controls_whose_scripts_arrive_after_a_second_run_show_the_settings_and_change_none(visit):
+    page = visit("/batch", checkpoint=ROBERTA, max_length=12, padding="max_length", pad_to_multiple_of=4)
+    expect_truth(page, "Batch", [])
+    before, held = in_force(page), []
+    page.route(re.compile(r"/(ButtonGroup|Checkbox|NumberInput|Selectbox)\.[^/]+\.js"), lambda late: held.append(late))
+    page.reload()
+    run_again(page)
+    run_again(page)
+    assert held
+    for late in held:
+        late.continue_()
+    expect_truth(page, "Batch", ["late scripts"])
+    run_again(page)
+    expect_truth(page, "Batch", ["late scripts", "a run"])
+    assert in_force(page) == before
+
+
+@pytest.mark.parametrize("link", [{}, {"pad_to_multiple_of": 4}], ids=["empty", "filled"])
+def test_a_run_leaves_a_half_typed_number_alone(visit, link):
+    page = visit("/batch", max_length=12, padding="max_length", **link)
+    expect_truth(page, "Batch", [])
+    multiple = page.get_by_test_id("stSidebar").get_by_label("Multiple of", exact=True)
+    multiple.fill("1")
+    run_again(page)
+    expect(multiple).to_have_value("1")
