@@ -36,9 +36,10 @@ def test_one_more_key(before, is_quick):
     assert typing(**before)[1].is_quick() == is_quick
 
 
-def test_a_pasted_sentence_is_as_quick_as_a_key():
+@pytest.mark.parametrize("ending", ["", "\n", "\n\n"])
+def test_a_pasted_sentence_is_as_quick_as_a_key(ending):
     app, forecast = typing()
-    visit_of(app).boxes.write("text", "A whole class may paste this sentence from the board at the same moment.")
+    visit_of(app).boxes.write("text", f"A whole class may paste this sentence from the board at once.{ending}")
     assert forecast.is_quick()
 
 
@@ -46,10 +47,11 @@ def test_a_pasted_sentence_is_as_quick_as_a_key():
     "change",
     [
         lambda app: visit_of(app).boxes.write("text", "a " * 103),
+        lambda app: visit_of(app).boxes.write("text", "a\nb\nc\nd"),
         lambda app: state_of(app, Workspace).set_max_length(1_000_000),
         lambda app: app.run(),
     ],
-    ids=["a long paste", "a setting", "a run"],
+    ids=["a long paste", "a paste of rows", "a setting", "a run"],
 )
 def test_anything_else_goes_to_a_thread(change):
     app, forecast = typing()
