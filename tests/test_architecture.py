@@ -49,6 +49,7 @@ def private_uses(source):
 def test_the_tokenizer_libraries_insides_stay_in_one_module_each():
     files = [file for folder in ("tokenloupe", "components", "pages") for file in (ROOT / folder).rglob("*.py")]
     uses = {file.name: found for file in files if (found := private_uses(file.read_bytes()))}
+    assert uses.pop("internals.py") == {"_state", "_new_widget_state"}  # These are Streamlit's.
     assert uses.keys() == {"transformers_internals.py", "tokenizers_internals.py", "tiktoken_internals.py"}, uses
 
 
