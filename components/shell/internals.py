@@ -31,9 +31,9 @@ def leave_logging_to_us() -> None:
 
 
 def is_mounted(key: str) -> bool:
-    """Whether the browser had put up the widget with this key by the time that it asked for this run.
+    """Whether the browser was showing the widget with this key when it asked for this run.
 
-    Each request carries the value of every such widget. A widget can go up late, because its script loads on demand.
+    Each request carries the value of every such widget. A widget can appear late, because its script loads on demand.
     """
     if (context := get_script_run_ctx()) is None:
         return False

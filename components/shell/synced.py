@@ -17,6 +17,7 @@ def synced(name: str, value: object, store: Callable[[Any], None], group: str = 
     key, own = f"{group}_{name}", visit.current()
     # A widget that is new to the browser starts at its default, whatever the session holds under its key. One that is
     # there already is left alone, because a write would throw away what the visitor is still typing into it.
+    # Both tests are needed: just after a change of page, the browser can still report the old page's widget.
     is_there = key in own.shown_controls and is_mounted(key)
     if not is_there or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value

@@ -147,3 +147,16 @@ def test_a_run_leaves_a_half_typed_number_alone(visit, link):
     multiple.fill("1")
     run_again(page)
     expect(multiple).to_have_value("1")
+
+
+def test_controls_show_the_settings_after_a_button_changes_the_page_and_after_going_back(visit):
+    page = visit("/batch", checkpoint=ROBERTA, max_length=12, padding="max_length", pad_to_multiple_of=4)
+    expect_truth(page, "Batch", [])
+    before, current = in_force(page), page.locator('a[aria-current="page"]').first
+    page.get_by_role("button", name="Check a printed batch in Explore").click()
+    expect(current).to_have_text("Explore")
+    expect_truth(page, "Compare", ["a button"])  # Pasted IDs have no settings, so only the checkpoint must show.
+    page.go_back()
+    expect(current).to_have_text("Batch")
+    expect_truth(page, "Batch", ["a button", "back"])
+    assert in_force(page) == before
