@@ -7,6 +7,7 @@ visits_0_2.json holds what that release showed and stored. To record it again, n
 
 import json
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -43,7 +44,7 @@ PAGES = {
 }
 
 
-def _settled(page, script):
+def settled(page, script):
     """A script's value, once it has one that stays the same for two seconds."""
     value = None
     while not value or value != page.evaluate(script):
@@ -56,7 +57,7 @@ def _follow_links(browser, base):
     for name, link in LINKS.items():
         page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
         page.goto(f"{base}/?{urlencode(link)}")
-        shown = {"ids": _settled(page, IDS), "stored": json.loads(_settled(page, "sessionStorage.tokenloupe"))}
+        shown = {"ids": settled(page, IDS), "stored": json.loads(settled(page, "sessionStorage.tokenloupe"))}
         if not link.get("present"):
             page.get_by_role("button", name="Share").click()
             shown["shared"] = urlsplit(page.get_by_test_id("stPopoverBody").locator("code").inner_text()).query
@@ -64,14 +65,14 @@ def _follow_links(browser, base):
         page.context.close()
 
 
-def _use_pages(page, base):
+def use_pages(page, base):
     for path, (boxes, switches) in PAGES.items():
         page.goto(f"{base}/{path}")
         for label, text in boxes.items():
             page.get_by_label(label, exact=True).fill(text)
         for label in switches:
             page.get_by_text(label, exact=True).click()
-        _settled(page, "sessionStorage.tokenloupe")
+        settled(page, "sessionStorage.tokenloupe")
     return json.loads(page.evaluate("sessionStorage.tokenloupe"))
 
 
@@ -82,25 +83,28 @@ def _study(page, base):
             page.get_by_role("textbox", name="Your prediction").first.fill(guess)
             page.get_by_role("button", name="Check").first.click()
             expect(page.get_by_text("Try once more" if guess == "1" else "Right").first).to_be_visible()
-            progress = _settled(page, f"localStorage['{PROGRESS_KEY}']")
+            progress = settled(page, f"localStorage['{PROGRESS_KEY}']")
     return {"progress": json.loads(progress), "figures": page.get_by_text("Figures:").inner_text()}
 
 
-def record(checkout):
+@contextmanager
+def release_in_browser(playwright, checkout):
+    """A browser, and the address of the app that this checkout serves."""
     port = free_port()
     command = [sys.executable, "-m", "tokenloupe", f"--port={port}", "--no-browser", f"--lessons={LESSONS.resolve()}"]
-    with (
-        running(command, port, environment={"PYTHONPATH": str(checkout)}, folder=checkout) as server,
-        sync_playwright() as playwright,
-    ):
-        browser = launch_chromium(playwright)
-        recorded = dict(_follow_links(browser, server.url))
-        recorded["pages"] = _use_pages(browser.new_page(), server.url)
-        recorded["lesson"] = _study(browser.new_page(), server.url)
-    lines = [f"{json.dumps(name)}: {json.dumps(value)}" for name, value in recorded.items()]
-    RECORDED.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    with running(command, port, environment={"PYTHONPATH": str(checkout)}, folder=checkout) as server:
+        yield launch_chromium(playwright), server.url
+
+
+def write_visits(path, visits):
+    lines = [f"{json.dumps(name)}: {json.dumps(value)}" for name, value in visits.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
     expect.set_options(timeout=60_000)
-    record(Path(sys.argv[1]))
+    with sync_playwright() as playwright, release_in_browser(playwright, Path(sys.argv[1])) as (browser, base):
+        visits = dict(_follow_links(browser, base))
+        visits["pages"] = use_pages(browser.new_page(), base)
+        visits["lesson"] = _study(browser.new_page(), base)
+    write_visits(RECORDED, visits)
