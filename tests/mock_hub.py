@@ -1,42 +1,66 @@
-"""A stand-in for the Hugging Face Hub on loopback, which can be told to misbehave."""
+"""A stand-in for the Hugging Face Hub on loopback, which can be pushed to, and told to misbehave.
+
+Every repository has `hub.files`, unless `hub.repositories` has its own. The commit is a hash of the files.
+"""
 
 import hashlib
 import json
+import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import patch
 
-COMMIT, EARLIER_COMMIT = "a" * 40, "b" * 40
 FILES = {
     "config.json": b'{"model_type": "bert"}',
     "tokenizer_config.json": b'{"do_lower_case": false}',
     "vocab.txt": b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\ncat\nCat\ndog\nDog\n",
     "model.safetensors": b"weights",
+    "classifier.model": b"weights",
     "tokenization_custom.py": b"raise SystemExit",
 }
+_PATH = re.compile(r"/(api/models/)?([^/]+/[^/?]+)(?:/(?:resolve|revision)/([^/?]+))?/?([^?]*)")
+_LONG_WAIT = {"RateLimit": '"resolvers";r=0;t=200', "Retry-After": "200"}
+
+
+def commit_of(files):
+    return hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        hub, name = self.server, self.path.split("?")[0].partition("/resolve/")[2].partition("/")[2]
-        is_earlier = EARLIER_COMMIT in self.path or (
-            hub.stale_listing and self.path.startswith("/api/") and COMMIT not in self.path
-        )
-        commit, files = (EARLIER_COMMIT, hub.stale_listing) if is_earlier else (COMMIT, hub.files)
+        hub = self.server
         hub.requests.append(self.path)
-        hub.tokens.add(self.headers.get("Authorization"))
+        hub.tokens.add(token := self.headers.get("Authorization"))
+        if "/tree/" in self.path:  # transformers looks there for further templates.
+            return self.answer(200, b"[]")
+        if not (match := _PATH.match(self.path)):
+            return self.answer(404, b"{}")
+        is_listing, repository, revision, name = match.groups()
+        latest = hub.repositories.get(repository, hub.files)
+        hub.history[commit_of(latest)] = dict(latest)
+        files = hub.history.get(revision, latest)
+        commit, request = commit_of(files), "listing" if is_listing else f"{self.command} {name}"
         if hub.fault == "slow":
             hub.closing.wait(30)
         elif hub.fault in ("GatedRepo", "RepoNotFound", "RevisionNotFound"):
             self.answer(404 if hub.fault.endswith("Found") else 401, b"{}", {"X-Error-Code": hub.fault})
-        elif hub.fault == "down":
+        elif not token and repository in hub.private:
+            self.answer(401, b"{}", {"X-Error-Code": "RepoNotFound"})
+        elif not token and repository in hub.gated and not is_listing:
+            self.answer(401, b"{}", {"X-Error-Code": "GatedRepo"})
+        elif hub.fault == "login page":
+            self.answer(200, b"<html>")
+        elif hub.fault == "down" or request in hub.fails_once:
+            hub.fails_once.discard(request)
             self.answer(503, b"{}")
-        elif hub.fault in (403, 429) or (hub.fault == f"forbid {name}"):
-            self.answer(429 if hub.fault == 429 else 403, b"{}")
-        elif self.path.startswith("/api/models/"):
+        elif hub.fault in (429, f"limit {request}"):
+            self.answer(429, b"{}", _LONG_WAIT)
+        elif hub.fault in (403, f"forbid {name}"):
+            self.answer(403, b"{}")
+        elif is_listing:
             siblings = [{"rfilename": file, "size": len(content)} for file, content in files.items()]
-            self.answer(200, json.dumps({"id": "mock/bert", "sha": commit, "siblings": siblings}).encode())
+            self.answer(200, json.dumps({"id": repository, "sha": commit, "siblings": siblings}).encode())
         elif hub.fault == f"break {name}" and self.command == "GET":
             self.answer(400, b"{}")
         elif name in hub.on_xet:
@@ -50,8 +74,11 @@ class Handler(BaseHTTPRequestHandler):
         elif content := files.get(name):
             etag = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
             self.answer(200, content, {"ETag": f'"{etag}"', "X-Repo-Commit": commit})
+        elif hub.fault == "bare 404":
+            self.answer(404, b"{}")
         else:
             self.answer(404, b"{}", {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
+        return None
 
     do_HEAD = do_GET
 
@@ -74,9 +101,10 @@ def mock_hub():
         ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub,
         patch("transformers.utils.hub._hf_api", None, create=True),
     ):
-        hub.fault, hub.requests, hub.closing = None, [], threading.Event()
-        hub.files, hub.on_xet = dict(FILES), set()
-        hub.tokens, hub.stale_listing = set(), None
+        hub.fault, hub.fails_once, hub.closing = None, set(), threading.Event()
+        hub.files, hub.repositories, hub.history, hub.on_xet = dict(FILES), {}, {}, set()
+        hub.private, hub.gated = set(), set()
+        hub.requests, hub.tokens = [], set()
         hub.url = f"http://127.0.0.1:{hub.server_port}"
         threading.Thread(target=hub.serve_forever, args=(0.02,), daemon=True).start()
         yield hub

@@ -62,6 +62,9 @@ def _choose_replacement() -> str | None:
     state, compare = workspace.current(), CompareState.current()
     chosen = compare.replacement
 
+    def choose(typed: str | None) -> None:
+        CompareState.current().replacement = typed and picker.meant(typed)
+
     def swap() -> None:
         compare.replacement = state.checkpoint
         state.switch_to(str(chosen))
@@ -75,7 +78,7 @@ def _choose_replacement() -> str | None:
             accept_new_options=not picker.is_restricted(),
             placeholder="Choose a tokenizer",
             width=380,
-            **compare.bind("replacement"),
+            **synced("replacement", chosen, choose, "CompareState"),
         )
         st.button("Swap the two", on_click=swap, disabled=name is None)
     return name

@@ -84,7 +84,7 @@ def _choose_rivals(current: str) -> list[str]:
         max_selections=MAX_RIVALS,
         accept_new_options=not picker.is_restricted(),
         help="Up to five, beside the checkpoint above.",
-        **synced("rivals", chosen, partial(setattr, state, "rivals")),
+        **synced("rivals", chosen, lambda new: setattr(state, "rivals", list(dict.fromkeys(map(picker.meant, new))))),
     )
     return rivals
 

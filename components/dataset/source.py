@@ -54,7 +54,7 @@ def compared_tokenizers(state: DatasetState) -> dict[str, LoadedTokenizer]:
         max_selections=MAX_COMPARED,
         accept_new_options=not picker.is_restricted(),
         placeholder="Other tokenizers",
-        **synced("compared", chosen, lambda new: _compare_with(state, new), "dataset"),
+        **synced("compared", chosen, lambda new: _compare_with(state, list(map(picker.meant, new))), "dataset"),
     )
     tokenizers = {}
     for number, name in enumerate(chosen):

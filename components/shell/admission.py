@@ -14,10 +14,12 @@ from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from components.shell import internals, scripts
-from tokenloupe.core.serving import host_name, variable
+from components.shell import hosting, internals, scripts
+from tokenloupe.core.serving import LOOPBACK_NAMES, host_name, variable
 
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+_OWN_NAMES = (*LOOPBACK_NAMES, "0.0.0.0")
+# A tunnel can pass visitors on under the name localhost, and then only these headers show that it is there.
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _POLICY_VIOLATION = 1008
 _MISDIRECTED = 421
 # Behind a proxy that replaces Host, the page loads and only its sockets are refused. So the page asks for the reason.
@@ -37,6 +39,8 @@ def only_known_names(app: ASGIApp) -> ASGIApp:
             headers = Headers(scope=scope)
             if not _may_connect(headers.get("origin"), headers.get("host")):
                 answer = WebSocketClose(_POLICY_VIOLATION)
+            elif any(header in headers for header in _PROXY_HEADERS):
+                hosting.note_that_others_connect()
             # Streamlit would judge the origin again, and ask an outside service for this machine's address to do so.
             scope = {**scope, "headers": [header for header in scope["headers"] if header[0] != b"origin"]}
         # A host checks the server's health by its IP address.
@@ -66,7 +70,7 @@ def _may_connect(origin: str | None, host: str | None) -> bool:
         return False
     others = [*st.get_option("server.corsAllowedOrigins"), st.get_option("browser.serverAddress")]
     # "*" lets the server have any name. It does not let every site connect.
-    known = {*_LOOPBACK_NAMES, *map(host_name, [*st.get_option("server.allowedHosts"), *others])} - {"*"}
+    known = {*_OWN_NAMES, *map(host_name, [*st.get_option("server.allowedHosts"), *others])} - {"*"}
     return urlsplit(origin).netloc == host or any(fnmatchcase(name, pattern) for pattern in known)
 
 

@@ -21,8 +21,15 @@ def configure() -> None:
     try:
         _complete_options()
         _set_up_streamlit()
+        if _others_can_connect():
+            note_that_others_connect()
     except TokenloupeError as error:
         sys.exit(f"tokenloupe: {error}")
+
+
+def note_that_others_connect() -> None:
+    """From now on, keep the Hub token, and what it fetched, for the checkpoints that the owner named."""
+    serving.write_option("shared", True)
 
 
 def _complete_options() -> None:
@@ -52,6 +59,14 @@ def _set_up_streamlit() -> None:
         # An upload needs Streamlit's XSRF cookie, and a browser keeps only such a cookie in another site's frame.
         internals.set_option("server.xsrfCookieSameSite", "none")
         internals.set_option("server.xsrfCookiePartitioned", True)
+
+
+def _others_can_connect() -> bool:
+    """Tell whether the server listens beyond this machine, or is set up to stand behind a proxy."""
+    origins = [*st.get_option("server.corsAllowedOrigins"), st.get_option("browser.serverAddress")]
+    names = [st.get_option("server.address"), *st.get_option("server.allowedHosts"), *map(serving.host_name, origins)]
+    is_proxied = serving.read_list("allow_host") or st.get_option("server.baseUrlPath").strip("/")
+    return bool(is_proxied or not st.get_option("server.enableCORS") or set(names) - set(serving.LOOPBACK_NAMES))
 
 
 def _is_community_cloud() -> bool:

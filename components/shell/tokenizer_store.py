@@ -3,17 +3,19 @@
 import gc
 import threading
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakSet
 
 from cachetools import LRUCache, TTLCache
 
-from components.shell.tokenizer_loading import load_in_background
+from components.shell.tokenizer_loading import is_outdated, load_in_background
 from components.shell.tuning import tune_interpreter
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.serving import ServerOptions
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.loading.catalog import CHECKPOINTS
+from tokenloupe.loading.hub import HubUnreachableError
 from tokenloupe.loading.options import LoadOptions
 
 # Memory grows with the vocabulary, by 1 to 2.5 KB an entry. The picker's six largest fit, as Compare needs.
@@ -25,13 +27,22 @@ _MIN_WEIGHT = 20_000
 _LOADED_AT_START = 6
 # Without this, every keystroke would wait for the Hub to fail again.
 _RETRY_SECONDS = 20
+# A checkpoint that is in use is compared with the Hub this often, in the background.
+FOLLOW_SECONDS = 600
 
-_Key = tuple[str, bool | None]
+
+class _Key(NamedTuple):
+    name: str
+    add_prefix_space: bool | None
+    is_shared: bool
+    """A server can find out late that others connect. They must not get what it loaded for its owner until then."""
+
 
 _loaded: LRUCache[_Key, LoadedTokenizer] = LRUCache(
     _MAX_ENTRIES, getsizeof=lambda tokenizer: min(max(tokenizer.size, _MIN_WEIGHT), _MAX_ENTRIES)
 )
 _failures: TTLCache[_Key, tuple[type[TokenloupeError], str]] = TTLCache(100, _RETRY_SECONDS)
+_followed: TTLCache[_Key, bool] = TTLCache(1_000, FOLLOW_SECONDS)
 _turns: LRUCache[_Key, threading.Lock] = LRUCache(100)
 _private: WeakSet[LoadedTokenizer] = WeakSet()
 _lock = threading.Lock()
@@ -56,21 +67,26 @@ def peek(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer | N
     """The tokenizer, if it is loaded already."""
     if is_restricted() and name not in offered():
         return None
+    key = _key(name, add_prefix_space)
     with _lock:
-        return _loaded.get((name, add_prefix_space))
+        tokenizer = _loaded.get(key)
+        if tokenizer and tokenizer.origin.commit and key not in _followed:
+            _followed[key] = True
+            threading.Thread(target=_follow_the_hub, args=(key, tokenizer), daemon=True).start()
+    return tokenizer
 
 
 def load(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer:
     """Load once, however many visitors ask at the same moment."""
     if is_restricted() and name not in offered():
         raise TokenloupeError(f"This server does not offer {quoted(name, 100)}. Pick from {listing(offered(), 10)}.")
-    key = name, add_prefix_space
+    key = _key(name, add_prefix_space)
     with _lock:
         turn = _turns.setdefault(key, threading.Lock())
     with turn:
         with _lock:
             tokenizer, failure = _loaded.get(key), _failures.get(key)
-        if failure:
+        if failure and not tokenizer:
             raise failure[0](failure[1])
         return tokenizer or _load(key)
 
@@ -96,7 +112,7 @@ def admit_private(tokenizer: LoadedTokenizer) -> None:
 def forget_failure(name: str, add_prefix_space: bool | None = None) -> None:
     """Let the next load try again what failed, or came without some of its files."""
     with _lock:
-        _failures.pop(key := (name, add_prefix_space), None)
+        _failures.pop(key := _key(name, add_prefix_space), None)
         if key in _loaded and _loaded[key].facts.missed_files:
             del _loaded[key]
 
@@ -107,9 +123,25 @@ def clear() -> None:
         _failures.clear()
 
 
+def _key(name: str, add_prefix_space: bool | None) -> _Key:
+    return _Key(name, add_prefix_space, ServerOptions.from_environment().is_shared)
+
+
+def _follow_the_hub(key: _Key, tokenizer: LoadedTokenizer) -> None:
+    """Load a checkpoint again if it has changed. Visitors keep getting the old one until then."""
+    try:
+        if is_outdated(_named_sources().get(key.name, key.name), tokenizer):
+            _load(key)
+    except HubUnreachableError:
+        pass
+    except TokenloupeError:  # It has become private, or no longer loads. The next visitor is told why.
+        with _lock:
+            _loaded.pop(key, None)
+
+
 def _load(key: _Key) -> LoadedTokenizer:
     tune_interpreter()
-    name, add_prefix_space = key
+    name, add_prefix_space = key.name, key.add_prefix_space
     # Only the command line's own names may open a path on the server.
     source = _named_sources().get(name)
     try:
@@ -122,7 +154,7 @@ def _load(key: _Key) -> LoadedTokenizer:
         raise
     with _lock:
         held = len(_loaded)
-        _loaded[key] = tokenizer
+        _loaded[key], _followed[key] = tokenizer, True
         pushed_out = len(_loaded) <= held
     if pushed_out:
         gc.collect()  # A tokenizer refers to itself through its caches.

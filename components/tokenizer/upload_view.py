@@ -20,7 +20,7 @@ from tokenloupe.findings.checkpoint import casing
 from tokenloupe.loading.files import CONFIGS, Files, check_size, is_rank_file
 from tokenloupe.loading.options import ROLES, LoadOptions
 from tokenloupe.loading.parsing import is_text_file, kind_of
-from tokenloupe.loading.uploads import load_upload
+from tokenloupe.loading.screening import load_upload
 
 _KEY = "tokenizer_files"
 _BPE_HALVES = {"BPE vocabulary", "merges"}

@@ -20,7 +20,7 @@ from tokenloupe.loading.demo import DEMO_NAME, demo_tokenizer
 from tokenloupe.loading.hub import HubUnreachableError
 from tokenloupe.loading.languages import with_languages
 
-__all__ = ["adopt", "get", "is_own", "is_restricted", "names", "picker", "short_name"]
+__all__ = ["adopt", "get", "is_own", "is_restricted", "meant", "names", "picker", "short_name"]
 
 
 def picker() -> LoadedTokenizer | None:
@@ -32,7 +32,7 @@ def picker() -> LoadedTokenizer | None:
 
     def choose(name: str | None) -> None:
         if name and name.strip():
-            state.switch_to(name.strip())
+            state.switch_to(meant(name))
 
     control.selectbox(
         "Checkpoint",
@@ -55,6 +55,8 @@ def picker() -> LoadedTokenizer | None:
     limit = f"limit\u00a0{tokenizer.max_length:,}" if tokenizer.max_length else "no length limit"
     hint = "" if is_restricted() else "  \nOr type any Hugging Face name."
     control.caption(f"{tokenizer.algorithm} · {tokenizer.size:,} entries · {limit}{hint}")
+    if tokenizer.origin.doubt:
+        control.caption("From the cache, as the Hub did not answer.")
     with control:
         return _choose_languages(tokenizer) if tokenizer.languages else tokenizer
 
@@ -72,6 +74,13 @@ def get(name: str, *, add_prefix_space: bool | None = None) -> LoadedTokenizer:
 def names() -> list[str]:
     """What this visitor can pick: their own tokenizers, then the server's."""
     return list(dict.fromkeys([*_own(), *tokenizer_store.offered()]))
+
+
+def meant(typed: str) -> str:
+    """Return the name that a visitor means. What they type is a listed checkpoint if it is how the list shows one."""
+    listed = names()
+    shown = {label.casefold(): name for name in listed for label in (name, short_name(name), _with_family(name))}
+    return name if (name := typed.strip()) in listed else shown.get(name.casefold(), name)
 
 
 def short_name(name: str) -> str:

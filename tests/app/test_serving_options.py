@@ -65,7 +65,7 @@ def test_a_bad_variable_is_named(options, name, value):
 
 
 def test_a_server_is_private_and_open_to_any_checkpoint_unless_told_otherwise():
-    assert ServerOptions.from_environment() == ServerOptions((), restricted=False, is_public=False)
+    assert ServerOptions.from_environment() == ServerOptions((), restricted=False, is_public=False, is_shared=False)
 
 
 @pytest.mark.parametrize("typed", ["a.test", "A.test:8443", "https://a.test/", "https://a.test:1/x?y"])

@@ -160,3 +160,13 @@ def test_controls_show_the_settings_after_a_button_changes_the_page_and_after_go
     expect(current).to_have_text("Batch")
     expect_truth(page, "Batch", ["a button", "back"])
     assert in_force(page) == before
+
+
+def test_typing_a_name_as_the_picker_lists_it_and_pressing_enter_picks_that_checkpoint(visit):
+    page = visit(text="Owls")
+    picker = page.get_by_role("combobox", name="Checkpoint")
+    picker.click()
+    picker.fill("all-MiniLM-L6-v2")
+    picker.press("Enter")
+    page.wait_for_function("sessionStorage.tokenloupe?.includes('sentence-transformers/all-MiniLM-L6-v2')")
+    expect(page.get_by_text("limit 256")).to_be_visible()

@@ -14,7 +14,7 @@ from tokenloupe.describing.vocabulary import read_vocabulary
 from tokenloupe.findings import file_variant
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.pretrained import import_transformers
-from tokenloupe.loading.uploads import load_upload
+from tokenloupe.loading.screening import load_upload
 
 transformers = import_transformers()
 BYTES = {symbol: number for number, symbol in enumerate(["<s>", "</s>", *sorted(pre_tokenizers.ByteLevel.alphabet())])}

@@ -2,13 +2,14 @@
 
 import errno
 import json
+import warnings
 
 import pytest
-from huggingface_hub import constants, file_download, hf_hub_download
+from huggingface_hub import constants, file_download, get_session, hf_hub_download
 
 import tokenloupe
-from tests.engine.own_files import as_bytes, tiny_pipeline, tiny_tekken
-from tests.mock_hub import FILES
+from tests.engine.own_files import as_bytes, tiny_pipeline, tiny_tekken, write
+from tests.mock_hub import FILES, commit_of
 from tokenloupe import TokenloupeError
 from tokenloupe.api import Tokenizer
 from tokenloupe.cli import main
@@ -23,20 +24,95 @@ def ids():
     return tokenloupe.load(NAME).inspect("Cat Dog").rows[0].input_ids
 
 
-def test_only_tokenizer_files_are_fetched_and_only_once(hub):
+def test_only_tokenizer_files_are_fetched_and_then_one_request_confirms_them(hub):
     assert ids() == [2, 6, 8, 3]
-    assert not [path for path in hub.requests if path.endswith((".safetensors", ".py"))]
+    assert not [path for path in hub.requests if path.endswith((".safetensors", ".py", ".model"))]
     hub.requests.clear()
     assert ids() == [2, 6, 8, 3]
-    assert not hub.requests
+    assert len(hub.requests) == 1
+    assert tokenloupe.load(NAME, revision=commit_of(FILES)).size == 9 and len(hub.requests) == 1
 
 
-def test_a_listing_that_is_behind_its_branch_gives_the_files_of_the_branch(hub):
-    hub.stale_listing = {"tokenizer_config.json": b"{}", "vocab.txt": b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\ndog\n"}
-    assert ids() == [2, 6, 8, 3]
-    hub.requests.clear()
-    assert ids() == [2, 6, 8, 3]
-    assert not hub.requests
+def push_swapped_ids(hub):
+    hub.files["vocab.txt"] = FILES["vocab.txt"].replace(b"Cat\ndog\nDog", b"Dog\ndog\nCat")
+
+
+@pytest.mark.parametrize("revision", [None, "main", "refs/pr/3"])
+def test_a_push_is_followed_as_its_snippet_follows_it(hub, revision):
+    before = tokenloupe.load(NAME, revision=revision).inspect("Cat Dog").to_dict()
+    push_swapped_ids(hub)
+    after = tokenloupe.load(NAME, revision=revision).inspect("Cat Dog").to_dict()
+    exec(after["snippet"], scope := {})
+    assert after["rows"][0]["input_ids"] == scope["encoding"]["input_ids"] == [2, 8, 6, 3]
+    assert (before["commit"], after["commit"]) == (commit_of(FILES), commit_of(hub.files))
+    assert tokenloupe.load(NAME, revision=before["commit"]).inspect("Cat").rows[0].input_ids == [2, 6, 3]
+
+
+def test_check_stops_a_broken_push_and_reports_name_the_commit(hub, tmp_path, capsys):
+    trained = str(write(tmp_path / "trained", dict(list(FILES.items())[:3])).parent)
+    assert main(["check", NAME, "--against", trained]) == 0
+    push_swapped_ids(hub)
+    assert main(["check", NAME, "--against", trained]) == 1
+    rows = str(write(tmp_path, {"rows.csv": "text\nCat Dog\n"}))
+    for command in (["check", trained, "--against"], ["check"], ["fetch"], ["audit", rows, "-c"]):
+        for flags in ([], ["--json"])[: 1 if command == ["fetch"] else 2]:
+            capsys.readouterr()
+            main([*command, NAME, *flags])
+            assert commit_of(hub.files)[:7] in "".join(capsys.readouterr()), command
+
+
+def test_fetch_updates_what_is_used_offline(hub, monkeypatch):
+    ids()
+    push_swapped_ids(hub)
+    assert main(["fetch", NAME]) == 0
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with warnings.catch_warnings(action="error"):  # Whoever sets that variable knows.
+        assert ids() == [2, 8, 6, 3]
+    assert "HF_HUB_OFFLINE" in tokenloupe.load(NAME).check().to_dict()["not_checked"][0]
+
+
+@pytest.mark.parametrize("fault", ["down", "slow", "login page", 429, 403])
+def test_without_the_hubs_word_the_cache_is_used_and_that_is_said(hub, monkeypatch, capsys, fault):
+    ids()
+    push_swapped_ids(hub)
+    hub.fault = fault
+    monkeypatch.setattr(snapshots, "ANSWER_SECONDS_IF_CACHED", 0.2)
+    with pytest.warns(UserWarning, match=f"came from the cache, at commit {commit_of(FILES)[:7]}"):
+        assert ids() == [2, 6, 8, 3]
+    with warnings.catch_warnings(action="always"):
+        assert main(["check", NAME]) == 0
+    printed = capsys.readouterr()
+    assert "not checked: Whether there is a newer version" in printed.out
+    assert printed.err.startswith("tokenloupe: warning: mock/bert came from the cache")
+
+
+def test_a_push_that_cannot_be_downloaded_is_an_error_and_spares_the_cached_copy(hub):
+    ids()
+    push_swapped_ids(hub)
+    hub.fault = "break vocab.txt"
+    with pytest.raises(TokenloupeError, match="could not be reached"):
+        ids()
+    hub.fault = "down"
+    with pytest.warns(UserWarning, match="from the cache"):
+        assert ids() == [2, 6, 8, 3]
+
+
+@pytest.mark.parametrize("request_", ["listing", "HEAD tokenizer_config.json", "HEAD vocab.txt", "GET vocab.txt"])
+def test_one_503_is_tried_again(hub, request_):
+    hub.fails_once = {request_}
+    assert ids() == [2, 6, 8, 3] and not hub.fails_once
+
+
+def test_a_mirror_that_names_no_commit_for_an_absent_file_is_asked_for_its_listing(hub):
+    del hub.files["tokenizer_config.json"]
+    hub.fault = "bare 404"
+    assert tokenloupe.load(NAME).inspect("a").to_dict()["commit"] == commit_of(hub.files)
+
+
+def test_the_programs_own_requests_to_the_hub_are_left_alone(hub):
+    ids()
+    hub.fault = 429
+    assert get_session().get(f"{hub.url}/api/models/{NAME}").status_code == 429
 
 
 @pytest.mark.parametrize(
@@ -47,7 +123,11 @@ def test_a_listing_that_is_behind_its_branch_gives_the_files_of_the_branch(hub):
         ("RevisionNotFound", "no revision"),
         (403, r"refused \(403\).* permission"),
         ("forbid vocab.txt", r"refused \(403\)"),
-        (429, "too many requests"),
+        (429, "too many requests .* HF_TOKEN"),
+        ("limit listing", "too many requests"),
+        ("limit HEAD vocab.txt", "too many requests"),
+        ("limit GET vocab.txt", "too many requests"),
+        ("login page", "a proxy or a login page"),
         ("down", "could not be reached"),
         ("slow", "took too long"),
         ("break vocab.txt", "could not be reached"),
@@ -57,7 +137,7 @@ def test_a_listing_that_is_behind_its_branch_gives_the_files_of_the_branch(hub):
 def test_a_fault_is_named_and_the_next_try_recovers(hub, monkeypatch, fault, words):
     hub.fault = fault
     with monkeypatch.context() as patch, pytest.raises(TokenloupeError, match=words):
-        patch.setattr(snapshots, "LISTING_SECONDS", 0.2 if fault == "slow" else 30)
+        patch.setattr(snapshots, "ANSWER_SECONDS", 0.2 if fault == "slow" else 30)
         ids()
     hub.fault = None
     # Without tokenizer_config.json this would load lower-cased, as 2 5 7 3.
@@ -85,7 +165,8 @@ def test_fetch_prepares_for_no_network(hub, capsys):
     assert main(["fetch", NAME, "not a name"]) == 2
     assert f"{NAME} is ready" in capsys.readouterr().out
     hub.fault = "down"
-    assert ids() == [2, 6, 8, 3]
+    with pytest.warns(UserWarning, match="from the cache"):
+        assert ids() == [2, 6, 8, 3]
 
 
 @pytest.fixture
@@ -108,18 +189,33 @@ def test_a_file_on_xet_is_fetched_once_and_again_only_when_damaged(hub, xet_tran
     file = tokenloupe.load(NAME).origin.folder / "vocab.txt"
     assert file.resolve().name != file.readlink().name
     hub.requests.clear()
-    assert ids() == [2, 6, 8, 3] and not hub.requests and len(xet_transfers) == 1
+    assert ids() == [2, 6, 8, 3] and len(hub.requests) == len(xet_transfers) == 1
     file.resolve().chmod(0o600)
     file.resolve().write_bytes(FILES["vocab.txt"][:-8])
     assert ids() == [2, 6, 8, 3] and len(xet_transfers) == 2
 
 
-def test_a_full_disk_is_named(hub, monkeypatch):
-    def write(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [
+        (OSError(errno.ENOSPC, "Kein Platz"), "disk of .* is full"),
+        (OSError(errno.EFBIG, "File too large"), "disk of .* is full"),
+        (RuntimeError("Data processing error: I/O error: Disk quota exceeded (os error 122)"), "disk of .* is full"),
+        (OSError(errno.EIO, "Input/output error", "blob"), "cannot be written"),
+    ],
+)
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_a_failing_disk_is_named_and_the_network_is_not(hub, monkeypatch, failure, words, is_wrapped):
+    def fail(*_, **__):
+        try:
+            raise failure
+        except Exception:
+            if is_wrapped:
+                raise ValueError("The download failed.")  # noqa: B904
+            raise
 
-    monkeypatch.setattr(file_download, "http_get", write)
-    with pytest.raises(TokenloupeError, match=r"disk of .* is full"):
+    monkeypatch.setattr(file_download, "http_get", fail)
+    with pytest.raises(TokenloupeError, match=words):
         ids()
 
 
@@ -142,12 +238,12 @@ ADDRESS = f"https://huggingface.co/{NAME}"
         (FILES, f"{ADDRESS}/tree/main", {}, [2, 6, 3]),
     ],
 )
-def test_repositories_as_they_are_load_and_then_need_no_request(hub, monkeypatch, files, source, options, expected):
+def test_repositories_as_they_are_load_and_then_need_one_request(hub, monkeypatch, files, source, options, expected):
     hub.files = {name: as_bytes(content) for name, content in files.items()}
     result = tokenloupe.load(source, **options).inspect("Cat")
     hub.requests.clear()
     assert result.rows[0].input_ids == tokenloupe.load(source, **options).inspect("Cat").rows[0].input_ids == expected
-    assert not hub.requests
+    assert len(hub.requests) == 1
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     exec(result.snippet, scope := {})
     assert scope["encoding"]["input_ids"] == expected
@@ -195,7 +291,8 @@ def test_a_partial_cache_is_announced_offline_and_completed_online(hub):
     for file in ("tokenizer_config.json", "vocab.txt"):
         hf_hub_download(NAME, file)
     hub.fault = "down"
-    partial = tokenloupe.load(NAME)
+    with pytest.warns(UserWarning, match="from the cache"):
+        partial = tokenloupe.load(NAME)
     assert partial.facts.embedding_rows is None and partial.facts.missed_files == ("config.json",)
     hub.fault = None
     facts = tokenloupe.load(NAME).facts

@@ -5,18 +5,21 @@ import json
 import tempfile
 
 import pytest
-from tokenizers import Regex, normalizers
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Regex, normalizers, pre_tokenizers
 
 from tests.engine.own_files import SAMPLES, as_bytes, content, ids, tiny_pipeline, write, zipped
 from tests.support import ALBERT, BERT, GPT2, SMOLLM, T5, loaded, public
 from tokenloupe import TokenloupeError
+from tokenloupe.core import split_patterns
 from tokenloupe.describing.parts import fingerprint
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.pipeline_json import LINEAR_PATTERNS
 from tokenloupe.loading.saving import save_zip
-from tokenloupe.loading.uploads import load_upload
-from tokenloupe.loading.uploads.bounds import MAX_PATTERN_STEPS
-from tokenloupe.loading.uploads.patterns import can_match_nothing, steps_per_character
+from tokenloupe.loading.screening import load_upload
+from tokenloupe.loading.screening.bounds import MAX_PATTERN_STEPS
+from tokenloupe.loading.screening.patterns import can_match_nothing, steps_per_character
 
 WORDS = "[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\na\nb\nc\n"
 BERT_CLASS = {"tokenizer_class": "BertTokenizer"}
@@ -166,10 +169,19 @@ REST = r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
         r"\w+(?:'\w)?|(?:\r?\n)+| {2,}",
         "|".join(f"<extra_id_{number}>" for number in range(50)),
         *LINEAR_PATTERNS.values(),
+        # DeepSeek-V3 and Seed-Coder write their line ends as characters, not as escapes.
+        "[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+",
+        # Kimi-K2, EXAONE, Ling, Chameleon and Falcon.
+        r"[\p{Han}]+|" + split_patterns.O200K.replace(r"\p{M}]", r"\p{M}&&[^\p{Han}]]"),
+        rf"{CLITIC}|{LETTERS}(?:\p{{L}}\p{{M}}*(?: \p{{L}}\p{{M}}*)*)+|{REST}",
+        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]++[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s+",
+        "<sentinel:[0-9]+>",
+        "[0-9][0-9][0-9]",
+        *(getattr(split_patterns, name) for name in ("LLAMA_3", "QWEN", "O200K", "TEKKEN", "CL100K", "R50K")),
     ],
 )
 def test_the_patterns_of_real_tokenizers_are_accepted(pattern):
-    assert steps_per_character(pattern) < 200
+    assert steps_per_character(pattern) < 250
 
 
 @pytest.mark.parametrize(
@@ -187,6 +199,9 @@ def test_the_patterns_of_real_tokenizers_are_accepted(pattern):
             "a+b{1,3}?",
             "(a+|b)c",
             "[]a]+",
+            "(a+){2}",
+            "(a+b)+",
+            "(ba+)+c",
         ],
         *[r"\s*[\r\n]+", r"(?:\s+(?!\S))x", "(a|a){40}b", "a?" * 40 + "b", "(a{99}){99}", "(" * 99 + "a" + ")" * 99],
     ],
@@ -202,13 +217,20 @@ def test_matching_nothing_is_told_from_matching_something(pattern):
 
 
 @pytest.mark.parametrize(("slow", "quick"), LINEAR_PATTERNS.items())
-def test_transformers_slow_pattern_is_swapped_for_its_equal(slow, quick):
+def test_a_slow_pattern_is_swapped_for_its_equal(slow, quick):
     tokenizer = upload({"tokenizer.json": replacing({"Regex": slow}), "tokenizer_config.json": {}}).tokenizer
     assert json.dumps(quick) in json.dumps(tokenizer.stage_config("normalizer"))
     for text in ["", "   ", " a  b  ", "a \n ", "a"]:
         assert tokenizer.backend.normalizer.normalize_str(text) == normalizers.Replace(Regex(slow), "").normalize_str(
             text
         )
+
+
+@pytest.mark.parametrize(("slow", "quick"), LINEAR_PATTERNS.items())
+@given(st.lists(st.sampled_from([*" \n\t\u00a0▁a_.1٣²", "   ", "123", "45", "\r\n"]), max_size=12).map("".join))
+def test_a_quick_pattern_splits_every_text_as_the_slow_one_does(slow, quick, text):
+    first, second = (pre_tokenizers.Split(Regex(one), "isolated").pre_tokenize_str(text) for one in (slow, quick))
+    assert first == second
 
 
 def test_an_oversized_upload_is_refused():

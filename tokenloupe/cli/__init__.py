@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -19,7 +20,9 @@ _COMMANDS = ("encode", "decode", "check", "audit", "fetch")
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        return _run(list(sys.argv[1:] if argv is None else argv))
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return _run(list(sys.argv[1:] if argv is None else argv))
     except TokenloupeError as error:
         return _refuse(str(error))
     except KeyboardInterrupt:
@@ -51,6 +54,11 @@ def _run(words: list[str]) -> int:
     status: int | None = command.run(arguments)
     sys.stdout.flush()
     return status or 0
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Print a warning without the line of Python that raised it."""
+    print(f"tokenloupe: warning: {message}", file=sys.stderr)
 
 
 def _refuse(message: str) -> int:

@@ -1,4 +1,4 @@
-"""Download checkpoints' tokenizer files ahead of time, so that the app then needs no network."""
+"""Download or update checkpoints' tokenizer files, so that the app then needs no network."""
 
 import argparse
 
@@ -22,6 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
         except TokenloupeError as error:
             failures.append(str(error))
         else:
-            print(f"{tokenizer.name} is ready: {tokenizer.algorithm}, {tokenizer.size:,} entries", flush=True)
+            commit = f", commit {tokenizer.origin.commit[:7]}" if tokenizer.origin.commit else ""
+            print(f"{tokenizer.name} is ready: {tokenizer.algorithm}, {tokenizer.size:,} entries{commit}", flush=True)
     if failures:
         raise TokenloupeError("\n".join(failures))

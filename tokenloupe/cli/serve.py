@@ -14,7 +14,6 @@ from tokenloupe.core.optional import is_installed
 from tokenloupe.core.wording import first_line, quoted
 from tokenloupe.loading import load
 
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _ALL_INTERFACES = ("0.0.0.0", "::")
 _SWITCHES = ("no_browser", "restrict", "public", "framed")
 _LISTS = ("checkpoints", "allow_host")
@@ -33,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "serving a class", "Every option can also be a variable or a Streamlit secret, such as TOKENLOUPE_ALLOW_HOST."
     )
     group.add_argument("--restrict", action="store_true", help="allow only the named checkpoints, and no uploaded ones")
-    group.add_argument("--public", action="store_true", help="warn visitors, bound their use, and hide your Hub token")
+    group.add_argument("--public", action="store_true", help="warn visitors about their text, and bound their use")
     group.add_argument("--framed", action="store_true", help="allow uploads in another site's frame; needs HTTPS")
     group.add_argument("--lessons", metavar="DIR", help="a folder of your own lessons")
     group.add_argument("--base-path", metavar="PATH", help="the sub-path behind a reverse proxy")
@@ -90,8 +89,8 @@ def _secrets() -> dict[str, object]:
 def streamlit_flags(arguments: argparse.Namespace) -> list[str]:
     flags = [f"--server.address={arguments.host}", "--browser.gatherUsageStats=false"]
     # On loopback, checking the Host header stops a web page from reaching the app through a name of its own.
-    is_open = arguments.host not in _LOOPBACK_NAMES and not arguments.allow_host
-    names = ["*"] if is_open else _LOOPBACK_NAMES
+    is_open = arguments.host not in serving.LOOPBACK_NAMES and not arguments.allow_host
+    names = ["*"] if is_open else serving.LOOPBACK_NAMES
     flags += [f"--server.allowedHosts={name}" for name in names]  # The app adds those of --allow-host.
     if arguments.host in _ALL_INTERFACES:
         # Or Streamlit would ask an outside service for this machine's public address.

@@ -10,7 +10,7 @@ from tokenloupe.core.versions import library_versions
 from tokenloupe.core.wording import count, listing, visible
 from tokenloupe.describing.parts import fingerprint
 from tokenloupe.findings import by_urgency, find_in_checkpoint, gate
-from tokenloupe.findings.checkpoint import added_tokens, not_checked
+from tokenloupe.findings.checkpoint import added_tokens, not_checked, unconfirmed
 from tokenloupe.findings.finding import Finding
 
 
@@ -19,7 +19,7 @@ class Check:
     tokenizer: LoadedTokenizer
     findings: tuple[Finding, ...]
     not_checked: tuple[str, ...]
-    against: str | None = None
+    against: LoadedTokenizer | None = None
     verdict: Verdict | None = None
 
     @property
@@ -40,11 +40,13 @@ class Check:
         """The whole result as plain JSON values."""
         return {
             "checkpoint": self.tokenizer.name,
+            "commit": self.tokenizer.origin.commit,
             "versions": library_versions(),
             "fingerprint": fingerprint(self.tokenizer),
             "findings": [finding.to_dict() for finding in self.findings],
             "not_checked": list(self.not_checked),
-            "against": self.against,
+            "against": self.against and self.against.name,
+            "against_commit": self.against and self.against.origin.commit,
             "verdict": self.verdict and asdict(self.verdict),
         }
 
@@ -53,9 +55,10 @@ class Check:
 
     def __str__(self) -> str:
         """A report for a terminal, with control characters as escapes."""
-        paragraphs = [f"{self.tokenizer.name}: {self.summary}"]
-        if self.verdict:
-            paragraphs.append(f"In place of {self.against}: {self.verdict.headline} {self.verdict.reason}")
+        paragraphs = [f"{self.tokenizer.versioned_name}: {self.summary}"]
+        if self.against and self.verdict:
+            answer = f"{self.verdict.headline} {self.verdict.reason}"
+            paragraphs.append(f"In place of {self.against.versioned_name}: {answer}")
         paragraphs += [f"{finding.severity} {finding.code}: {finding.message}" for finding in self.findings]
         paragraphs += [f"not checked: {gap}" for gap in self.not_checked]
         return "\n\n".join(map(visible, paragraphs))
@@ -69,4 +72,5 @@ def check(tokenizer: LoadedTokenizer, against: LoadedTokenizer | None = None) ->
     replacement = check_replacement(against, tokenizer)
     if outside := added_tokens.id_outside_embedding(tokenizer, against):
         findings = (outside, *(finding for finding in findings if finding.code != outside.code))
-    return Check(tokenizer, by_urgency(replacement.findings + findings), gaps, against.name, replacement.verdict)
+    gaps += unconfirmed(against)
+    return Check(tokenizer, by_urgency(replacement.findings + findings), gaps, against, replacement.verdict)

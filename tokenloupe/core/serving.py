@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted
 
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _PREFIX = "TOKENLOUPE_"
 _ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
@@ -24,12 +25,15 @@ class ServerOptions:
     restricted: bool
     """Whether visitors are held to `checkpoints`."""
     is_public: bool
-    """Whether strangers use the server. They get a warning, tighter bounds and no use of its Hub token."""
+    """Whether the server is open to the world. Its visitors get a warning and tighter bounds."""
+    is_shared: bool
+    """Whether anyone but its owner can connect. The app works this out, and visitors then get no use of its token."""
 
     @classmethod
     def from_environment(cls) -> Self:
-        checkpoints = read_list("checkpoints")
-        return cls(checkpoints, bool(checkpoints) and read_switch("restrict"), read_switch("public"))
+        checkpoints, is_public = read_list("checkpoints"), read_switch("public")
+        is_restricted = bool(checkpoints) and read_switch("restrict")
+        return cls(checkpoints, is_restricted, is_public, is_shared=is_public or read_switch("shared"))
 
 
 def variable(option: str) -> str:

@@ -40,6 +40,10 @@ class Origin:
     folder: Path | None = None
     """The checkpoint's files on this machine, if it has any."""
     commit: str | None = None
+    doubt: str | None = None
+    """Sentences that say why the commit may not be the latest, if the Hub did not confirm it."""
+    lease: object = field(default=None, compare=False, repr=False)
+    """What keeps a temporary folder from being deleted."""
     is_converted: bool = False
     """Whether we wrote the folder, from files or options that AutoTokenizer cannot follow."""
     tiktoken_name: str | None = None
@@ -155,6 +159,11 @@ class LoadedTokenizer:
     def lacks(self) -> tuple[str, ...]:
         """What results from this tokenizer cannot have."""
         return () if self.has_backend else ("offsets", "word IDs", "sequence IDs", "windows")
+
+    @property
+    def versioned_name(self) -> str:
+        """The name for a report, with the commit if the tokenizer came from the Hub."""
+        return f"{self.name} at commit {self.origin.commit[:7]}" if self.origin.commit else self.name
 
     @property
     def class_name(self) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import suppress
+import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,11 +11,13 @@ from typing import Any
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.wording import quoted, visible
-from tokenloupe.loading.assembly import adjust, assemble
+from tokenloupe.loading.assembly import Place, adjust, assemble
 from tokenloupe.loading.converted import keep
-from tokenloupe.loading.files import PIPELINE, read_file, read_folder
+from tokenloupe.loading.files import read_file, read_folder
 from tokenloupe.loading.hub.address import HOST, read_address
-from tokenloupe.loading.hub.snapshots import Snapshot, download, find_snapshot
+from tokenloupe.loading.hub.cache import Snapshot
+from tokenloupe.loading.hub.errors import OFFLINE
+from tokenloupe.loading.hub.snapshots import find_snapshot
 from tokenloupe.loading.objects import load_object
 from tokenloupe.loading.openai_encodings import encoding_name, load_encoding
 from tokenloupe.loading.options import LoadOptions
@@ -64,15 +66,24 @@ def load_named(
         if not options.given():
             return plain
         return adjust(plain, read_folder(Path(plain.origin.source)), options, partial(keep, plain.name))
-    address = read_address(name, revision, subfolder)
-    snapshot = find_snapshot(address)
-    try:
-        return _load_snapshot(snapshot, options)
-    except TokenloupeError as error:
-        if not (snapshot.folder / PIPELINE).exists():  # Another program may have cached only some of the other files.
-            with suppress(TokenloupeError):
-                return _load_snapshot(download(address), options)
-        raise error
+    snapshot = find_snapshot(read_address(name, revision, subfolder))
+    tokenizer = load_snapshot(snapshot, options)
+    if snapshot.unconfirmed not in (None, OFFLINE):
+        warnings.warn(str(tokenizer.origin.doubt), stacklevel=4)
+    return tokenizer
+
+
+def load_snapshot(snapshot: Snapshot, options: LoadOptions, place: Place | None = None) -> LoadedTokenizer:
+    """Load a checkpoint's files without a request. Any that need converting go to `place`, or else to our cache."""
+    address, name = snapshot.address, str(snapshot.address)
+    home = Origin("hub", address.name, address.arguments(), snapshot.folder, snapshot.commit)
+    tokenizer = assemble(name, read_folder(snapshot.folder), options, place or partial(keep, name), home)
+    doubt = snapshot.unconfirmed and (
+        f"{name} came from the cache, at commit {snapshot.commit[:7]}. The Hub did not say whether that is the latest, "
+        f"because {snapshot.unconfirmed}."
+    )
+    facts = replace(tokenizer.facts, unread_files=snapshot.unread, missed_files=snapshot.missed)
+    return replace(tokenizer, origin=replace(tokenizer.origin, commit=snapshot.commit, doubt=doubt), facts=facts)
 
 
 def _load_folder(top: Path, subfolder: str, options: LoadOptions) -> LoadedTokenizer:
@@ -84,14 +95,6 @@ def _load_folder(top: Path, subfolder: str, options: LoadOptions) -> LoadedToken
     subfolder = choose_subfolder(visible(top.name), paths, subfolder)
     name, folder = visible(f"{top.name}/{subfolder}".rstrip("/")), top / subfolder
     return assemble(name, read_folder(folder), options, partial(keep, name), Origin("folder", str(folder), {}, folder))
-
-
-def _load_snapshot(snapshot: Snapshot, options: LoadOptions) -> LoadedTokenizer:
-    address, commit = snapshot.address, snapshot.root.name
-    home = Origin("hub", address.name, address.arguments(), snapshot.folder, commit)
-    tokenizer = assemble(str(address), read_folder(snapshot.folder), options, partial(keep, str(address)), home)
-    facts = replace(tokenizer.facts, unread_files=snapshot.unread, missed_files=snapshot.missed)
-    return replace(tokenizer, origin=replace(tokenizer.origin, commit=commit), facts=facts)
 
 
 def _refuse_hub_arguments(what: str, revision: str | None, subfolder: str | None) -> None:

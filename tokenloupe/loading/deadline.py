@@ -8,8 +8,11 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def within(seconds: float, work: Callable[[], T]) -> T:
-    """The result of `work`, or a TimeoutError. The work goes on in the background, so a later try may find it done."""
+def within(seconds: float, work: Callable[[], T], meanwhile: Callable[[], object] = lambda: None) -> T:
+    """Return the result of `work`, or raise a TimeoutError. The work goes on, so a later try may find it done.
+
+    The wait starts once `meanwhile`, which the caller would otherwise do afterwards, has returned.
+    """
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -19,4 +22,5 @@ def within(seconds: float, work: Callable[[], T]) -> T:
             outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
+    meanwhile()
     return outcome.result(seconds)

@@ -13,7 +13,7 @@ from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.custom import folder_name
-from tokenloupe.loading.uploads.bounds import check_added_tokens
+from tokenloupe.loading.screening.bounds import check_added_tokens
 
 MAX_NEW_TOKENS = 1_000
 MAX_TOKEN_LENGTH = 200

@@ -33,7 +33,7 @@ ACCEPTED = (
 _STEM = r"[\w .()-]{0,50}"
 WANTED = re.compile(
     rf"((sentence_bert_|generation_)?config|emoji|normalizer|byte_maps|chat_template|modules)\.json"
-    rf"|{_STEM}\.(model(\.v\w{{1,8}})?|spm|bpe|codes|jinja|tiktoken)"
+    rf"|{_STEM}\.(model(\.v\w{{1,8}})?|spm|bpe|codes|jinja|tiktoken|tokenizer)"
     rf"|{_STEM}(token|vocab|encoder|tekken){_STEM}\.json|{_STEM}(vocab|merges|dict){_STEM}\.txt"
     rf"|additional_chat_templates/{_STEM}\.jinja",
     re.ASCII,

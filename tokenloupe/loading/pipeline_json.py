@@ -14,8 +14,16 @@ STAGE_LISTS = {
     "post_processor": "processors",
     "decoder": "decoders",
 }
-# transformers' pattern for spaces at the end takes quadratic time on a long run of them. These match the same text.
-LINEAR_PATTERNS = {r" +\z": r"(?<! ) +\z", r"\A +| +\z": r"\A +|(?<! ) +\z"}
+# Real tokenizers have these patterns, which take quadratic time on a long run of spaces or digits. Each comes with one
+# that matches the same text, but is tried only at the start of a run. The first three are transformers' own.
+LINEAR_PATTERNS = {
+    r" +\z": r"(?<! ) +\z",
+    r"\A +| +\z": r"\A +|(?<! ) +\z",
+    " +▁": "(?<! ) +▁",
+    r"\s+$": r"(?<!\s)\s+$",  # DeepSeek-V2.
+    # Cohere groups digits from the right. \G is the end of the last match, after which only whole groups are left.
+    r"\d{1,3}(?=(?:\d{3})*\b)": r"(?<!\d)\d{1,3}(?=(?:\d{3})*\b)|\G(?<=\d)\d{3}",
+}
 
 
 def joined(stage: str, steps: list[Any]) -> Any:
@@ -27,13 +35,14 @@ def joined(stage: str, steps: list[Any]) -> Any:
 
 def make_linear(backend: tokenizers.Tokenizer) -> None:
     """Swap known slow patterns for quick equivalents, in a backend that nobody else uses yet."""
-    steps = flatten_stage(state(backend.normalizer)) if backend.normalizer is not None else []
-    slow = [step["pattern"] for step in steps if step.get("pattern", {}).get("Regex") in LINEAR_PATTERNS]
-    for pattern in slow:
-        pattern["Regex"] = LINEAR_PATTERNS[pattern["Regex"]]
-    if slow:
-        carrier = {"normalizer": joined("normalizer", steps), "model": state(tokenizers.models.BPE())}
-        backend.normalizer = tokenizers.Tokenizer.from_str(json.dumps(carrier)).normalizer
+    for stage in ("normalizer", "pre_tokenizer"):
+        steps = [] if getattr(backend, stage) is None else flatten_stage(state(getattr(backend, stage)))
+        slow = [step["pattern"] for step in steps if step.get("pattern", {}).get("Regex") in LINEAR_PATTERNS]
+        for pattern in slow:
+            pattern["Regex"] = LINEAR_PATTERNS[pattern["Regex"]]
+        if slow:
+            carrier = {stage: joined(stage, steps), "model": state(tokenizers.models.BPE())}
+            setattr(backend, stage, getattr(tokenizers.Tokenizer.from_str(json.dumps(carrier)), stage))
 
 
 def dump_exactly(pipeline: dict[str, Any]) -> bytes:

@@ -32,7 +32,9 @@ def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
     # transformers picks some classes by Hub name. But it would open a local path of that name first, and by name it
     # does not do without a config.json.
     if origin.kind == "hub" and not Path(origin.source).exists() and (folder / MODEL_CONFIG).exists():
-        location, arguments = origin.source, {**origin.options, "revision": origin.commit}
+        # The folder is CACHE/REPOSITORY/snapshots/COMMIT/SUBFOLDER, and a visitor's checkpoint has a cache of its own.
+        cache = folder.parents[2 + len(Path(str(origin.options.get("subfolder", ""))).parts)]
+        location, arguments = origin.source, {**origin.options, "revision": origin.commit, "cache_dir": str(cache)}
     why = partial(_why_unloadable, name, folder)
     with explain_failure(why):
         pretrained = import_transformers().AutoTokenizer.from_pretrained(

@@ -13,6 +13,7 @@ from tokenloupe.findings import Finding
 def to_dict(result: Encoded, findings: Sequence[Finding]) -> dict[str, Any]:
     return {
         "checkpoint": result.tokenizer.name,
+        "commit": result.tokenizer.origin.commit,
         "settings": result.settings.changed(),
         "objective": result.objective,
         "summary": list(summarize(result)),

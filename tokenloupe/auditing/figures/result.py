@@ -65,6 +65,7 @@ class KeptRow(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Audit:
     checkpoint: str
+    commit: str | None
     model_limit: int | None
     limit: LengthLimit | None
     """Where rows are cut if nobody chooses a max length."""

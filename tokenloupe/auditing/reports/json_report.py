@@ -31,6 +31,7 @@ def to_dict(audit: Audit, max_length: int | None, batch_size: int = DEFAULT_BATC
     findings = rows_by_code(verdicts)
     return {
         "checkpoint": audit.checkpoint,
+        "commit": audit.commit,
         "versions": library_versions(),
         "columns": asdict(audit.columns)
         | {"groups": list(audit.columns.groups), "unused": list(map(asdict, audit.columns.unused))},

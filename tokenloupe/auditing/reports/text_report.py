@@ -54,6 +54,7 @@ def to_text(report: Report, findings: Sequence[RowsFinding] = ()) -> str:
     sections += [_group(column, values) for column, values in report["groups"].items()]
     sections += _comparison(report) if report["compared"] else []
     sections += [*_words(report), [] if report["is_final"] else _padding(report), _duplicates(report)]
+    sections += [[f"{report['checkpoint']} was at commit {report['commit'][:7]}."]] if report["commit"] else []
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 

@@ -28,6 +28,7 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
         words = rank_words(tokenizer, summary.long_words, summary.unknown_pieces)
     return Audit(
         checkpoint=tokenizer.name,
+        commit=tokenizer.origin.commit,
         model_limit=tokenizer.facts.model_limit,
         limit=applying_limit(tokenizer),
         special_tokens=special_tokens(tokenizer, columns.has_pairs) if scan.shape.adds_special_tokens else 0,

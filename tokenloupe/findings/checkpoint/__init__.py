@@ -5,9 +5,14 @@ from tokenloupe.core.wording import listing
 from tokenloupe.findings.checkpoint import stopping
 
 
+def unconfirmed(tokenizer: LoadedTokenizer) -> tuple[str, ...]:
+    """Return the gap in a check of a checkpoint that came from the cache without the Hub's word, if this one did."""
+    return (f"Whether there is a newer version. {doubt}",) if (doubt := tokenizer.origin.doubt) else ()
+
+
 def not_checked(tokenizer: LoadedTokenizer) -> tuple[str, ...]:
     """What the rules could not look at, so that having no finding is not read as a verdict on it."""
-    facts, gaps = tokenizer.facts, []
+    facts, gaps = tokenizer.facts, list(unconfirmed(tokenizer))
     if facts.unread_files:
         gaps.append(
             f"Whatever {listing(facts.unread_files)} may say: the cache lacks that, and the Hub did not supply it."

@@ -1,4 +1,4 @@
-"""What strangers may have a public server download: only what is open to everyone, and only so much."""
+"""What visitors may have a shared server download: only what is open to everyone, and only so much."""
 
 import json
 import threading
@@ -22,16 +22,22 @@ _lock = threading.Lock()
 
 
 def is_anonymous(address: Address) -> bool:
-    """Whether the Hub is to be asked without the server's token. Only the owner's own choices may use it."""
+    """Whether to ask the Hub without the token. If others can connect, only the owner's checkpoints may use it."""
     options = ServerOptions.from_environment()
-    return options.is_public and not _is_among(address, options.checkpoints)
+    return options.is_shared and not _is_among(address, options.checkpoints)
 
 
 def is_visitors_choice(address: Address) -> bool:
-    return is_anonymous(address) and not _is_among(address, CHECKPOINTS)
+    """Whether a checkpoint is neither the owner's nor in the picker, so that nobody vouches for its files."""
+    return not _is_among(address, (*ServerOptions.from_environment().checkpoints, *CHECKPOINTS))
 
 
-def reserve_room(address: Address, commit: str | None, sizes: Iterable[int]) -> None:
+def is_strangers_choice(address: Address) -> bool:
+    """Whether a checkpoint is a visitor's choice on a server to which others than its owner can connect."""
+    return ServerOptions.from_environment().is_shared and is_visitors_choice(address)
+
+
+def reserve_room(address: Address, commit: str, sizes: Iterable[int]) -> None:
     """Count a download before it starts. Nothing is deleted to make room, since the cache may be the owner's too."""
     size = sum(max(one, _MIN_FILE_BYTES) for one in sizes)
     if size > MAX_CHECKPOINT_BYTES:
@@ -54,8 +60,9 @@ def reserve_room(address: Address, commit: str | None, sizes: Iterable[int]) -> 
 
 def refusal(address: Address) -> str:
     return (
-        f"{address.name} was not found on the Hub, or is private or gated. This public server loads only what is open "
-        "to everyone. Check the spelling, upload its tokenizer, or run Tokenloupe on your own machine."
+        f"{address.name} was not found on the Hub, or is private or gated. Others can connect to this server, so it "
+        "loads only what is open to everyone, and what its owner named on the command line. Check the spelling, or "
+        "upload its tokenizer."
     )
 
 

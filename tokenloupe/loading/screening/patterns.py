@@ -12,10 +12,11 @@ from math import inf
 import regex
 
 from tokenloupe.core.split_patterns import CASED_WORDS, CASED_WORDS_WITH_CONTRACTIONS
+from tokenloupe.loading.pipeline_json import LINEAR_PATTERNS
 
 _CHARACTER = (
     r"(?<set>\[(?!\^?\])(?:\\[^cCM]|(?&set)|[^\[\]\\])++\])|\\[pPx]\{[\w ^=-]+\}|\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}"
-    r"|\\[sSdDwWhHrntfvAzZbB]|\\[^A-Za-z0-9]|[^\\\[\](){}|?*+]"
+    r"|\\[sSdDwWhHrntfvAzZbBG]|\\[^A-Za-z0-9]|[^\\\[\](){}|?*+]"
 )
 _PIECE = regex.compile(
     rf"(?<character>{_CHARACTER})|(?<look>\(\?<?[=!])|(?<open>\((?:\?(?:i?:|>))?)|(?<close>\))|(?<bar>\|)"
@@ -30,10 +31,15 @@ _PROVEN = [
     [r"\s++\z", r"\s*[\r\n]", r"\s+(?!\S)"],
     [r"\s++\z", r"\s+(?!\S)"],
     [r"\s+(?!\S)"],
-    [r"(?<! ) +\z"],
     CASED_WORDS,
     CASED_WORDS_WITH_CONTRACTIONS,
+    # These start only where a run of characters does, so each run is scanned once.
+    ["^▁+$"],
+    ["<sentinel:[0-9]+>"],
+    *(quick.split("|") for quick in LINEAR_PATTERNS.values()),
 ]
+# Other spellings of those alternatives. Kimi's leave out the Chinese characters, which an earlier one takes.
+_RESPELLINGS = {"\r": r"\r", "\n": r"\n", r"&&[^\p{Han}]]": "]"}
 _PROVEN_COST = 20
 _MAX_DEPTH = 20
 
@@ -58,7 +64,7 @@ def steps_per_character(pattern: str) -> float:
     """An upper bound on the work for each character of any text; infinite where none can be proved."""
     try:
         alternatives = _alternatives(_pieces(pattern.removeprefix("(?i)")))
-        written = ["".join(text for _, text in pieces) for pieces in alternatives]
+        written = list(map(_usual_spelling, alternatives))
         total, index = 0.0, 0
         while index < len(alternatives):
             known = next((run for run in _PROVEN if written[index : index + len(run)] == run), None)
@@ -76,12 +82,19 @@ def can_match_nothing(pattern: str) -> bool:
     for (kind, text), (next_kind, next_text) in zip(pieces, [*pieces[1:], ("", "")], strict=True):
         depth += _depth_change(kind)
         optional = next_kind == "repeat" and regex.match(r"[?*]|\{0|.*\?", next_text)
-        consumes |= kind == "character" and depth == 0 and not optional and not regex.match(r"\\[AzZbB]|[$^]", text)
+        consumes |= kind == "character" and depth == 0 and not optional and not regex.match(r"\\[AzZbBG]|[$^]", text)
         if kind == "bar" and depth == 0:
             if not consumes:
                 return True
             consumes = False
     return False
+
+
+def _usual_spelling(alternative: Pieces) -> str:
+    written = "".join(text for _, text in alternative)
+    for other, usual in _RESPELLINGS.items():
+        written = written.replace(other, usual)
+    return written
 
 
 def _cost(alternative: Pieces) -> float:
@@ -161,7 +174,8 @@ def _repeated(item: _Shape, repeat: str) -> _Shape:
     bounds = {"?": "0,1", "*": "0,", "+": "1,"}.get(repeat[0]) or repeat.strip("{}?")
     first, comma, second = bounds.partition(",")
     least, most = int(first), int(second) if second else None if comma else int(first)
-    if (item.scans and most != 1) or (most is not None and most < least):
+    # A round that scans can fail only before it does, so only a second round that is required could make it give back.
+    if (item.scans and least > 1) or (most is not None and most < least):
         raise _UnprovenError
     rounds = least + 1 if most is None else most
     paths = [float(item.paths) ** done for done in range(rounds + 1)]

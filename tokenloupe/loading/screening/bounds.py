@@ -1,4 +1,4 @@
-"""Limits under which an uploaded tokenizer's time and memory stay in proportion to the text."""
+"""Limits under which a visitor's tokenizer's time and memory stay in proportion to the text."""
 
 import base64
 import json
@@ -16,16 +16,14 @@ from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.templates import read_template
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
-from tokenloupe.loading.files import PIPELINE
-from tokenloupe.loading.parsing import parse_pipeline
 from tokenloupe.loading.pipeline_json import STAGE_LISTS
-from tokenloupe.loading.uploads.patterns import can_match_nothing, steps_per_character
+from tokenloupe.loading.screening.patterns import can_match_nothing, steps_per_character
 
 MAX_ENTRIES = 600_000
 MAX_ADDED_TOKENS = 10_000
 MAX_PATTERN_STEPS = 1_000
 MAX_GROWTH = 8
-_ADVICE = "If you trust the file, name it on the command line instead: tokenloupe PATH."
+ADVICE = "If you trust it, name it on the command line instead: tokenloupe CHECKPOINT."
 _SAMPLE = "A naïve café, 2026: 欢迎 🦉\n  it's <b>done</b>."
 
 
@@ -38,21 +36,24 @@ def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
     if tokenizer.has_backend:
         _check_pipeline(name, json.loads(tokenizer.backend.to_str()))
     check_added_tokens(name, tokenizer.added_tokens.values(), tokenizer.normalizer)
-    # The file's own stages run too, when a result is compared with what the file alone would give.
-    if tokenizer.origin.folder and (file := tokenizer.origin.folder / PIPELINE).exists():
-        from_file = parse_pipeline(PIPELINE, file.read_bytes())
-        _limit(name, "entries", max(from_file.get_vocab().values(), default=0), MAX_ENTRIES)
-        _check_pipeline(name, json.loads(from_file.to_str()))
-        check_added_tokens(name, from_file.get_added_tokens_decoder().values(), from_file.normalizer)
     inserted = {number for pair in (False, True) for number in read_template(tokenizer, pair=pair).ids}
     if strays := inserted - {None, *entries.values()}:
         raise TokenloupeError(f"The template of {name} inserts ID {strays.pop()}, which no entry has. Check the file.")
-    # An ordinary failure is for the pages to explain. A panic stops the upload here.
+    # An ordinary failure is for the pages to explain. A panic stops the load here.
     with (
         explain_failure(lambda cause: f"{name} fails on any text ({cause}). Check its files."),
         suppress(Exception),
     ):
         tokenizer.decode(tokenizer.private_pretrained()(_SAMPLE, "b")["input_ids"])
+
+
+def check_backend(name: str, backend: tokenizers.Tokenizer, pipeline: dict[str, Any]) -> None:
+    """Check a tokenizer.json by itself. `pipeline` is the data of `backend`."""
+    entries = pipeline["model"]["vocab"]
+    size = max(entries.values(), default=-1) + 1 if isinstance(entries, dict) else len(entries)
+    _limit(name, "entries", size, MAX_ENTRIES)
+    _check_pipeline(name, pipeline)
+    check_added_tokens(name, backend.get_added_tokens_decoder().values(), backend.normalizer)
 
 
 def check_added_tokens(name: str, tokens: Iterable[tokenizers.AddedToken], normalizer: Any) -> None:
@@ -108,7 +109,7 @@ def _check_patterns(name: str, patterns: list[dict[str, str]]) -> None:
         if total > MAX_PATTERN_STEPS:
             raise TokenloupeError(
                 f"{name} has the pattern {quoted(text, 80)}, which might take very long on some texts, so it is not "
-                f"accepted in an upload. {_ADVICE}"
+                f"accepted from a visitor. {ADVICE}"
             )
 
 
@@ -149,4 +150,4 @@ def _longest_rule(charsmap: str) -> int:
 
 def _limit(name: str, what: str, found: float, limit: int) -> None:
     if found > limit:
-        raise TokenloupeError(f"{name} has {found:,.0f} {what}, and an upload may have {limit:,}. {_ADVICE}")
+        raise TokenloupeError(f"{name} has {found:,.0f} {what}, and a visitor's tokenizer may have {limit:,}. {ADVICE}")
