@@ -1,5 +1,6 @@
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
@@ -86,6 +87,54 @@ tokenloupe.load({BERT!r})
 assert state() == before, state()[0].items() ^ before[0].items()
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot make a pipe non-blocking in every Python")
+def test_no_read_is_pending_on_standard_input_during_a_job():
+    # Like the import of numpy on Windows, this look at the pipe has to wait for any read that is under way.
+    look = """
+import os, sys, time
+time.sleep(0.2)
+os.set_blocking(0, False)
+sys.stdin.buffer.peek()
+os.set_blocking(0, True)
+"""
+    run(exec, look, {}, seconds=10)
+
+
+def test_an_idle_worker_leaves_but_a_long_job_is_not_taken_for_idleness(monkeypatch):
+    monkeypatch.setattr(workers, "_idle", {})
+    monkeypatch.setattr(workers, "_GRACE_SECONDS", 0)
+    monkeypatch.setitem(workers._IDLE_SECONDS, "jobs", 1)
+    run(time.sleep, 2.5)
+    [[worker]] = workers._idle.values()
+    worker.process.wait(timeout=20)
+    assert run(abs, -2) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no named pipes in its file system")
+@pytest.mark.parametrize(
+    ("work", "seconds"),
+    [("pass", 600), ("while True: pass", 600), ("import time; time.sleep(600)", 600), ("sum(range(10**15))", 2)],
+    ids=["idle", "computing", "waiting", "stuck in C code"],
+)
+def test_a_worker_leaves_when_its_parent_is_killed(work, seconds, tmp_path):
+    os.mkfifo(sign := tmp_path / "sign")
+    job = f"import os; os.write(os.open({str(sign)!r}, os.O_WRONLY), b'%d ' % os.getpid())\n{work}"
+    script = f"""
+import time
+from tokenloupe.core import workers
+workers._GRACE_SECONDS = 1
+workers.run_isolated(exec, {job!r}, {{}}, seconds={seconds}, overrun_message="", prepare=time.time)
+time.sleep(600)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT) as parent, sign.open("rb", buffering=0) as pipe:
+        worker = int(pipe.read(20))
+        parent.kill()
+        has_left = select.select([pipe], [], [], 20)[0]  # The pipe closes when the worker ends.
+        if not has_left:
+            os.kill(worker, signal.SIGKILL)
+        assert has_left
 
 
 def test_templates_have_workers_of_their_own():

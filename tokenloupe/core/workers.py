@@ -2,8 +2,12 @@
 
 Pools built on multiprocessing would fork a threaded server, run Streamlit's page again as `__main__`, or refuse to
 start inside a caller's own pool. So a worker is a plain subprocess that is sent pickles.
+
+A worker reads its standard input only between jobs. On Windows, importing numpy waits for any read that is pending
+there (https://github.com/numpy/numpy/issues/24290), so a thread that listened during a job would hang it.
 """
 
+import faulthandler
 import os
 import pickle
 import queue
@@ -15,7 +19,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, Literal, TypeVar, cast
+from typing import IO, Any, Literal, NoReturn, TypeVar, cast
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.failures import describe_failure, report_failure
@@ -28,6 +32,9 @@ _MAX_MEMORY_BYTES = 2 * 1024**3
 _WAIT_FOR_WORKER_SECONDS = 30
 _PREPARE_SECONDS = 60
 _BUSY_MACHINE_FACTOR = 12
+_HEARTBEAT_SECONDS = 1
+# A worker stays this much longer than the server counts on, so that it never leaves while it is still expected.
+_GRACE_SECONDS = 10
 # Loads and templates never queue behind a long job. Templates render on each keystroke, so their workers stay.
 _IDLE_SECONDS: dict[PoolName, int] = {"jobs": 60, "loading": 20, "templates": 900}
 
@@ -94,13 +101,13 @@ class _Worker:
         # Arrow's own allocator reserves a gigabyte at once, which would count against the cap on memory.
         allocator = {"ARROW_DEFAULT_MEMORY_POOL": "system"}
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, pool],
+            [sys.executable, "-P", "-m", __name__, pool, str(_IDLE_SECONDS[pool] + _GRACE_SECONDS)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | threads | allocator | {"PYTHONPATH": os.pathsep.join(paths)},
         )
-        self.replies = _listen(self.process.stdout, when_closed=self.process.wait)
+        self.replies = _listen(self.process)
         self.idle_seconds, self.last_used = _IDLE_SECONDS[pool], time.monotonic()
         self.is_prepared = False
 
@@ -117,7 +124,7 @@ class _Worker:
         reply = None
         try:
             with suppress(OSError):
-                _send(self.process.stdin, job)
+                _send(self.process.stdin, (job, seconds + _GRACE_SECONDS))
             reply = self.replies.get(timeout=seconds)
         except queue.Empty:
             return "late", None
@@ -137,25 +144,26 @@ class _Worker:
             self.process.kill()
 
 
-def _send(stream: IO[bytes] | None, message: bytes) -> None:
+def _send(stream: IO[bytes] | None, message: object) -> None:
     assert stream is not None
     pickle.dump(message, stream)
     stream.flush()
 
 
-def _listen(stream: IO[bytes] | None, when_closed: Callable[[], object]) -> "queue.SimpleQueue[bytes | None]":
-    """The stream's messages as they arrive, and then None."""
-    messages: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+def _listen(process: "subprocess.Popen[bytes]") -> "queue.SimpleQueue[bytes | None]":
+    """Collect a worker's replies as they arrive, and then None when it has ended."""
+    replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
 
     def read() -> None:
         with suppress(Exception):
-            while stream:
-                messages.put(pickle.load(stream))
-        when_closed()
-        messages.put(None)
+            while process.stdout:
+                if reply := pickle.load(process.stdout):  # An empty message is only a heartbeat.
+                    replies.put(reply)
+        process.wait()
+        replies.put(None)
 
     threading.Thread(target=read, daemon=True).start()
-    return messages
+    return replies
 
 
 def _reply_to(job: bytes) -> bytes:
@@ -172,7 +180,7 @@ def _reply_to(job: bytes) -> bytes:
         return pickle.dumps(("failed", describe_failure(error)))
 
 
-def _serve(pool: PoolName) -> None:
+def _serve(pool: PoolName, idle_seconds: float) -> NoReturn:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if sys.platform != "win32":
@@ -182,14 +190,38 @@ def _serve(pool: PoolName) -> None:
             os.nice(10)
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
-    # A closed pipe means that the server is gone, and nobody is left to time the work out.
-    jobs = _listen(sys.stdin.buffer, when_closed=lambda: os._exit(0))
-    with suppress(queue.Empty):
-        # It waits a little longer than the server counts on, so that it never leaves as a job arrives.
-        while job := jobs.get(timeout=_IDLE_SECONDS[pool] + 10):
-            _send(replies, _reply_to(job))
+    turn_to_write = threading.Lock()
+
+    def send(message: bytes) -> None:
+        try:
+            with turn_to_write:
+                _send(replies, message)
+        except OSError:  # The server is gone, so nobody wants the work any more.
+            os._exit(0)
+
+    def beat() -> NoReturn:
+        """Keep writing to the server, because a write that fails shows on every system that it has gone."""
+        while True:
+            time.sleep(_HEARTBEAT_SECONDS)
+            send(b"")
+
+    threading.Thread(target=beat, daemon=True).start()
+    with suppress(EOFError, OSError, pickle.UnpicklingError):  # The server has closed the pipe.
+        while True:
+            _leave_after(idle_seconds)
+            job, seconds = pickle.load(sys.stdin.buffer)
+            _leave_after(seconds)
+            send(_reply_to(job))
     os._exit(0)
 
 
+def _leave_after(seconds: float) -> None:
+    """End this process after a time, which replaces any that was set before.
+
+    This timer does not need Python's lock, so it also ends work that is stuck in C code and blocks the heartbeat.
+    """
+    faulthandler.dump_traceback_later(seconds, exit=True)
+
+
 if __name__ == "__main__":
-    _serve(cast(PoolName, sys.argv[1]))
+    _serve(cast(PoolName, sys.argv[1]), float(sys.argv[2]))
