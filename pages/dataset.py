@@ -13,6 +13,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 
 def show_audit(tokenizer: LoadedTokenizer, audit: Audit, texts: Path) -> None:
     max_length = headline.chosen_max_length(audit)
+    headline.encoding_guesses(state, audit)
     findings.findings_view(state, audit, max_length)
     headline.max_length_control(audit, max_length)
     headline.figures(audit, max_length)

@@ -33,6 +33,14 @@ def chosen_max_length(audit: Audit) -> int:
     return max(workspace.current().settings.max_length or opening, audit.special_tokens + 1)
 
 
+def encoding_guesses(state: DatasetState, audit: Audit) -> None:
+    """Say which encodings were guessed, and offer the others."""
+    if guess := next((file.table.guess for file in audit.files if file.table.guess), None):
+        items = [notices.Notice("Check the encoding.", for_the_page(note)) for note in audit.encoding_guesses]
+        notices.show(items, key="dataset_encoding_guesses")
+        encoding_choice(guess, guess.encoding, state.set_encoding, key=f"dataset_{hash(guess)}")
+
+
 def max_length_control(audit: Audit, length: int) -> None:
     state, smallest = workspace.current(), audit.special_tokens + 1
     largest = min(max(round_up(audit.lengths.longest), length, smallest + 1), MAX_LENGTH)
@@ -101,8 +109,6 @@ def advice(state: DatasetState, audit: Audit, max_length: int) -> None:
     if fix := notices.show(items, key="dataset_advice"):
         _apply(state, fix)
         st.rerun()
-    if guess := next((file.table.guess for file in audit.files if file.table.guess), None):
-        encoding_choice(guess, guess.encoding, state.set_encoding, key=f"dataset_{hash(guess)}")
 
 
 def _unused(unused: UnusedColumn) -> notices.Notice:

@@ -117,5 +117,5 @@ def test_a_guessed_encoding_is_named():
     app.session_state["build_upload"] = True
     run(app).file_uploader[1].set_value([("czech.txt", text.encode("cp1250"), "text/plain")])
     app.session_state["build_upload"] = True
-    assert any(f"read as cp1250. Line 1 then reads “{text}”" in notice for notice in notices(run(app)))
+    assert any(f"guessed to be cp1250. Line 1 then reads “{text}”" in notice for notice in notices(run(app)))
     assert app.session_state["visit"].boxes.get("build_held_out", "").text == text

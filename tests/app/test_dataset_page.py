@@ -13,6 +13,7 @@ from components.shell.state.workspace import Workspace
 from components.shell.storage import Stored
 from components.widgets.uploader import UploadedFile
 from tests.app.support import columns_of, downloaded, notices, open_page, reloaded, run, state_of, visit_of
+from tests.audit_support import DEJA_VU
 from tests.support import BERT, GPT2, ROBERTA, ROOT, SMOLLM, T5, loaded
 from tokenloupe.auditing import SAMPLE, Columns
 from tokenloupe.auditing.running import worker
@@ -95,6 +96,15 @@ def test_a_pair_column_is_audited_with_the_text():
     picker_for(app, "Second text column").select("subject")
     assert run(app).slider[0].value == 4
     assert "Second text" in columns_of(open_tab(app, "Rows"))
+
+
+def test_a_guessed_encoding_stands_above_the_figures_until_one_is_chosen():
+    app = settle(upload(open_page("dataset"), "a.csv", DEJA_VU.encode("cp1252")))
+    assert notices(app)[0].startswith("Check the encoding.") and " ".join(notices(app)).count("déjŕ vu”") == 1
+    kinds = [element.type for element in app.main]
+    assert kinds.index("selectbox") < min(kinds.index("slider"), kinds.index("metric"))
+    app.main.selectbox[0].set_value("cp1252")
+    assert "encoding" not in " ".join(notices(settle(app))) and figures(app)["Rows"] == "3"
 
 
 def test_an_ambiguous_upload_is_settled_in_the_sidebar_and_released():

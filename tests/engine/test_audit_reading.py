@@ -122,7 +122,7 @@ def test_awkward_rows_are_read_or_reported_with_their_line(tmp_path, name, conte
 def test_a_late_accent_still_decides_the_encoding(tmp_path):
     file = saved(tmp_path, "late.txt", (b"a" * 999 + b"\n") * 1200 + b"caf\xe9\n")
     assert texts(file)[-1] == "café"
-    assert "cp1252" in open_table(file).notes[0]
+    assert open_table(file).guess.encoding == "cp1252"
 
 
 @pytest.mark.parametrize(
@@ -224,7 +224,7 @@ def test_a_damaged_byte_in_utf8_spoils_one_row_or_is_named(tmp_path):
     late = saved(tmp_path, "late.txt", f"{line}\n".encode() * 100 + damaged + lines)
     assert texts(late) == [line] * 1100
     early = saved(tmp_path, "early.txt", damaged + lines)
-    assert "utf-8 leaves out only the damaged rows" in open_table(early).notes[0]
+    assert open_table(early).guess.line == 1
     assert texts(saved(tmp_path, "early.txt", damaged + lines, encoding="utf-8")) == [line] * 1000
 
 
@@ -233,10 +233,9 @@ def test_a_guessed_encoding_is_quoted_and_the_option_settles_it(tmp_path, name):
     content = DEJA_VU.encode("cp1252")
     content = gzip.compress(content) if name.endswith(".gz") else content
     file = saved(tmp_path, name, content)
-    [note] = open_table(file).notes
-    assert "Line 3 then reads “déjŕ vu”" in note and "--encoding" in note and "déjŕ vu" in texts(file)
+    assert "Line 3 then reads “déjŕ vu”" in str(open_table(file).guess) and "déjŕ vu" in texts(file)
     settled = saved(tmp_path, name, content, encoding="cp1252")
-    assert "déjà vu" in texts(settled) and not open_table(settled).notes
+    assert "déjà vu" in texts(settled) and not open_table(settled).guess
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])

@@ -1,15 +1,16 @@
 import io
 import sys
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.audit_support import DEJA_VU
-from tests.support import GPT2
+from tests.support import BERT, GPT2, loaded, shared_data
 from tokenloupe import TokenloupeError, load
 from tokenloupe.cli import main
-from tokenloupe.core.text_files import decode_text, find_guess, read_text_file
+from tokenloupe.core.text_files import decode_text, find_guess, guess_in, read_text_file
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1250"])
@@ -47,7 +48,9 @@ def test_the_sample_may_end_anywhere_in_a_character(encoding):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "a\0b", "\x1b[31mred", "\x1b$B$3$s\x1b(B", "BMI,age", "a" * 500_000 + "é"], ids=len
+    "text",
+    ["", "a\0b", "\x1b[31mred", "\x1b[1mb\x1b(B\x1b[m", "a ~{<:Ky~} +Jjo-", "BMI,age", "a" * 500_000 + "é"],
+    ids=len,
 )
 def test_unusual_utf8_stays_as_it_is(text):
     assert decode_text(text.encode(), "a.txt") == text
@@ -71,6 +74,47 @@ def test_a_guess_quotes_the_first_line_that_it_affects(above, ending):
     guess = find_guess(io.BytesIO(content), "cp1250")
     assert f"Line {above + 1:,} then reads “so déjŕ vu”." in str(guess)
     assert guess.readings()["cp1252"] == "so déjà vu"
+
+
+GREEK = "text\nΠού είναι η κάρτα μου;\nΔεν έχει φτάσει ακόμα η παραγγελία.\nΆλλαξα τη διεύθυνσή μου χθες.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (GREEK, "cp1253"),
+        ("text\nאיפה הכרטיס שלי?\nההזמנה עדיין לא הגיעה.\nשיניתי את הכתובת שלי אתמול.\n", "cp1255"),
+        ("text\nKur yra mano kortelė?\nUžsakymas dar neatvyko į namus.\nVakar pakeičiau savo adresą.\n", "cp1257"),
+        ("text\nГде моя карта?\nЗаказ до сих пор не пришёл.\nВчера я сменил адрес.\n", "cp1251"),
+        ("text\nカードはどこですか。\n注文がまだ届いていません。\n", "iso2022_jp"),
+    ],
+    ids=lambda value: value[:10],
+)
+def test_no_code_page_is_ruled_out(text, encoding):
+    content = text.encode(encoding)
+    assert decode_text(content, "a.txt") == text
+    assert f"Line 2 then reads “{text.splitlines()[1]}”" in str(guess_in(content))
+
+
+def test_greek_questions_count_the_same_in_windows_greek(tmp_path):
+    questions = pd.read_parquet(shared_data("xquad/xquad.parquet")).query("language == 'el'")[["question"]]
+    (tmp_path / "windows.csv").write_bytes(content := questions.to_csv(index=False).encode("cp1253", "replace"))
+    (tmp_path / "unicode.csv").write_bytes(content.decode("cp1253").encode())
+    windows, unicode = (loaded(BERT).audit(tmp_path / name).to_dict() for name in ("windows.csv", "unicode.csv"))
+    assert (windows["rows"], windows["tokens"]) == (1190, unicode["tokens"])
+    assert "cp1253" in windows["encoding_guesses"][0] and not unicode["encoding_guesses"]
+
+
+def test_an_audit_gives_each_guess_once_and_above_every_figure(tmp_path):
+    for name in "abc":
+        (tmp_path / f"{name}.csv").write_bytes(GREEK.encode("cp1253"))
+    (tmp_path / "d.csv").write_bytes(DEJA_VU.encode("cp1252"))
+    report = loaded(BERT).audit(tmp_path)
+    greek, western = report.to_dict()["encoding_guesses"]
+    assert all(words in greek for words in ("a.csv", "Πού είναι", "b.csv", "c.csv", "--encoding"))
+    assert report.to_dict()["notes"][:2] == str(report).splitlines()[:2] == [greek, western]
+    for shown in (str(report), report.to_html()):
+        assert shown.count("déjŕ vu”") == 1 and shown.index("déjŕ vu”") < shown.index("12 rows")
 
 
 def test_a_long_line_is_quoted_where_it_is_affected():

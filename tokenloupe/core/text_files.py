@@ -18,12 +18,6 @@ from tokenloupe.core.wording import quoted
 # The sample is small, since one damaged byte in it makes chardet rule out UTF-8 for the whole file.
 _BLOCK_BYTES = 256
 _SAMPLE_BLOCKS = 8
-_EXCLUDED = (
-    # These spell other scripts with ASCII bytes, so an ASCII text that quotes their escapes would be changed.
-    *("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr", "hz", "utf-7"),
-    # chardet takes a short Western text, such as "café one" or "voilà", for one of these.
-    *("cp1253", "cp1255", "cp1257", "cp1258"),
-)
 USUAL_ENCODINGS = (
     *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258"),
     *("cp874", "mac_roman", "shift_jis", "gb18030", "big5", "euc_kr"),
@@ -40,7 +34,7 @@ class Guess:
     encoding: str
     line: int
     excerpt: bytes
-    """The part of that line around its first byte outside ASCII."""
+    """The part of that line around the first byte that depends on the encoding."""
 
     def read_as(self, encoding: str) -> str:
         # An incremental decoder leaves out a character that the end of the excerpt has cut in two.
@@ -54,7 +48,7 @@ class Guess:
 
     def __str__(self) -> str:
         line = quoted(self.read_as(self.encoding), 3 * _CONTEXT_BYTES)
-        return f"It is not valid UTF-8, so it was read as {self.encoding}. Line {self.line:,} then reads {line}."
+        return f"Its encoding was guessed to be {self.encoding}. Line {self.line:,} then reads {line}."
 
 
 def detect_encoding(stream: BinaryIO) -> str:
@@ -70,7 +64,6 @@ def detect_encoding(stream: BinaryIO) -> str:
         # chardet forgives a cut-off character only at the very end of what it reads.
         max_bytes=len(sample.rstrip(b"\r\n")) or 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=_EXCLUDED,
         compat_names=False,
     )
     # chardet names no encoding for a text that is full of control characters, or starts like an image ("BMI,age").
@@ -103,14 +96,16 @@ def find_guess(stream: BinaryIO, encoding: str) -> Guess | None:
         return None
     # Latin-1 maps each byte to one character, and the wrapper turns every kind of line end into a line feed.
     text, line, before = io.TextIOWrapper(stream, "latin-1"), 1, ""
+    # The ISO 2022 encodings use only ASCII bytes, and switch to another script with an escape character.
+    affected = re.compile(r"\x1b" if encoding.startswith("iso2022") else r"[^\x00-\x7f]")
     try:
-        while (block := text.read(_SCAN_BYTES)) and block.isascii():
+        while (block := text.read(_SCAN_BYTES)) and not affected.search(block):
             line, before = line + block.count("\n"), block[-_CONTEXT_BYTES:]
         line -= before.count("\n")
         block = before + block + text.read(2 * _CONTEXT_BYTES)
     finally:
         text.detach()
-    found = re.search(r"[^\x00-\x7f]", block)
+    found = affected.search(block)
     place = found.start() if found else 0
     start = max(block.rfind("\n", 0, place) + 1, place - _CONTEXT_BYTES)
     excerpt = block[start : place + 2 * _CONTEXT_BYTES].partition("\n")[0]

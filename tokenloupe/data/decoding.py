@@ -48,10 +48,6 @@ class TextTable(Table):
         if not file.options.encoding:
             with file.open() as stream:
                 self.guess = find_guess(stream, self.encoding)
-        if self.guess:
-            self.notes.append(
-                f"{self.guess} If that is wrong, set the encoding (--encoding): utf-8 leaves out only the damaged rows."
-            )
 
 
 @contextmanager

@@ -37,14 +37,19 @@ def to_html(result: Encoded, findings: Sequence[Finding] = ()) -> str:
 
 
 def report_html(
+    guesses: Sequence[str],
     heading: str,
     findings: Sequence[Finding],
     sentences: Sequence[str],
     bins: Sequence[tuple[int, int, int]],
     max_length: int | None,
 ) -> str:
-    """An audit. Each bin of its histogram is the shortest length, the longest and the number of rows."""
-    parts = [_div("font-weight:600", _text(heading))]
+    """Draw an audit, under the guesses that its figures depend on.
+
+    Each bin of its histogram is the shortest length, the longest and the number of rows.
+    """
+    parts = [_div(f"margin-bottom:6px;{_edge('warning')}", _text(one)) for one in guesses]
+    parts.append(_div("font-weight:600", _text(heading)))
     parts += [_finding(one) for one in findings if one.severity != "note"]
     parts += [_histogram(bins, max_length), *(_div("margin-top:2px", _text(one)) for one in sentences)]
     return _fragment([*parts, *(_finding(one) for one in findings if one.severity == "note")])
@@ -152,8 +157,12 @@ def _chip(chip: Chip, token_id: int | None, lanes: Sequence[str]) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    edge = f"margin-top:6px;padding:2px 8px;border-left:4px solid {_SEVERITY_COLOURS[finding.severity]}"
+    edge = f"margin-top:6px;{_edge(finding.severity)}"
     return _div(edge, f"<b>{finding.severity.capitalize()}: {finding.code}.</b> {_text(finding.message)}")
+
+
+def _edge(severity: str) -> str:
+    return f"padding:2px 8px;border-left:4px solid {_SEVERITY_COLOURS[severity]}"
 
 
 def _div(rules: str, markup: str) -> str:

@@ -20,6 +20,7 @@ from tokenloupe.auditing.shapes import SHAPES, Shape
 from tokenloupe.core.inputs import Input, Objective
 from tokenloupe.core.model_facts import LengthLimit
 from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.wording import listing
 from tokenloupe.data.arrays import Numbers
 from tokenloupe.data.in_memory import HeldBatches
 from tokenloupe.data.table import Table
@@ -100,6 +101,22 @@ class Audit:
     @property
     def shape(self) -> Shape:
         return SHAPES[self.columns.shape]
+
+    @property
+    def encoding_guesses(self) -> list[str]:
+        """Describe each encoding that was guessed. Every figure depends on these, so reports show them first."""
+        by_encoding: dict[str, list[Table]] = {}
+        for file in self.files:
+            if file.table.guess:
+                by_encoding.setdefault(file.table.guess.encoding, []).append(file.table)
+        notes = []
+        for first, *others in by_encoding.values():
+            also = f" The same guess was made for {listing([one.file.title for one in others], 2)}." if others else ""
+            notes.append(
+                f"{first.file.title}: {first.guess}{also} If that is wrong, so are the figures: set the encoding "
+                "(--encoding). For a damaged UTF-8 file, utf-8 leaves out only the damaged rows."
+            )
+        return notes
 
     def row_input(self, tokenizer: LoadedTokenizer, stored: Sequence[str]) -> Input:
         """A row as Explore takes it, given the values that `read_texts` gives for it."""

@@ -58,7 +58,10 @@ class AuditReport:
         report = self.to_dict()
         findings = [Finding(one.code, one.message, "", severity=one.severity) for one in self.findings]
         sentences = filter(None, [*figures(report), describe_problems(report["problem_counts"])])
-        return report_html(headline(report), findings, list(sentences), list(map(astuple, bins)), self.max_length)
+        bars = list(map(astuple, bins))
+        return report_html(
+            report["encoding_guesses"], headline(report), findings, list(sentences), bars, self.max_length
+        )
 
     def _lost_text(self) -> list[dict[str, Any]]:
         limit = self.max_length or self.audit.lengths.longest

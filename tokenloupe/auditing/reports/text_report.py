@@ -41,8 +41,9 @@ def describe_problems(counts: Mapping[Any, int]) -> str:
 
 
 def to_text(report: Report, findings: Sequence[RowsFinding] = ()) -> str:
-    """Errors and warnings lead. Notes follow the figures."""
+    """A guessed encoding comes first, and then errors and warnings. Notes follow the figures."""
     sections = [
+        report["encoding_guesses"],
         [headline(report)],
         _findings([one for one in findings if one.severity != "note"], report),
         figures(report),
@@ -99,7 +100,7 @@ def figures(report: Report) -> list[str]:
             lines.append(f"  {place} loses {count(one['dropped_tokens'], 'token')}: {quoted(one['text'], 100)}")
     if not report["is_final"]:
         lines.append(f"Recommended max length: {advice['max_length']:,}. {advice['reason']}")
-    return [*lines, *report["notes"]]
+    return [*lines, *(note for note in report["notes"] if note not in report["encoding_guesses"])]
 
 
 def _problems(report: Report) -> list[str]:
