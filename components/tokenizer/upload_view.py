@@ -17,17 +17,17 @@ from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.limits import MAX_TOKENIZER_BYTES
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.findings.checkpoint import casing
-from tokenloupe.loading.files import CONFIGS, Files, check_size, is_rank_file
+from tokenloupe.loading.files import CONFIGS, Files, check_size, is_id_list, is_rank_file
 from tokenloupe.loading.options import ROLES, LoadOptions
 from tokenloupe.loading.parsing import is_text_file, kind_of
 from tokenloupe.loading.screening import load_upload
 
 _KEY = "tokenizer_files"
-_BPE_HALVES = {"BPE vocabulary", "merges"}
+_BPE_PARTS = {"BPE vocabulary", "merges", "ID list"}
 _PRESETS = {
     None: "None: go by the files",
     "skep": "SKEP (vocab.txt)",
-    "skep-roberta": "SKEP-RoBERTa (BPE files)",
+    "skep-roberta": "SKEP-RoBERTa (its three files)",
     "bigbird": "BigBird (SentencePiece model)",
 }
 _SWITCHES = {
@@ -88,13 +88,18 @@ def _take(uploads: Sequence[UploadedFile]) -> None:
 
 
 def _completed_by(new: Files, refused: Files) -> Files:
-    """The refused files that are worth another try: all beside a new configuration, or the other half of BPE."""
-    given = {kind_of(*file) for file in new.items()} - {None}
+    """The refused files that are worth another try: all beside a new configuration, or the other parts of BPE."""
+    given = {_part(*file) for file in new.items()} - {None}
     if not given:
         return {name: content for name, content in refused.items() if kind_of(name, content) or name in CONFIGS}
-    missing = _BPE_HALVES - given if given < _BPE_HALVES else set()
-    partners = {name: content for name, content in refused.items() if kind_of(name, content) in missing}
+    missing = _BPE_PARTS - given if given < _BPE_PARTS else set()
+    partners = {name: content for name, content in refused.items() if _part(name, content) in missing}
     return partners and partners | {name: content for name, content in refused.items() if name in CONFIGS}
+
+
+def _part(name: str, content: bytes) -> str | None:
+    kind = kind_of(name, content)
+    return "ID list" if kind == "word list" and is_id_list(content) else kind
 
 
 def _clear() -> None:

@@ -1,9 +1,14 @@
 """The Tokenizer page, and an upload on the other pages."""
 
 import json
+from typing import get_args, get_type_hints
 
 import pytest
 
+from components.shell.state.batch import BatchState
+from components.shell.state.compare import CompareState
+from components.shell.state.dataset import DatasetState
+from components.shell.state.explore import ExploreState
 from components.shell.state.own_tokenizers import OwnTokenizers
 from components.shell.state.tokenizer import TokenizerState
 from tests.app.support import (
@@ -21,7 +26,7 @@ from tests.app.support import (
     tables_of,
     type_text,
 )
-from tests.engine.own_files import SENTENCE, content, ids, write
+from tests.engine.own_files import MAKERS_FILES, SENTENCE, content, ids, makers_files, write
 from tests.support import ALBERT, BERT_CASED, GPT2, SMOLLM, T5, reference
 from tokenloupe import load
 from tokenloupe.batching.masking import Masking, masked_examples
@@ -162,6 +167,46 @@ def test_an_uploaded_preset_works_on_the_other_pages():
     [tokenizer] = own(app).values()
     [example] = masked_examples(tokenizer, [SENTENCE * 9], Masking(max_seq_len=64, max_pred_len=20))
     assert example.span_ids[0] == 2 and 3 in example.span_ids and 4 in example.span_ids
+
+
+@pytest.mark.parametrize("name", MAKERS_FILES)
+def test_the_makers_own_files_work_on_every_page(name):
+    preset, _, text, expected = MAKERS_FILES[name]
+    app = open_tab("Load your own", text=text)
+    app.selectbox(key="upload_preset").set_value(preset)
+    app.file_uploader[0].set_value([(*file, "application/octet-stream") for file in makers_files(name).items()])
+    assert "It is now the checkpoint" in said(click(run(app), "Load"))
+    assert drawn_ids(run(app.switch_page("pages/explore.py"))) == expected
+    tabs = {"explore": ExploreState, "tokenizer": TokenizerState, "compare": CompareState, "batch": BatchState}
+    for page, state in tabs.items():
+        app.switch_page(f"pages/{page}.py")
+        for tab in get_args(get_type_hints(state)["tab"]):
+            state_of(app, state).tab = tab
+            shown = [one for data in sent_to(run(app), "notices") for one in data["notices"]]
+            assert [one["headline"] for one in shown if one["tone"] == "error"] == [], (page, tab)
+    state_of(app, BatchState).tab = "Masked LM"
+    run(app).segmented_control(key="synced_masking_form").set_value("BigBird")
+    example = json.loads(downloaded(run(app), "Download JSON Lines").splitlines()[0])
+    for position, original in zip(example["masked_lm_positions"], example["masked_lm_ids"], strict=True):
+        if position:
+            example["span_ids"][position] = original
+    assert example["span_ids"][: len(expected)] == expected and example["masked_lm_weights"][0] == 1
+    if job := state_of(run(app.switch_page("pages/dataset.py")), DatasetState).job:
+        assert job.is_done(wait_seconds=120)
+    assert run(app).metric[0].value == "90"
+    for page in ("build", "learn"):
+        run(app.switch_page(f"pages/{page}.py"))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_three_files_of_skeps_roberta_may_come_one_at_a_time(step):
+    app = open_tab("Load your own")
+    app.selectbox(key="upload_preset").set_value("skep-roberta")
+    for name, data in list(makers_files("skep-roberta").items())[::step]:
+        assert not own(app)
+        upload(app, name, data)
+    [tokenizer] = own(app).values()
+    assert ids(tokenizer, SENTENCE) == MAKERS_FILES["skep-roberta"][-1]
 
 
 def test_a_new_pad_and_mask_token():

@@ -5,10 +5,11 @@ import io
 import json
 import zipfile
 
+import sentencepiece
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from tests.support import loaded
+from tests.support import ROOT, loaded, shared_data
 from tokenloupe.encoding import encode
 
 SENTENCE = "He was a puppeteer"
@@ -22,11 +23,39 @@ SAMPLES = [
 ]
 
 
+MAKERS_FILES = {
+    "bigbird": ("bigbird", "bigbird/gpt2.model", SENTENCE, [65, 780, 474, 358, 30196, 28254, 66]),
+    "skep-english": ("skep", "skep/ernie_2.0_large_en.vocab.txt", SENTENCE, [101, 2002, 2001, 1037, 13997, 11510, 102]),
+    "skep-chinese": ("skep", "skep/ernie_1.0_large_ch.vocab.txt", "欢迎使用", [1, 811, 1257, 175, 29, 2]),
+    "skep-roberta": ("skep-roberta", "skep/roberta", SENTENCE, [0, 894, 21, 10, 32986, 9306, 254, 2]),
+}
+"""For each vocabulary: its preset, its place in the public data, a text, and the model's IDs for that text."""
+
+
+def makers_files(name):
+    path = shared_data(MAKERS_FILES[name][1])
+    return {one.name: one.read_bytes() for one in (sorted(path.iterdir()) if path.is_dir() else [path])}
+
+
 def content(checkpoint, name):
     path = loaded(checkpoint).origin.folder / name
     if not path.exists():
         hf_hub_download(checkpoint, name, revision=loaded(checkpoint).origin.commit)
     return path.read_bytes()
+
+
+def trained(**settings):
+    lines = (ROOT / "tokenloupe/samples/demo.txt").read_text(encoding="utf-8").splitlines()
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(lines),
+        model_writer=model,
+        vocab_size=400,
+        hard_vocab_limit=False,
+        minloglevel=2,
+        **settings,
+    )
+    return model.getvalue(), lines
 
 
 def write(folder, files):

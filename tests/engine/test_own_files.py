@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer as RustTokenizer
 
-from tests.engine.own_files import SAMPLES, SENTENCE, content, ids, tiny_pipeline, write, zipped
+from tests.engine.own_files import SAMPLES, SENTENCE, content, ids, tiny_pipeline, trained, write, zipped
 from tests.support import (
     ALBERT,
     BERT,
@@ -20,7 +20,6 @@ from tests.support import (
     GPT2,
     MODERNBERT,
     ROBERTA,
-    ROOT,
     SMOLLM,
     T5,
     loaded,
@@ -180,20 +179,6 @@ def test_scores_survive_conversion_and_saving_to_the_last_bit(own, t5_library, t
     runs = ["-" * length for length in range(1, 20)]
     assert [ids(own("spm"), run) for run in runs] == t5_library.encode(runs)
     assert reloaded(own("spm"), tmp_path)(runs)["input_ids"] == t5_library.encode(runs)
-
-
-def trained(**settings):
-    lines = (ROOT / "tokenloupe/samples/demo.txt").read_text(encoding="utf-8").splitlines()
-    model = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(lines),
-        model_writer=model,
-        vocab_size=400,
-        hard_vocab_limit=False,
-        minloglevel=2,
-        **settings,
-    )
-    return model.getvalue(), lines
 
 
 @pytest.mark.parametrize(

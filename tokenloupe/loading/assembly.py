@@ -37,9 +37,10 @@ from tokenloupe.loading.parsing import (
     read_config,
 )
 from tokenloupe.loading.prefix_space import obeys_prefix_space
-from tokenloupe.loading.presets import read_preset
+from tokenloupe.loading.presets import check_needs_no_preset, read_preset
 from tokenloupe.loading.pretrained import load_pretrained
 from tokenloupe.loading.sentencepiece_model import parse_sentencepiece
+from tokenloupe.loading.word_lists import plain_lines, states_ids
 
 Place = Callable[[Files, Callable[[], Files]], Path]
 """Gives a folder with the files that a conversion makes. The first argument is all that they depend on."""
@@ -103,6 +104,9 @@ def _with_arguments(plain: LoadedTokenizer, changes: LoadOptions) -> LoadedToken
 
 
 def _load_saved(name: str, files: Files, place: Place, home: Origin | None) -> LoadedTokenizer:
+    check_needs_no_preset(name, files)
+    if _has_stated_ids(files):
+        return _load_folder(name, converted_origin(place(files, partial(_cleaned, files))))
     if home and home.kind == "hub":
         return load_pretrained(name, home)
     cleaned = _cleaned(files)
@@ -166,7 +170,7 @@ def _with_stated_casing(files: Files, options: LoadOptions) -> LoadOptions:
 
 
 def _cleaned(files: Files) -> Files:
-    """A saved folder's files without byte-order marks, after checks that transformers does not make."""
+    """A saved folder's files in the forms that transformers reads, after checks that it does not make."""
     cleaned = dict(files)
     for name, content in files.items():
         # Beside a tokenizer.json, the older vocabulary files go unread.
@@ -177,9 +181,17 @@ def _cleaned(files: Files) -> Files:
             parse_sentencepiece(name, content)
         elif kind or name in (PIPELINE, *CONFIGS):
             cleaned[name] = parse_text(name, content).encode()
+    if _has_stated_ids(files):
+        cleaned["vocab.txt"] = "".join(f"{line}\n" for line in plain_lines("vocab.txt", files["vocab.txt"])).encode()
     if PIPELINE not in files and _has_plain_bpe(files):
         parse_bpe(files)
     return cleaned
+
+
+def _has_stated_ids(files: Files) -> bool:
+    """Tell whether the vocabulary is a vocab.txt that states its IDs, which AutoTokenizer would misread."""
+    is_the_vocabulary = files.keys() & {PIPELINE, "vocab.json", "vocab.txt"} == {"vocab.txt"}
+    return is_the_vocabulary and states_ids("vocab.txt", files["vocab.txt"])
 
 
 def _has_plain_bpe(files: Files) -> bool:

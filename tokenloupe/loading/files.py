@@ -42,8 +42,9 @@ _SUFFIX = re.compile(r"\.(json|txt|bpe|model(\.v\w{1,8})?|spm|jinja|codes|tiktok
 # The first entries of a rank file are single bytes.
 _RANKS_START = re.compile(rb"(\xef\xbb\xbf)?([A-Za-z0-9+/]{2}== [0-9]+\s+){2}")
 _USUAL_STEMS = ("tokenizer", "vocab", "merges", "encoder", "spiece")
-_PARTNERS = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
-_PARTNERS |= {second: first for first, second in _PARTNERS.items()}
+_BPE_PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
+_ID_LIST = "vocab.txt"
+_ID_LIST_SAMPLE_BYTES = 100_000
 
 
 def read_folder(folder: Path) -> Files:
@@ -61,13 +62,18 @@ def read_folder(folder: Path) -> Files:
 
 
 def read_file(path: Path) -> Files:
-    """One file, with the other half of a BPE pair if that lies beside it."""
+    """Read one file, with the other files of its BPE tokenizer if they lie beside it."""
     if path.suffix.lower() == ".gguf":  # Before its size is held against it.
         raise gguf_refusal(quoted(path.name, 100))
-    halves = [(own, other) for own, other in _PARTNERS.items() if path.name.endswith(own)]
-    names = [path.name.removesuffix(own) + other for own, other in halves]
-    partners = [partner for name in names if (partner := path.with_name(name)).is_file()]
-    return from_loose({one.name: _read(one) for one in [path, *partners]})
+    files = {path.name: _read(path)}
+    for pair in _BPE_PAIRS:
+        for own in filter(path.name.endswith, (*pair, _ID_LIST)):
+            beside = [path.with_name(path.name.removesuffix(own) + other) for other in (*pair, _ID_LIST)]
+            # An ordinary vocab.txt is a tokenizer of its own, which only shares the folder.
+            partners = [one for one in beside if one.is_file() and (one != beside[-1] or is_id_list(_read(one)))]
+            if path in partners:
+                files |= {one.name: _read(one) for one in partners if one != path}
+    return from_loose(files)
 
 
 def from_loose(given: Mapping[str, bytes]) -> Files:
@@ -91,6 +97,13 @@ def from_loose(given: Mapping[str, bytes]) -> Files:
 
 def is_rank_file(name: str, content: bytes) -> bool:
     return name.endswith(".tiktoken") or bool(_RANKS_START.match(content))
+
+
+def is_id_list(content: bytes) -> bool:
+    """Tell whether most of a file's lines have a number where a token would be, as in SKEP's RoBERTa."""
+    # Without its null bytes, UTF-16 spells digits as ASCII does.
+    lines = content[:_ID_LIST_SAMPLE_BYTES].replace(b"\0", b"").splitlines()
+    return 2 * sum(line.partition(b"\t")[0].strip().isdigit() for line in lines) > len(lines)
 
 
 def gguf_refusal(label: str) -> TokenloupeError:

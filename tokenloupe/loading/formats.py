@@ -12,9 +12,10 @@ from tokenloupe.core.wording import listing
 from tokenloupe.loading.draft import Draft
 from tokenloupe.loading.files import ACCEPTED, TOKENIZER_CONFIG, Files
 from tokenloupe.loading.options import ROLES, LoadOptions
-from tokenloupe.loading.parsing import find, parse_bpe, parse_pipeline, parse_word_list, read_config
+from tokenloupe.loading.parsing import find, parse_bpe, parse_pipeline, read_config
 from tokenloupe.loading.rank_families import rank_file_draft, tekken_draft
 from tokenloupe.loading.sentencepiece_model import sentencepiece_draft
+from tokenloupe.loading.word_lists import find_id_list, parse_word_list, renumber
 
 
 def read_bare(name: str, files: Files, options: LoadOptions) -> Draft:
@@ -73,15 +74,25 @@ def wordpiece_draft(name: str, vocabulary: dict[str, int]) -> Draft:
 
 
 def bpe_draft(files: Files) -> Draft:
-    """RoBERTa's pipeline if the vocabulary has its <s> and </s>, or else GPT-2's."""
-    draft = byte_level_draft(str(find(files, "BPE vocabulary")), *parse_bpe(files))
-    if "<s>" in draft.ids and "</s>" in draft.ids:
-        ends = processors.RobertaProcessing(("</s>", draft.ids["</s>"]), ("<s>", draft.ids["<s>"]), True, False)
+    """RoBERTa's pipeline if the vocabulary has its first and last tokens, or else GPT-2's."""
+    draft = bpe_files_draft(files)
+    # SKEP's RoBERTa spells them as BERT does.
+    first, last = ("[CLS]", "[SEP]") if find_id_list(files) and "[CLS]" in draft.ids else ("<s>", "</s>")
+    if first in draft.ids and last in draft.ids:
+        ends = processors.RobertaProcessing((last, draft.ids[last]), (first, draft.ids[first]), True, False)
         draft.set_steps("post_processor", [state(ends)])
-        draft.config |= {"bos_token": "<s>", "cls_token": "<s>", "eos_token": "</s>", "sep_token": "</s>"}
+        draft.config |= {"bos_token": first, "cls_token": first, "eos_token": last, "sep_token": last}
     elif "<|endoftext|>" in draft.ids:
         draft.config |= dict.fromkeys(("bos_token", "eos_token", "unk_token"), "<|endoftext|>")
     return draft
+
+
+def bpe_files_draft(files: Files) -> Draft:
+    """Read a BPE vocabulary and its merges. A list of IDs beside them decides the IDs."""
+    vocabulary, merges = parse_bpe(files)
+    if id_list := find_id_list(files):
+        vocabulary = renumber(vocabulary, id_list, files[id_list])
+    return byte_level_draft(str(find(files, "BPE vocabulary")), vocabulary, merges)
 
 
 def byte_level_draft(name: str, vocabulary: dict[str, int], merges: list[Any]) -> Draft:

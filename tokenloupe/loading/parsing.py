@@ -113,11 +113,6 @@ def check_ids(name: str, content: bytes) -> None:
             )
 
 
-def parse_word_list(name: str, content: bytes) -> dict[str, int]:
-    """One entry a line, numbered from 0. As in transformers, a repeated entry takes its last number."""
-    return {line: number for number, line in enumerate(_lines(name, content))}
-
-
 def parse_bpe(files: Files) -> tuple[dict[str, int], list[list[str]]]:
     vocabulary_name, merges_name = find(files, "BPE vocabulary"), find(files, "merges")
     if vocabulary_name is None:
@@ -131,7 +126,7 @@ def parse_bpe(files: Files) -> tuple[dict[str, int], list[list[str]]]:
         raise TokenloupeError(f"{vocabulary_name} needs its partner file, {partner}. Give the two together.")
 
     merges = []
-    for number, line in enumerate(_lines(merges_name, files[merges_name]), start=1):
+    for number, line in enumerate(parse_lines(merges_name, files[merges_name]), start=1):
         if not line or line.startswith("#version"):
             continue
         merges.append(parts := line.split(" "))
@@ -154,6 +149,6 @@ def _is_a_join(entry: str, made: set[str]) -> bool:
     return any(entry[:cut] in made and entry[cut:] in made for cut in range(1, min(len(entry), 256)))
 
 
-def _lines(name: str, content: bytes) -> list[str]:
+def parse_lines(name: str, content: bytes) -> list[str]:
     # `splitlines` would also cut at U+2028, which is an entry of BERT's Chinese vocabulary.
     return [line.rstrip(" \t\r") for line in parse_text(name, content).removesuffix("\n").split("\n")]

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.wording import listing
-from tokenloupe.loading.draft import Draft
-from tokenloupe.loading.files import Files
-from tokenloupe.loading.formats import byte_level_draft, wordpiece_draft
+from tokenloupe.core.wording import listing, quoted
+from tokenloupe.loading.draft import USUAL_TOKENS, Draft
+from tokenloupe.loading.files import PIPELINE, TOKENIZER_CONFIG, Files
+from tokenloupe.loading.formats import bpe_files_draft, byte_level_draft, wordpiece_draft
 from tokenloupe.loading.options import LoadOptions
-from tokenloupe.loading.parsing import find, parse_bpe, parse_pipeline, parse_word_list
+from tokenloupe.loading.parsing import find, parse_pipeline, read_config
 from tokenloupe.loading.sentencepiece_model import sentencepiece_draft
+from tokenloupe.loading.word_lists import parse_word_list
 
 _ENDS = LoadOptions(cls_token="[CLS]", sep_token="[SEP]", need_token_type_id=True)
 _DEFAULTS = {
@@ -21,7 +22,7 @@ _DEFAULTS = {
 }
 _NEEDS = {
     "skep": "a WordPiece vocab.txt",
-    "skep-roberta": "a vocab.json with merges.txt, or an encoder.json with vocab.bpe",
+    "skep-roberta": "an encoder.json with vocab.bpe and vocab.txt, or a vocab.json with merges.txt",
     "bigbird": "a SentencePiece .model or .spm",
 }
 
@@ -40,11 +41,25 @@ def read_preset(name: str, files: Files, options: LoadOptions) -> Draft:
         draft = _skep_roberta(files) if preset == "skep-roberta" else _bigbird(files)
     if draft is None:
         raise TokenloupeError(
-            f"The preset {preset} needs {_NEEDS[preset]}, and {name} has {listing(list(files)) or 'no such file'}. "
-            "Give the right files, or choose another preset."
+            f"{name} cannot be loaded. The preset {preset} needs {_NEEDS[preset]}, and was given "
+            f"{listing(list(files)) or 'no such file'}. Give the right files, or choose another preset."
+        )
+    if preset == "skep-roberta" and draft.ids.keys().isdisjoint([options.cls_token, *USUAL_TOKENS["cls_token"]]):
+        raise TokenloupeError(
+            f"{draft.source} has no {quoted(str(options.cls_token))}. SKEP's RoBERTa keeps its special tokens and the "
+            "model's IDs in a third file, vocab.txt. Give the three files together."
         )
     draft.apply(options)
     return draft
+
+
+def check_needs_no_preset(name: str, files: Files) -> None:
+    """Refuse a folder that PaddleNLP saved for SKEP, because transformers has no such class."""
+    if PIPELINE not in files and read_config(files, TOKENIZER_CONFIG).get("tokenizer_class") == "SkepTokenizer":
+        preset = "skep-roberta" if find(files, "merges") else "skep"
+        raise TokenloupeError(
+            f"{name} is for PaddleNLP's SkepTokenizer, which transformers does not have. Use the preset {preset}."
+        )
 
 
 def _skep(files: Files, *, lowercase: bool) -> Draft | None:
@@ -62,7 +77,7 @@ def _skep(files: Files, *, lowercase: bool) -> Draft | None:
 
 def _skep_roberta(files: Files) -> Draft | None:
     if find(files, "BPE vocabulary") or find(files, "merges"):
-        return byte_level_draft(str(find(files, "BPE vocabulary")), *parse_bpe(files))
+        return bpe_files_draft(files)
     if (pipeline := _pipeline(files)) and pipeline["model"]["type"] == "BPE":
         added = {token["content"]: token["id"] for token in pipeline["added_tokens"]}
         model = pipeline["model"]

@@ -48,8 +48,7 @@ def parse_sentencepiece(name: str, content: bytes) -> tuple[Any, Any]:
         parse_text(name, content)  # Recognises the usual failed downloads.
     try:
         proto = sentencepiece_model_pb2.ModelProto.FromString(content)  # type: ignore[attr-defined]
-        # These follow the pieces, so a file that ends between two pieces parses without them.
-        if not proto.HasField("trainer_spec") or not proto.HasField("normalizer_spec"):
+        if _ends_early(proto):
             raise DecodeError("its settings are missing")
         return proto, SentencePieceProcessor(model_proto=content)
     except (DecodeError, RuntimeError, OSError, ValueError) as error:
@@ -57,6 +56,17 @@ def parse_sentencepiece(name: str, content: bytes) -> tuple[Any, Any]:
             f"{name} is not a whole SentencePiece model: it is cut off, or another kind of file "
             f"({first_line(error)}). Copy or download it again."
         ) from error
+
+
+def _ends_early(proto: Any) -> bool:
+    """Tell whether the file was cut between two of its parts, where a cut still leaves a file that parses.
+
+    The pieces come first, then the trainer's settings, and then the normalizer's. SentencePiece's trainer always
+    writes all three. A model that was put together without it, such as BigBird's, may leave out the last. It is
+    told apart by its pieces, which have no scores.
+    """
+    was_trained = any(piece.score for piece in proto.pieces)
+    return not proto.HasField("trainer_spec") or (was_trained and not proto.HasField("normalizer_spec"))
 
 
 def _converted(proto: Any) -> tokenizers.Tokenizer:
