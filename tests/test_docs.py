@@ -10,7 +10,7 @@ from tokenloupe.cli import main
 from tokenloupe.core.settings import DEFAULTS
 from tokenloupe.findings.codes import CODES
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path.name: path for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]}
 
 
 def blocks(name, language):

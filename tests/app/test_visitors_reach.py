@@ -100,7 +100,7 @@ def test_an_image_in_a_message_and_python_in_a_paste(target, canary):
 
 def test_the_name_and_the_options_of_an_uploaded_tokenizer(target, canary):
     app = test_tokenizer_page.upload(open_page("tokenizer"), f"../../..{target}", FILES["vocab.txt"])
-    assert "Loaded vocab.txt" in " ".join(notices(app))
+    assert "It is now the checkpoint" in " ".join(notices(app))
     for option in fields(LoadOptions):
         state_of(app, TokenizerState).options = {option.name: target}
         canary.check(slots_of(test_tokenizer_page.upload(app, "vocab.txt", FILES["vocab.txt"])))
@@ -119,13 +119,9 @@ def workbook_with_an_entity(target):
     declared = f'<!DOCTYPE x [<!ENTITY e SYSTEM "{address}">]>'.encode()
     with zipfile.ZipFile(saved) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
-    assert any(b"ENTITY" in data for data in parts.values())
-    return zipped(
-        {
-            name: declared + data.replace(b"ENTITY", b"&e;") if b"ENTITY" in data else data
-            for name, data in parts.items()
-        }
-    )
+    changed = {name: declared + data.replace(b"ENTITY", b"&e;") for name, data in parts.items() if b"ENTITY" in data}
+    assert changed
+    return zipped(parts | changed)
 
 
 def parquet_that_points_to(target):

@@ -1,4 +1,4 @@
-"""A real server and a stand-in Hub: whom the owner's token serves, and that a visitor cannot read the server's files."""
+"""A real server and a stand-in Hub: whom the owner's token serves, and what a visitor cannot read."""
 
 import json
 import sys
