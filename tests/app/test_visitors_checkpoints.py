@@ -18,6 +18,7 @@ from tests.mock_hub import FILES
 from tests.support import ALBERT, BERT, GPT2, SMOLLM, loaded, public
 from tokenloupe import TokenloupeError, load
 from tokenloupe.describing.parts import fingerprint
+from tokenloupe.loading.editing import edit
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.saving import save_zip
 
@@ -113,6 +114,18 @@ def test_deepseeks_slow_pattern_is_swapped_for_a_quick_one(hub):
     tokenizer = typed(hub, splitting_at(r"\s+$"))
     assert tokenizer.stage_config("pre_tokenizer")[0]["pattern"] == {"Regex": r"(?<!\s)\s+$"}
     assert ids(tokenizer, "a \nb  ") == ids(load(NAME), "a \nb  ")
+
+
+def test_bpe_that_is_written_in_python_refuses_a_word_that_would_keep_it_busy(hub):
+    files = {"vocab.json": {"<unk>": 0, "a": 1}, "merges.txt": "#version\na a\n"}
+    tokenizer = edit(typed(hub, files | {"tokenizer_config.json": {"tokenizer_class": "CTRLTokenizer"}}))
+    assert ids(tokenizer, "a " * 1_001) == [1] * 1_001 and len(ids(load(NAME), "a" * 1_001)) == 501
+    with pytest.raises(TokenloupeError, match="1,000 characters without a space"):
+        ids(tokenizer, "a" * 1_001)
+
+
+def test_canines_entry_for_every_code_point_is_accepted(hub):
+    assert ids(typed(hub, {"tokenizer_config.json": {"tokenizer_class": "CanineTokenizer"}}), "a")[1] == ord("a")
 
 
 @pytest.mark.parametrize("original", [BERT, GPT2, SMOLLM, ALBERT, MINILM, "facebook/wav2vec2-base-960h"])

@@ -43,7 +43,7 @@ class Origin:
     doubt: str | None = None
     """Sentences that say why the commit may not be the latest, if the Hub did not confirm it."""
     lease: object = field(default=None, compare=False, repr=False)
-    """What keeps a temporary folder from being deleted."""
+    """For a visitor's tokenizer, what keeps its screened files from being deleted."""
     is_converted: bool = False
     """Whether we wrote the folder, from files or options that AutoTokenizer cannot follow."""
     tiktoken_name: str | None = None
@@ -154,6 +154,11 @@ class LoadedTokenizer:
     def model(self) -> Any:
         """The backend's WordPiece, BPE or Unigram model. None for a tokenizer written in Python."""
         return self.backend.model if self.has_backend else None
+
+    @property
+    def has_unbounded_merging(self) -> bool:
+        """Whether this is a visitor's BPE that is written in Python, whose time grows with a word's length squared."""
+        return bool(self.origin.lease) and not self.has_backend and "merges_file" in self.pretrained.vocab_files_names
 
     @property
     def lacks(self) -> tuple[str, ...]:

@@ -14,10 +14,14 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import first_line
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
 
+MAX_WORD_CHARACTERS = 1_000
+
 
 def encode_in_python(
     tokenizer: LoadedTokenizer, call_texts: CallTexts, settings: Settings, plan: Plan
 ) -> tuple[list[Row], list[Segment]]:
+    if tokenizer.has_unbounded_merging:
+        _check_words(tokenizer, call_texts)
     pretrained = tokenizer.private_pretrained()
     if plan.truncation:
         pretrained.truncation_side = plan.truncation.side
@@ -55,6 +59,15 @@ def encode_in_python(
             replace(row, dropped=tuple(_dropped(pretrained, row, samples[row.sample], settings, rule))) for row in rows
         ]
     return rows, [segment for sample in samples for segment in sample]
+
+
+def _check_words(tokenizer: LoadedTokenizer, call_texts: CallTexts) -> None:
+    texts = (source if isinstance(source, str) else " ".join(source) for one in call_texts.samples for source in one)
+    if max((len(word) for text in texts for word in text.split(" ")), default=0) > MAX_WORD_CHARACTERS:
+        raise TokenloupeError(
+            f"{tokenizer.name} is written in Python, and would take very long on more than {MAX_WORD_CHARACTERS:,} "
+            "characters without a space. Shorten the text, or use `tokenloupe encode`, which has no such limit."
+        )
 
 
 def _segments(

@@ -43,7 +43,8 @@ def edit(tokenizer: LoadedTokenizer, tokens: Sequence[NewToken] = (), **roles: s
     pretrained.add_tokens(added)
     pretrained.add_special_tokens(roles)
     name = tokenizer.name.removesuffix(_EDITED) + _EDITED
-    return LoadedTokenizer(name, pretrained, Origin("custom", folder_name(name)), tokenizer.facts)
+    origin = Origin("custom", folder_name(name), lease=tokenizer.origin.lease)
+    return LoadedTokenizer(name, pretrained, origin, tokenizer.facts)
 
 
 def editing_code(origin: Origin, tokens: Sequence[NewToken], **roles: str) -> str:

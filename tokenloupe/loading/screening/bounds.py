@@ -30,9 +30,10 @@ _SAMPLE = "A naïve café, 2026: 欢迎 🦉\n  it's <b>done</b>."
 def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
     name = tokenizer.name
     entries = tokenizer.vocabulary()
-    _limit(name, "entries", max(len(entries), *entries.values()), MAX_ENTRIES)
+    # A Python tokenizer may have an entry for each of Unicode's 1,114,112 code points, as CANINE has.
+    _limit(name, "entries", max(len(entries), *entries.values()), MAX_ENTRIES * (1 if tokenizer.has_backend else 2))
     _limit(name, "characters in one entry", max(map(len, entries)), 1_024)
-    _limit(name, "bytes of vocabulary", sum(len(entry.encode()) for entry in entries), 16 * 1024**2)
+    _limit(name, "bytes of vocabulary", sum(len(entry.encode(errors="replace")) for entry in entries), 16 * 1024**2)
     if tokenizer.has_backend:
         _check_pipeline(name, json.loads(tokenizer.backend.to_str()))
     check_added_tokens(name, tokenizer.added_tokens.values(), tokenizer.normalizer)

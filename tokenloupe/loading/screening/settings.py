@@ -34,7 +34,7 @@ _FILE_KEY = re.compile(r"file|path|dir|folder|spm|vocab$|merges|inputs$")
 _BOOKKEEPING = ("name_or_path", "backend", "processor_class", "local_files_only")
 # transformers takes a vocabulary from these, whatever the class is.
 _SOURCES = ("vocab", "merges", "gguf_file", "init_inputs", "fast_tokenizer_files", "tokenizer_object")
-_TOKENIZER_CLASS = re.compile(r"(?!Auto|Rag)\w+Tokenizer(Fast)?|TokenizersBackend|PythonBackend")
+_TOKENIZER_CLASS = re.compile(r"(?!Auto|Rag)\w+Tokenizer(Fast|Legacy)?|TokenizersBackend|PythonBackend")
 
 
 @dataclass(frozen=True)
