@@ -65,7 +65,7 @@ def max_length_control(audit: Audit, length: int) -> None:
 def figures(audit: Audit, max_length: int) -> None:
     lengths, loss = audit.lengths, audit.lengths.loss(max_length)
     shown = [
-        ("Rows", lengths.rows, count(lengths.tokens, "token")),
+        ("Rows", lengths.rows, ("about " if audit.is_estimate else "") + count(lengths.tokens, "token")),
         ("Rows truncated", loss.truncated_rows, f"{percent(loss.truncated_rows, lengths.rows)} of rows"),
         ("Tokens dropped", loss.dropped_tokens, f"{percent(loss.dropped_tokens, lengths.tokens)} of tokens"),
         ("Unknown tokens", audit.unknown_tokens, f"{percent(audit.unknown_tokens, lengths.tokens)} of tokens"),

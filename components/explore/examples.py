@@ -80,6 +80,10 @@ _CHATS_AND_COMPLETIONS = {
         checkpoint=_SMOLLM,
         is_often_asked=True,
     ),
+    "Why did OpenAI bill me for more tokens?": Example(
+        ChatInput([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Why is the sky blue?"}]),
+        checkpoint="gpt-4o",
+    ),
     "What if a reply is cut off?": Example(ChatInput(_RIVER), _cut(36), _SMOLLM),
     "Why does my model ignore its tools?": Example(ChatInput(_RIVER, [_TOOL]), checkpoint=_SMOLLM),
     "Which tokens of a completion are trained?": Example(

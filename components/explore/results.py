@@ -51,6 +51,10 @@ def _draw(tokenizer: LoadedTokenizer, chat_offers: Sequence[Fix]) -> None:
             now = latest(tokenizer)
         except NoChatTemplateError:
             detail = "Instruction-tuned checkpoints have one."
+            if tokenizer.facts.is_openai_chat:
+                detail += " To estimate the tokens by OpenAI's rule, give all the messages as a Chat."
+            elif tokenizer.origin.tiktoken_name:
+                detail += " For an estimate by OpenAI's rule, pick a chat model such as gpt-4o."
             if "chat_template" in state.typed.boxes:
                 detail += " You can also write your own, under Template."
             notice = Notice("This checkpoint has no chat template.", detail, "info", chat_offers)

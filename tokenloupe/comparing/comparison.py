@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.framing import published_ids
 from tokenloupe.core.wording import visible
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.difference import Difference, Side
@@ -38,7 +39,7 @@ class Comparison(Difference):
             and {
                 "row": place.row,
                 "position": place.position,
-                "input_ids": [list(place.first_ids), list(place.second_ids)],
+                "input_ids": [published_ids(place.first_ids), published_ids(place.second_ids)],
             },
             "causes": list(self.causes),
         }

@@ -36,6 +36,8 @@ class ModelFacts:
     """Files that the checkpoint may have, but that are not in the cache and could not be fetched."""
     missed_files: tuple[str, ...] = ()
     """Those of them that it most likely has."""
+    is_openai_chat: bool = False
+    """Whether it is one of OpenAI's chat models, whose conversations can be estimated without a template."""
 
     @property
     def never_stops(self) -> bool:

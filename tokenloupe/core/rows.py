@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from tokenloupe.core.arrays import part_of
 from tokenloupe.core.columns import IGNORED_LABEL as IGNORED_LABEL
+from tokenloupe.core.framing import published_ids
 from tokenloupe.core.inputs import Source
 from tokenloupe.core.settings import Side
 
@@ -192,6 +193,7 @@ class Segment:
 
 def _plain(record: Row | Dropped) -> dict[str, Any]:
     values = {name: getattr(record, name) for name in record.__dataclass_fields__}
+    values["input_ids"] = published_ids(record.input_ids)
     if record.offset_mapping is not None:
         values["offset_mapping"] = list(map(list, record.offset_mapping))
     return {name: list(value) if _is_column(value) else value for name, value in values.items()}

@@ -18,6 +18,7 @@ from tokenloupe.core.templates import read_template
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.chat.encoder import encode_rendering, message_roles, render_chat
 from tokenloupe.encoding.chat.messages import read_conversation, read_variables
+from tokenloupe.encoding.chat.template import NoChatTemplateError
 from tokenloupe.encoding.labels import completion_labels, label_rows, tokens_overlapping
 from tokenloupe.encoding.plan import WINDOWS_OFF
 from tokenloupe.encoding.result import Encoded
@@ -100,6 +101,11 @@ def _encode(
         parts = [given.prompt, getattr(given, box)] if box else [given.prompt]
         messages = [message for part in parts for message in read_conversation(part).messages]
         chat = render_chat(tokenizer, ChatInput(messages, add_generation_prompt=not box, variables=given.variables))
+        if chat.is_estimate:
+            raise NoChatTemplateError(
+                f"{tokenizer.name} has no chat template that is public, so the labels of a completion cannot be known. "
+                "To estimate the tokens, give all the messages as one conversation."
+            )
         return encode_rendering(tokenizer, given, chat, settings, previous)
     if not box:
         return encode_text(tokenizer, given, given.prompt, "the prompt", settings, previous)

@@ -59,6 +59,11 @@ class Encoded:
     def kind(self) -> Kind:
         return "words" if self.settings.is_split_into_words and self.segments else self.input.kind
 
+    @property
+    def is_estimate(self) -> bool:
+        """Whether this is a conversation that was counted by OpenAI's rule, and so holds framing tokens."""
+        return self.chat is not None and self.chat.is_estimate
+
     @cached_property
     def column_names(self) -> tuple[str, ...]:
         """The columns that line up with the positions of these rows, in the order of `COLUMNS`."""

@@ -2,6 +2,8 @@
 
 from tokenloupe.core.python_code import literal, loading_lines
 from tokenloupe.core.settings import Settings
+from tokenloupe.encoding.chat.estimate import REPLY_TOKENS
+from tokenloupe.encoding.chat.messages import texts_of
 from tokenloupe.encoding.kinds import ENCODERS
 from tokenloupe.encoding.result import Encoded
 
@@ -19,7 +21,7 @@ _TIKTOKEN_SETTINGS = {
 def write_snippet(result: Encoded) -> str:
     """Code that leaves its result in `encoding`."""
     origin = result.tokenizer.origin
-    if origin.tiktoken_name and _suits_tiktoken(result):
+    if origin.tiktoken_name and (result.is_estimate or _suits_tiktoken(result)):
         return "\n".join([*_tiktoken_lines(result, origin.tiktoken_name), "print(encoding)", ""])
     body = ENCODERS[result.input.kind].snippet_lines(result, result.input)
     loading = loading_lines(origin, result.settings if result.segments else Settings())
@@ -35,17 +37,38 @@ def _suits_tiktoken(result: Encoded) -> bool:
 def _tiktoken_lines(result: Encoded, name: str) -> list[str]:
     row, is_plain = result.rows[0], result.settings.split_special_tokens
     call = "tokenizer.encode_ordinary(text)" if is_plain else 'tokenizer.encode(text, allowed_special="all")'
-    opening = [
-        "import tiktoken",
-        "",
-        f"tokenizer = tiktoken.get_encoding({literal(name)})",
-        "",
-        f"text = {literal(result.call_texts.text)}",
-    ]
+    opening = ["import tiktoken", "", f"tokenizer = tiktoken.get_encoding({literal(name)})", ""]
+    if result.is_estimate:
+        opening, call = [*opening, *_estimate_lines(result)], "ids"
+    else:
+        opening.append(f"text = {literal(result.call_texts.text)}")
     if result.settings.return_overflowing_tokens:
-        return [*opening, f"ids = {call}", *_window_lines(result)]
+        return [*opening, *([] if result.is_estimate else [f"ids = {call}"]), *_window_lines(result)]
     cut = "" if not row.dropped else f"[:{len(row)}]" if row.dropped[0].side == "right" else f"[-{len(row)}:]"
     return [*opening, f'encoding = {{"input_ids": {call}{cut}}}']
+
+
+def _estimate_lines(result: Encoded) -> list[str]:
+    """Code that leaves a conversation's tokens in `ids`. Each message is cut down to what the rule counts."""
+    assert result.chat is not None
+    counted = (
+        {name: message[name] for name in ("role", "name") if name in message} | {"content": "".join(texts_of(message))}
+        for message in result.chat.conversation.messages
+    )
+    return [
+        "messages = [",
+        *(f"    {literal(message)}," for message in counted),
+        "]",
+        "# This is an estimate by OpenAI's published rule. Tools and images are not counted.",
+        "# None stands for a framing token, whose ID and place are not published.",
+        "ids = []",
+        "for message in messages:",
+        "    for value in message.values():",
+        "        ids += [None, *tokenizer.encode_ordinary(value)]",
+        "    ids.append(None)",
+        f"ids += [None] * {REPLY_TOKENS}  # These start the reply.",
+        'print("An estimated", len(ids), "tokens")',
+    ]
 
 
 def _window_lines(result: Encoded) -> list[str]:

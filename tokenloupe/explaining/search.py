@@ -12,6 +12,7 @@ from typing import Any
 from tokenizers.decoders import DecodeStream
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.framing import FRAMING_TOKEN
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.rows import TARGET, Row, Segment, Span
 from tokenloupe.core.wording import count, quoted
@@ -76,14 +77,22 @@ def find_string(encoded: Encoded, string: str) -> Search:
     if not string:
         raise TokenloupeError("The string to find is empty. Give a stop string or a response marker.")
     encoded.require_offsets("to find a string with")
+    if encoded.is_estimate and FRAMING_TOKEN in string:
+        raise TokenloupeError(f"{FRAMING_TOKEN} stands for tokens with no published ID. Search for a message's text.")
     tokenizer = encoded.tokenizer
     alone = plain_ids(tokenizer, string, encoded.settings.split_special_tokens)
     segments = encoded.texts or [_decoded(encoded, row) for row in encoded.rows]
-    matches = (_match(encoded, one, span, alone) for one in segments for span in _places(one.text, string))
-    total = sum(segment.text.count(string) for segment in segments)
+    searched = [(segment, _searched_text(encoded, segment)) for segment in segments]
+    matches = (_match(encoded, one, span, alone) for one, text in searched for span in _places(text, string))
+    total = sum(text.count(string) for _, text in searched)
     word = ask_about_word(tokenizer, string, segments[0].text[:_MAX_CONTEXT])
     tokens = list(map(tokenizer.id_to_token, alone))
     return Search(string, alone, tokens, total, list(islice(matches, MAX_MATCHES)), word)
+
+
+def _searched_text(encoded: Encoded, segment: Segment) -> str:
+    """The name of a framing token is not the user's text, so it is covered with a character that no string may hold."""
+    return segment.text.replace(FRAMING_TOKEN, "\ud800" * len(FRAMING_TOKEN)) if encoded.is_estimate else segment.text
 
 
 def _places(text: str, string: str) -> Iterator[Span]:

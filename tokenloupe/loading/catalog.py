@@ -13,7 +13,7 @@ FAMILIES = {
         "sentence-transformers/all-mpnet-base-v2",
     ),
     "BPE": ("FacebookAI/roberta-base", "openai-community/gpt2", "answerdotai/ModernBERT-base"),
-    "OpenAI": ("gpt-4o", "gpt-4"),
+    "OpenAI": ("gpt-5", "gpt-4o", "gpt-4"),
     "Chat": (
         "HuggingFaceTB/SmolLM2-135M-Instruct",
         "HuggingFaceTB/SmolLM3-3B",

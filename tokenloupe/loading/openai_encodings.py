@@ -20,17 +20,20 @@ from tokenloupe.loading.ranks import Family, ranks_draft
 
 DOWNLOAD_SECONDS = 60.0
 _FORMAT_VERSION = 1
-_LOOKS_LIKE_OPENAI = re.compile(r"(chat)?gpt-|o\d|text-|\w+k_(base|edit|harmony)$")
+_LOOKS_LIKE_OPENAI = re.compile(r"(chat)?gpt-|o\d|text-|ft:|\w+k_(base|edit|harmony)$")
 _END_OF_TEXT = "<|endoftext|>"
 _EMBEDDING_MODELS = ("text-embedding", "text-similarity", "text-search", "code-search")
+# The rule for conversations is not for models that complete a text or work with sound or pictures, nor for the
+# first gpt-3.5-turbo, which framed its messages in another way.
+_CHAT_MODEL = re.compile(r"(?!.*-(instruct|tts|transcribe|realtime|image|0301))((chat)?gpt-\d|o\d(-|$))")
 
 
 def encoding_name(name: str) -> str | None:
     """The encoding for a name such as o200k_base or gpt-4o. GPT-2 is left to the Hub."""
     if "/" in name:
         return None
-    typed = name.strip().lower()
-    if not is_installed("tiktoken") and not _LOOKS_LIKE_OPENAI.match(typed):
+    typed = _base_model(name)
+    if not is_installed("tiktoken") and not _LOOKS_LIKE_OPENAI.match(name.strip().lower()):
         return None  # A Hub name with no owner, such as bert-base-uncased, needs no tiktoken.
     with needed_for(f"OpenAI's {visible(typed[:40])}"):
         import tiktoken
@@ -48,7 +51,9 @@ def load_encoding(name: str, encoding: str) -> LoadedTokenizer:
     ensure_folder(folder, lambda: convert_encoding(**_download(encoding)))
     origin = Origin("folder", str(folder), {}, folder, is_converted=True, tiktoken_name=encoding)
     tokenizer = load_pretrained(name, origin)
-    return replace(tokenizer, facts=ModelFacts()) if name.lower().startswith(_EMBEDDING_MODELS) else tokenizer
+    model = _base_model(name)
+    facts = ModelFacts() if model.startswith(_EMBEDDING_MODELS) else tokenizer.facts
+    return replace(tokenizer, facts=replace(facts, is_openai_chat=bool(_CHAT_MODEL.match(model))))
 
 
 def convert_encoding(
@@ -58,6 +63,17 @@ def convert_encoding(
     ends = tuple(token for token in (_END_OF_TEXT, "<|return|>", "<|call|>") if token in special_tokens)
     roles = {"eos_token": _END_OF_TEXT} if _END_OF_TEXT in special_tokens else {}
     return ranks_draft(name, mergeable_ranks, Family(pat_str, special_tokens, roles, ends), verify=True).files()
+
+
+def _base_model(name: str) -> str:
+    """Give the model that a fine-tune was made from, or any other name in lower case.
+
+    tiktoken knows only some fine-tunes, and takes the rest of ft:gpt-4… for GPT-4's.
+
+    >>> _base_model("ft:gpt-4.1-mini-2025-04-14:acme::B7x"), _base_model("curie:ft-acme-2023-01-05")
+    ('gpt-4.1-mini-2025-04-14', 'curie')
+    """
+    return re.split(r":|\.ft-", name.strip().lower().removeprefix("ft:"))[0]  # Azure writes MODEL.ft-JOB.
 
 
 def _download(encoding: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ def to_dict(result: Encoded, findings: Sequence[Finding]) -> dict[str, Any]:
         "commit": result.tokenizer.origin.commit,
         "settings": result.settings.changed(),
         "objective": result.objective,
+        "is_estimate": result.is_estimate,
         "summary": list(summarize(result)),
         "rows": [row.to_dict() for row in result.rows],
         "findings": [finding.to_dict() for finding in findings],

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
+from tokenloupe.core.framing import published_ids
 from tokenloupe.core.pieces import show_characters
 from tokenloupe.rendering.chips import Chip, Look
 from tokenloupe.rendering.style import PIECE_SIZE, SMALL_SIZE, text_width
@@ -26,7 +27,7 @@ class ChipGroup:
     """Written above them."""
     starts_line: bool = False
     ids: list[int | None] = field(default_factory=list)
-    """For each chip, the ID that the model receives, if it does."""
+    """For each chip, the ID that the model receives, if it does and the ID is known."""
 
     @property
     def width(self) -> float:
@@ -49,7 +50,7 @@ def token_cells(view: TokenView, row: RowView) -> list[ChipGroup]:
             character = show_characters(token.source.removeprefix(" ")) if token.piece.is_fragment else ""
             cells.append(ChipGroup([], character, view.is_prose and not {"line", "paragraph"}.isdisjoint(token.marks)))
         cells[-1].chips.append(_chip(token, has_lanes=not view.is_prose))
-        cells[-1].ids.append(None if token.position is None else token.id)
+        cells[-1].ids += [None] if token.position is None else published_ids([token.id])
         before = token
     return cells
 

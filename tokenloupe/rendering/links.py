@@ -104,7 +104,8 @@ def _tokenizer_parameters(tokenizer: LoadedTokenizer) -> dict[str, Any]:
         if options:
             _warn(f"A link cannot carry {listing(list(options))}, so the app will load {tokenizer.name} without that.")
     elif origin.tiktoken_name:
-        checkpoint = origin.tiktoken_name
+        # An encoding's own name says nothing about conversations.
+        checkpoint = tokenizer.name if tokenizer.facts.is_openai_chat else origin.tiktoken_name
     else:
         # The app offers a folder from its command line under the folder's own name.
         is_path = PurePath(tokenizer.name).is_absolute() or tokenizer.name.startswith(".")

@@ -33,6 +33,13 @@ def line_starts(text: str, tokens: Sequence[int], spans: Sequence[Span]) -> Iter
             yield tokens[following], len(line_end[0]) > 1
 
 
+def message_starts(result: Encoded, spans: Sequence[Span | None]) -> Iterator[int]:
+    """The tokens of an estimate that start a message or the reply. Its text has no line feeds to part them."""
+    assert result.chat is not None
+    starts = set(result.chat.line_starts)
+    return (index for index, span in enumerate(spans) if index and span and span[0] in starts)
+
+
 def boundary(result: Encoded, spans: Sequence[Span | None]) -> Iterator[tuple[int, str]]:
     """The completion's first token, which either starts at the boundary or lies across it."""
     if result.prompt is None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tokenloupe.core.columns import COLUMNS
+from tokenloupe.core.framing import FRAMING_ID
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
 
@@ -50,6 +51,7 @@ _ROLES = {
 _OTHER_TOKENS = {
     "unk": Meaning("It stands for text that the vocabulary cannot spell. The model never sees that text.", "wordpiece"),
     "special": Meaning("A special token is no piece of text. It shows the model how the input is laid out.", "chat"),
+    "framing": Meaning("OpenAI bills tokens like this around each message. It does not publish their IDs.", "chat"),
     "outside": Meaning("The vocabulary has no entry with this ID. It may come from another tokenizer.", "families"),
 }
 
@@ -63,7 +65,7 @@ MEANINGS = {
 
 def special_meanings(tokenizer: LoadedTokenizer) -> dict[int, str]:
     """For each special token's ID, its key in `MEANINGS`."""
-    keys: dict[int | None, str] = dict.fromkeys(tokenizer.special_ids, "special")
+    keys: dict[int | None, str] = {one: "framing" if one == FRAMING_ID else "special" for one in tokenizer.special_ids}
     # A byte-level tokenizer never writes its unknown token, and may use it for another role.
     keys |= {tokenizer.special_id(role): role for role in ("unk", *reversed(_ROLES))}
     keys[tokenizer.unknown_id] = "unk"

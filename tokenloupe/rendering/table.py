@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+from tokenloupe.core.framing import published_ids
 from tokenloupe.core.rows import Row
 from tokenloupe.core.wording import spreadsheet_text
 from tokenloupe.encoding.result import Encoded
@@ -29,6 +30,7 @@ def id_table(
         columns |= {"position": positions, "token": row.tokens[part]}
         # Labels come after the source, beside their classes and roles.
         columns |= {name: (row.column(name) or ())[part] for name in result.column_names if name != "labels"}
+        columns["input_ids"] = published_ids(columns["input_ids"])
         columns |= _source_columns(result, row, part) | _label_columns(result, row, part)
         if names_segments and row.sequence_ids and len(result.segments) > len(result.call_texts.samples):
             columns["segment"] = [None if owner is None else _SEGMENTS[owner] for owner in row.sequence_ids[part]]
@@ -44,7 +46,7 @@ def _source_columns(result: Encoded, row: Row, part: slice) -> dict[str, Sequenc
     tokens = zip(sequence_ids(row, part), spans, token_kinds(result, row, row, part, spans), strict=True)
     sources = [
         ""
-        if owner is None or span is None or kind == "marker"
+        if owner is None or span is None or kind == "marker" or (kind == "special" and result.is_estimate)
         else result.segment(row.sample, owner).text[slice(*span)]
         for owner, span, kind in tokens
     ]

@@ -32,6 +32,8 @@ class Share(NamedTuple):
 def summary(result: Encoded) -> str:
     """For example "36 tokens, 2 trained" or "40 tokens in 3 windows"."""
     line = count(sum(map(len, result.rows)), "token")
+    if result.is_estimate:
+        line = f"An estimated {line}"
     if len(result.rows) > 1:
         line += f" in {count(len(result.rows), 'row' if result.call_texts.is_batch else 'window')}"
     if has_label_lane(result):
@@ -52,7 +54,8 @@ def shares(result: Encoded) -> list[Share]:
         roles = Counter[Role | None]()
         for row in rows:
             roles.update(row.roles or ())
-        texts = [Share(roles[role], _ROLE_WORDS.get(role, role), str(colour)) for role, colour in ROLE_COLOURS.items()]
+        words = _ROLE_WORDS | ({"template": "framing, roles and names"} if result.is_estimate else {})
+        texts = [Share(roles[role], words.get(role, role), str(colour)) for role, colour in ROLE_COLOURS.items()]
     else:
         inserted = sum(row.special_tokens_mask.count(1) for row in rows)
         second = sum(row.sequence_ids.count(1) for row in rows if row.sequence_ids and len(result.segments) > 1)

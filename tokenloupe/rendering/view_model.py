@@ -241,6 +241,9 @@ def _finish(view: RowView, result: Encoded, colour_by: Colouring, by_position: d
         view.sources.append((first, text[first:last]))
         for index, follows_blank_line in marks.line_starts(text, tokens, spans) if spans else ():
             mark(index, "paragraph" if follows_blank_line else "line")
+    if result.is_estimate:
+        for index in marks.message_starts(result, view.spans):
+            mark(index, "line")
     if not any(view.spans):
         for index, token_id in enumerate(view.ids[:-1]):
             if piece_of(result.tokenizer, token_id).label.endswith("↵"):

@@ -1,7 +1,7 @@
 // What the token view says above and below its tokens.
 
 import { make } from "../../shell/dom.js";
-import { notesOn, sourceText } from "./tokens.js";
+import { describeId, notesOn, sourceText } from "./tokens.js";
 
 export function drawBar(shares) {
   return shares.map(({ tokens, label, look }) => {
@@ -25,11 +25,11 @@ export function describeToken(token, { lanes, hidden, is_prose: isProse }) {
   const quote = (text) =>
     make("span", "", "“", make("bdi", "", text.length > 40 ? `${text.slice(0, 40)}…` : text), "”");
   const parts = [make("strong", "", make("bdi", "", token.entry))];
-  if (!hidden.includes("input_ids")) parts.push(`ID ${token.id}`);
+  if (!hidden.includes("input_ids")) parts.push(describeId(token));
   parts.push(...notesOn(token));
   if (!token.isDropped) parts.push(`position ${token.position}`);
   if (isProse && !token.isDropped && lanes.includes("labels")) parts.push(`label ${token.lanes.at(-1)}`);
-  if (token.span && token.kind !== "marker") {
+  if (token.span && token.hasId && token.kind !== "marker") {
     const { siblings, span } = token;
     parts.push(span[0] === span[1] ? `empty span at character ${span[0]}` : `characters ${span[0]}–${span[1]}`);
     const piece = siblings.length > 1 ? `piece ${siblings.indexOf(token) + 1} of ${siblings.length} in ` : "from ";

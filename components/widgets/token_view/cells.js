@@ -2,7 +2,7 @@
 
 import { make } from "../../shell/dom.js";
 import { drawChip } from "../chips/chip.js";
-import { notesOn } from "./tokens.js";
+import { describeId, notesOn } from "./tokens.js";
 
 const UNSEEN = /[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const SPOKEN_LANES = { attention_mask: "attention", token_type_ids: "type", word_ids: "word", labels: "label" };
@@ -39,13 +39,13 @@ function drawToken(token, data, direction) {
   };
   for (const look in looks) if (looks[look]) element.classList.add(`tl-${look}`);
   for (const mark of token.marks) element.classList.add(`tl-mark-${mark}`);
-  if (!token.isDropped) element.dataset[data.isTarget ? "labelId" : "tokenId"] = token.id;
+  if (!token.isDropped && token.hasId) element.dataset[data.isTarget ? "labelId" : "tokenId"] = token.id;
   if (token.folded && token.folded <= MAX_FOLDED_ELEMENTS) element.append(foldedElements(token));
   const lanes = token.isDropped
     ? []
     : laneNames.map((name, lane) => `${SPOKEN_LANES[name] ?? name} ${token.lanes[lane]}`);
   const continuation = token.continues ? ["continues the word"] : [];
-  const spoken = [token.marker + token.label, `ID ${token.id}`, ...continuation, ...notesOn(token), ...lanes];
+  const spoken = [token.marker + token.label, describeId(token), ...continuation, ...notesOn(token), ...lanes];
   return Object.assign(element, { role: "option", tabIndex: -1, ariaLabel: spoken.join(", ") });
 }
 
@@ -55,7 +55,7 @@ function asChip(token, { is_prose: isProse }, direction) {
     text: token.folded ? `… ${token.folded.toLocaleString("en")} more …` : label,
     marker: token.folded ? "" : token.marker,
     look: token.kind,
-    under: isProse ? [] : [`${token.id}`, ...token.lanes],
+    under: isProse ? [] : [token.hasId ? `${token.id}` : "?", ...token.lanes],
     continues: token.continues,
     meaning: token.meaning,
     direction: direction === "rtl" && !token.isFragment ? "rtl" : "ltr",

@@ -30,6 +30,7 @@ export function readTokens(row, { entries, meanings, label_names: labelNames, is
     const [position, span] = [row.positions[index], row.spans[index]];
     const token = {
       id,
+      hasId: meanings[id] !== "framing", // OpenAI does not publish the IDs of a chat's framing.
       entry,
       marker,
       label,
@@ -107,6 +108,10 @@ function directionOf(text) {
 // Tokens with the same signature are drawn alike.
 export function signature({ id, entry, kind, role, lanes, marks, folded, isDropped, continues, isSpaced }) {
   return `${id} ${entry} ${kind} ${role} ${lanes} ${marks} ${folded} ${isDropped} ${continues} ${isSpaced}`;
+}
+
+export function describeId({ id, hasId }) {
+  return hasId ? `ID ${id}` : "ID not published";
 }
 
 export function notesOn(token) {

@@ -71,10 +71,16 @@ class RowCounter(ABC, Generic[Prepared]):
     """Counts rows of one shape with one tokenizer. Safe to share between threads."""
 
     with_offsets = False
+    is_estimate = False
 
     def __init__(self, tokenizer: LoadedTokenizer, method: Method) -> None:
         self.tokenizer, self.method = tokenizer, method
         self.encoder = BulkEncoder(tokenizer, method, with_offsets=self.with_offsets)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the report must know about how this counts."""
+        return ()
 
     def prepare(self, given: Any) -> Prepared:
         """Do the work that can fail on one row of lists. Raising a TokenloupeError leaves that row out."""

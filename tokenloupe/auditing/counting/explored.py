@@ -18,7 +18,7 @@ from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.data.arrays import Strings, strings
 from tokenloupe.encoding import encode_input
-from tokenloupe.encoding.chat.template import NoChatTemplateError
+from tokenloupe.encoding.chat.template import NoChatTemplateError, template_advice
 
 
 class _Explored(NamedTuple):
@@ -57,10 +57,10 @@ class ExploredCounter(RowCounter[_Explored]):
 
 def require_template(tokenizer: LoadedTokenizer) -> None:
     if not tokenizer.chat_template:
-        raise NoChatTemplateError(
-            f"These rows are conversations, and {tokenizer.name} has no chat template. "
-            "Pick an instruction-tuned checkpoint."
-        )
+        advice = template_advice(tokenizer)
+        if tokenizer.facts.is_openai_chat:
+            advice += ", or put each row's messages in one column for an estimate by OpenAI's rule"
+        raise NoChatTemplateError(f"These rows are conversations, and {tokenizer.name} has no chat template. {advice}.")
 
 
 def _worst(row: _Explored) -> RowSeverities:

@@ -18,7 +18,7 @@ def readable_variables(tokenizer: LoadedTokenizer) -> frozenset[str]:
 
 def without_unread_variables(tokenizer: LoadedTokenizer, given: Input) -> tuple[Input, frozenset[str]]:
     """Explore would refuse them. Also gives their names."""
-    if not isinstance(given, ChatInput | CompletionInput) or not given.variables:
+    if not isinstance(given, ChatInput | CompletionInput) or not given.variables or not tokenizer.chat_template:
         return given, frozenset()
     unread = frozenset(given.variables) - tokenizer.derived(readable_variables)
     kept = {name: value for name, value in given.variables.items() if name not in unread}

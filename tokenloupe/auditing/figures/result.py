@@ -73,6 +73,8 @@ class Audit:
     special_tokens: int
     """How many the tokenizer adds to each row."""
     method: str
+    is_estimate: bool
+    """Whether conversations were counted by OpenAI's rule."""
     columns: Columns
     files: tuple[AuditedFile, ...]
     rows: Rows

@@ -40,6 +40,7 @@ def to_dict(audit: Audit, max_length: int | None, batch_size: int = DEFAULT_BATC
         "examples": audit.examples,
         "is_final": audit.is_final,
         "tokens": lengths.tokens,
+        "is_estimate": audit.is_estimate,
         "trained_tokens": audit.replies and audit.replies.loss(None).trained_tokens,
         "replies": audit.replies and len(audit.replies.rows),
         "findings": {code: len(rows) for code, rows in findings.items()},

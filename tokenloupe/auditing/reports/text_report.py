@@ -66,7 +66,8 @@ def headline(report: Report) -> str:
     rows, tokens = count(report["rows"], SHAPES[report["columns"]["shape"]].row_noun), report["tokens"]
     trained = report["trained_tokens"]
     ending = "" if trained is None else f"; {trained:,} trained ({percent(trained, tokens)})"
-    return f"{rows} of {columns}{files}, {count(tokens, 'token')} with {report['checkpoint']}{ending}"
+    total = ("an estimated " if report["is_estimate"] else "") + count(tokens, "token")
+    return f"{rows} of {columns}{files}, {total} with {report['checkpoint']}{ending}"
 
 
 def _findings(findings: Sequence[RowsFinding], report: Report) -> list[str]:

@@ -33,6 +33,7 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
         limit=applying_limit(tokenizer),
         special_tokens=special_tokens(tokenizer, columns.has_pairs) if scan.shape.adds_special_tokens else 0,
         method=scan.counters[0].method.name,
+        is_estimate=scan.counters[0].is_estimate,
         columns=columns,
         files=summary.files,
         rows=Rows(counts.lengths, counts.unknowns, summary.joined("lines"), same_text, same_ids),
@@ -49,10 +50,19 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
         overlaps=find_overlaps(same_text, same_ids, split_rows(splits, summary.rows)),
         words=words,
         problems=summary.problems,
-        notes=(*_what_is_trained(scan, summary), *_notes(summary)),
+        notes=(*_how_rows_were_counted(scan), *_what_is_trained(scan, summary), *_notes(summary)),
         longest=summary.longest,
         messages=summary.messages,
     )
+
+
+def _how_rows_were_counted(scan: Scan) -> list[str]:
+    """A note that holds for several tokenizers is given once, after all their names."""
+    names: dict[str, list[str]] = {}
+    for counter in scan.counters:
+        for note in counter.notes:
+            names.setdefault(note, []).append(counter.tokenizer.name)
+    return [f"{listing(tokenizers)}: {note}" for note, tokenizers in names.items()]
 
 
 def _what_is_trained(scan: Scan, summary: Partial) -> list[str]:

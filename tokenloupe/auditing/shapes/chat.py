@@ -16,12 +16,13 @@ from tokenloupe.auditing.counting.counter import (
     RowCounter,
     spread,
 )
+from tokenloupe.auditing.counting.estimated import EstimateCounter
 from tokenloupe.auditing.counting.explored import ExploredCounter, require_template
 from tokenloupe.auditing.counting.variables import readable_variables, without_unread_variables
 from tokenloupe.auditing.reading.columns import Columns, first_named
 from tokenloupe.auditing.reading.sample import Sample
 from tokenloupe.auditing.shapes.shape import Fields, Shape, read_list
-from tokenloupe.auditing.training_code.recipe import CodeRequest, Recipe
+from tokenloupe.auditing.training_code.recipe import CodeRequest, NoCodeError, Recipe
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import (
     ChatInput,
@@ -40,6 +41,7 @@ from tokenloupe.encoding.chat.template import template_for
 from tokenloupe.encoding.labels import span_labels
 from tokenloupe.findings import BareRow
 
+NO_TEMPLATE = "These rows are conversations, and it has no chat template."
 _MAX_VARIANTS = 16
 
 
@@ -115,6 +117,8 @@ class ChatShape(Shape):
         return isinstance(first_item, dict) and bool(first_item.keys() & {"role", "from"})
 
     def make_counter(self, tokenizer: LoadedTokenizer, method: Method, columns: Columns) -> RowCounter[Any]:
+        if tokenizer.facts.is_openai_chat and not columns.completion:
+            return EstimateCounter(tokenizer, method)
         require_template(tokenizer)
         is_plain = method.name != "transformers" and not tokenizer.sanitizes_control_tokens and not columns.completion
         return (ChatCounter if is_plain else ExploredCounter)(tokenizer, method)
@@ -124,7 +128,7 @@ class ChatShape(Shape):
         return replace(with_chat_companions(columns, sample), completion=completion)
 
     def why_not_compared(self, tokenizer: LoadedTokenizer) -> str | None:
-        return None if tokenizer.chat_template else "These rows are conversations, and it has no chat template."
+        return None if tokenizer.chat_template or tokenizer.facts.is_openai_chat else NO_TEMPLATE
 
     def row_input(self, fields: Fields, columns: Columns) -> Input:
         prompt, completion = (read_list(fields.get(role), "the messages", dict) for role in ("text", "completion"))
@@ -141,6 +145,11 @@ class ChatShape(Shape):
 
     def recipe(self, request: CodeRequest) -> Recipe:
         """The code asks Tokenloupe for the labels, so that it cannot find other replies than the audit did."""
+        if request.tokenizer.facts.is_openai_chat:
+            raise NoCodeError(
+                f"No code was written, because only OpenAI can train {request.tokenizer.name}, and it tokenizes the "
+                "messages itself. To train a model of your own, pick an instruction-tuned checkpoint."
+            )
         fields, lines = request.fields, [f"messages = {request.fields['text']}"]
         if "system" in fields:
             lines += [

@@ -8,7 +8,7 @@ from tokenloupe.auditing.counting.counter import RowCounter
 from tokenloupe.auditing.counting.explored import ExploredCounter, require_template
 from tokenloupe.auditing.reading.columns import Columns, ShapeName
 from tokenloupe.auditing.reading.sample import Sample
-from tokenloupe.auditing.shapes.chat import ChatShape, conversational, with_chat_companions
+from tokenloupe.auditing.shapes.chat import NO_TEMPLATE, ChatShape, conversational, with_chat_companions
 from tokenloupe.auditing.shapes.ids import IdsShape
 from tokenloupe.auditing.shapes.shape import Fields, Shape, read_list
 from tokenloupe.auditing.training_code.recipe import CodeRequest, NoCodeError, Recipe
@@ -54,7 +54,7 @@ class ChatPreferenceShape(PreferenceShape):
         return ExploredCounter(tokenizer, method)
 
     def why_not_compared(self, tokenizer: LoadedTokenizer) -> str | None:
-        return ChatShape().why_not_compared(tokenizer)
+        return None if tokenizer.chat_template else NO_TEMPLATE
 
     def readable(self, stored: str) -> str:
         return ChatShape().readable(stored)

@@ -12,6 +12,7 @@ from tokenloupe.core.rows import IGNORED_LABEL, Role, Span
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import first_line
+from tokenloupe.encoding.chat.estimate import encode_framed, frame
 from tokenloupe.encoding.chat.messages import Conversation, read_conversation, read_variables
 from tokenloupe.encoding.chat.plain_data import plain_data
 from tokenloupe.encoding.chat.rendering import Rendering, render
@@ -29,7 +30,7 @@ def encode_chat(tokenizer: LoadedTokenizer, given: ChatInput, settings: Settings
     truncation = settings.truncation or (False if settings.max_length else settings.truncation)
     chat = render_chat(tokenizer, given)
     encoded = encode_rendering(tokenizer, given, chat, replace(settings, truncation=truncation), previous)
-    if not chat.conversation.has_reply or chat.conversation.continues_final_message:
+    if chat.is_estimate or not chat.conversation.has_reply or chat.conversation.continues_final_message:
         return label_rows(encoded, None, message_roles(encoded))
     ids = encoded.segments[0].input_ids
     labels = [IGNORED_LABEL] * len(ids)
@@ -43,7 +44,9 @@ def encode_rendering(
 ) -> Encoded:
     """The rows of a rendered conversation, without labels. The template has written the special tokens itself."""
     settings = replace(settings, add_special_tokens=False)
-    if chat.breaks:
+    if chat.is_estimate:
+        encoded = encode_framed(tokenizer, given, chat, settings)
+    elif chat.breaks:
         encoded = encode_sanitized(tokenizer, given, chat, settings)
     else:
         encoded = encode_text(tokenizer, given, chat.text, "the rendered conversation", settings, previous)
@@ -61,13 +64,15 @@ def message_roles(encoded: Encoded) -> list[Role | None]:
 
 
 def render_chat(tokenizer: LoadedTokenizer, given: ChatInput) -> Rendering:
-    """Read the conversation, and run its template in a worker."""
+    """Read the conversation, and run its template in a worker. OpenAI's chat models have a rule instead."""
     sanitize = given.sanitize_control_tokens
     if not isinstance(given.add_generation_prompt, bool) or not isinstance(sanitize, bool | None):
         raise TokenloupeError("add_generation_prompt and sanitize_control_tokens are True or False.")
     keywords = read_variables(given.variables)
     chat_template = keywords.pop("chat_template", given.chat_template)
     conversation = _as_plain_data(read_conversation(given.messages, given.tools, keywords))
+    if tokenizer.facts.is_openai_chat and chat_template in (None, ""):
+        return frame(conversation)
     if conversation.continues_final_message and given.add_generation_prompt:
         raise TokenloupeError(
             "continue_final_message goes on with the last message, and add_generation_prompt starts a new one. "

@@ -54,6 +54,10 @@ class Rendering:
     has_generation_prompt: bool = False
     closing_header: str = ""
     """The header of a user's turn, if that is what ends a reply, as <|user|> does for GLM."""
+    is_estimate: bool = False
+    """Whether no template wrote it, and it only has as many tokens as OpenAI's rule counts."""
+    line_starts: tuple[int, ...] = ()
+    """Where each later message of an estimate starts in the text, and where the reply does."""
 
 
 def render(template: ChatTemplate, conversation: Conversation, add_generation_prompt: bool = False) -> Rendering:

@@ -66,10 +66,17 @@ def template_for(tokenizer: LoadedTokenizer, tools: object = None, chat_template
         check_text(chat_template, "the chat template")
     elif not tokenizer.chat_template:
         raise NoChatTemplateError(
-            f"{tokenizer.name} has no chat template. Pick an instruction-tuned checkpoint, or give a template."
+            f"{tokenizer.name} has no chat template. {template_advice(tokenizer)}, or give a template."
         )
     source = tokenizer.choose_chat_template(chat_template or None, tools)
     return replace(tokenizer.derived(_without_source), source=source)
+
+
+def template_advice(tokenizer: LoadedTokenizer) -> str:
+    """Say what to pick in place of a checkpoint that has no template, as the start of a sentence."""
+    if tokenizer.origin.tiktoken_name and not tokenizer.facts.is_openai_chat:
+        return "Pick a chat model such as gpt-4o for an estimate by OpenAI's rule, or an instruction-tuned checkpoint"
+    return "Pick an instruction-tuned checkpoint"
 
 
 def stop_ids(tokenizer: LoadedTokenizer) -> frozenset[int]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tokenloupe.core.wording import count
+from tokenloupe.core.wording import count, listing
 from tokenloupe.encoding import encode
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.difference.first_place import FirstPlace, find_first_place
@@ -59,7 +59,10 @@ class Difference:
 
     @property
     def summary(self) -> list[str]:
-        return [self.counts_sentence, *filter(None, [self.place_sentence]), *self.causes]
+        sentences = [self.counts_sentence, *filter(None, [self.place_sentence]), *self.causes]
+        if estimated := [side.name for side in (self.first, self.second) if side.result.is_estimate]:
+            sentences.append(f"The framing tokens of {listing(estimated)} are an estimate, with no published IDs.")
+        return sentences
 
     @property
     def counts_sentence(self) -> str:

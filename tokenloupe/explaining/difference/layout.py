@@ -94,7 +94,8 @@ def _template(first: Side, second: Side) -> Iterator[str]:
         for side, other in ((first, second), (second, first)):
             if side.result.chat:
                 added = count(_template_tokens(side), "token")
-                yield f"{side.subject} went through a chat template, which adds {added}, and {other.name} did not."
+                step = "OpenAI's rule for chats" if side.result.is_estimate else "a chat template"
+                yield f"{side.subject} went through {step}, which adds {added}, and {other.name} did not."
         return
     options = _chat_options(first, second)
     if ours.text == theirs.text or (first.texts != second.texts and not options):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import regex
 
 from tokenloupe.core.arrays import positions_of, span_array
+from tokenloupe.core.framing import FRAMING_ID
 from tokenloupe.core.rows import Role, Row, Segment
 from tokenloupe.core.wording import count, listing, quoted, visible
 from tokenloupe.encoding.chat.encoder import message_roles
@@ -127,7 +128,16 @@ def _of_chat(result: Encoded) -> list[str]:
     assert result.chat is not None
     conversation, total = result.chat.conversation, len(result.segments[0].input_ids)
     written = _roles_before_the_cut(result)["template"]
-    own = "your message" if len(conversation.messages) == 1 else f"your {len(conversation.messages):,} messages"
+    messages = conversation.messages
+    own = "your message" if len(messages) == 1 else f"your {len(messages):,} messages"
+    if result.is_estimate:
+        framing, has_names = result.segments[0].input_ids.count(FRAMING_ID), any("name" in one for one in messages)
+        roles = ("the role", "the role and name") if len(messages) == 1 else ("their roles", "their roles and names")
+        return [
+            f"An estimated {count(total, 'token')}: {_are(total - written)} {own}, {_are(written - framing)} {roles[has_names]}, "
+            f"and {_are(framing)} OpenAI's framing.",
+            "Tools and images are not counted.",
+        ]
     has_tools = conversation.tools and all(one.what != "tools" for one in result.chat.dropped)
     sentences = [
         f"{count(total, 'token')}: {_are(total - written)} {own} and {_are(written)} the template's"

@@ -26,7 +26,7 @@ _MIN_WORDS = 3
 
 def template_adds_text(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
     chat = encoded.chat
-    lines = _own_lines(tokenizer, chat) if chat else []
+    lines = _own_lines(tokenizer, chat) if chat and not chat.is_estimate else []
     if not chat or not lines:
         return None
     own = " ".join(lines)
@@ -67,7 +67,7 @@ def _special_tokens(tokenizer: LoadedTokenizer) -> re.Pattern[str]:
 def template_rewrites_history(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
     """Compare the conversation with how it was written when an earlier reply was still its last message."""
     chat = encoded.chat
-    if not chat or (index := _reply_to_try(chat.conversation.messages)) is None:
+    if not chat or chat.is_estimate or (index := _reply_to_try(chat.conversation.messages)) is None:
         return None
     if Omission("reasoning", index) in chat.dropped:  # template-drops-input says so.
         return None

@@ -28,6 +28,9 @@ _OTHER_CONTROL = re.compile(r"<[|｜]\w[\w▁-]*+[|｜]>|\[/?INST\]|<start_of_tu
 
 
 def foreign_special_token(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    if encoded.is_estimate:  # OpenAI reads no special token in a message, whichever family's it is.
+        return None
+
     def is_foreign(written: str) -> bool:
         is_control = written in _ROLE_OF or _OTHER_CONTROL.fullmatch(written)
         # Llama 2's own template writes [INST] as plain text.
@@ -61,6 +64,9 @@ def foreign_special_token(tokenizer: LoadedTokenizer, encoded: Encoded) -> Findi
 
 
 def unreachable_entry(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
+    if encoded.is_estimate:  # Its special tokens are kept out of a message's reach on purpose.
+        return None
+
     def is_unreachable(written: str) -> bool:
         token_id = tokenizer.token_to_id(written)
         if token_id is None or token_id in tokenizer.added_tokens or not re.search("[A-Za-z]{2}", written):

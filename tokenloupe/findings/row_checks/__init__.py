@@ -33,4 +33,4 @@ def row_faults(tokenizer: LoadedTokenizer, row: BareRow) -> list[Fault]:
         faults += unmasked_padding(tokenizer, ids)
     if row.prompt_ids is not None:
         faults = with_completion_faults(row, row.prompt_ids, faults)
-    return with_template_faults(row, row.chat, faults) if row.chat else faults
+    return with_template_faults(row, row.chat, faults) if row.chat and not row.chat.is_estimate else faults
