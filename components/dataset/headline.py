@@ -12,7 +12,6 @@ from components.widgets import notices
 from components.widgets.uploader import encoding_choice
 from tokenloupe.auditing import SAMPLE, Audit
 from tokenloupe.auditing.figures.lengths import round_up
-from tokenloupe.auditing.figures.limits import describe_limit
 from tokenloupe.auditing.figures.summary import group_rates, recommend
 from tokenloupe.auditing.reading.columns import UnusedColumn
 from tokenloupe.auditing.reports.text_report import describe_problems, percent
@@ -101,7 +100,7 @@ def advice(state: DatasetState, audit: Audit, max_length: int) -> None:
             if limit.tokens < max_length
             else Fix("Show what is lost", {"column": "", "value": ""})
         )
-        items.append(notices.Notice(describe_limit(limit), f"It cuts {count(cut, 'row')}.", fixes=[remedy]))
+        items.append(notices.Notice(str(limit), f"It cuts {count(cut, 'row')}.", fixes=[remedy]))
     items += _hardest_hit(audit, max_length)
     if problems := describe_problems(audit.problems.counts):
         items.append(notices.Notice(problems, "", fixes=[Fix("Show their lines", {"tab": "Problems"})]))

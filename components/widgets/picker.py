@@ -52,7 +52,7 @@ def picker() -> LoadedTokenizer | None:
             _show_demo_label()
         if tokenizer.facts.missed_files:
             _show_missed_files(tokenizer, state.checkpoint)
-    limit = f"limit\u00a0{tokenizer.max_length:,}" if tokenizer.max_length else "no length limit"
+    limit = f"limit\u00a0{cut.tokens:,}" if (cut := tokenizer.applying_limit) else "no length limit"
     hint = "" if is_restricted() else "  \nOr type any Hugging Face name."
     control.caption(f"{tokenizer.algorithm} · {tokenizer.size:,} entries · {limit}{hint}")
     if tokenizer.origin.doubt:

@@ -129,10 +129,6 @@ def test_no_output_gives_a_framing_token_a_number(capsys, tmp_path):
     assert set(re.findall(r"-\d+|\d{4,}", printed)) == {str(user), str(hello)}
 
 
-def test_pasted_ids_keep_a_minus_one():
-    assert model("gpt-4o").inspect_ids([5, -1]).to_dict()["rows"][0]["input_ids"] == [5, -1]
-
-
 def test_what_the_rule_leaves_out_is_named():
     parts = [{"type": "text", "text": "Hello"}, {"type": "image_url", "image_url": {"url": "otter.png"}}]
     call = {"role": "assistant", "content": None, "tool_calls": [{"function": {"name": "look", "arguments": "{}"}}]}

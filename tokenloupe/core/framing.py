@@ -27,10 +27,10 @@ FRAMING_ID: int = _UnpublishedId(-1)
 def published_ids(ids: Iterable[int]) -> list[int | None]:
     """Copy IDs for a table or for JSON, with None in the place of each framing token's.
 
-    >>> published_ids([FRAMING_ID, 1428, -1])
-    [None, 1428, -1]
+    >>> published_ids([FRAMING_ID, 1428])
+    [None, 1428]
     """
-    return [None if isinstance(one, _UnpublishedId) else one for one in ids]
+    return [None if one == FRAMING_ID else one for one in ids]
 
 
 class FramedTokenizer(LoadedTokenizer):

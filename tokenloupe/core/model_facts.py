@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
+EMBEDDER = "sentence-transformers"
+
 
 @dataclass(frozen=True)
 class LengthLimit:
     tokens: int
     used_by: str
     source: str
+
+    def __str__(self) -> str:
+        return f"The limit for {self.used_by} is {self.tokens:,} tokens ({self.source})."
 
 
 @dataclass(frozen=True)
@@ -38,11 +43,21 @@ class ModelFacts:
     """Those of them that it most likely has."""
     is_openai_chat: bool = False
     """Whether it is one of OpenAI's chat models, whose conversations can be estimated without a template."""
+    default_prompt: str = ""
+    """What sentence-transformers puts before each text."""
+    embedder_lowers: bool = False
+    """Whether sentence-transformers lower-cases a text that the checkpoint's own tokenizer does not."""
 
     @property
     def never_stops(self) -> bool:
         """Whether generation_config.json names no EOS. `generate` then does not fall back on config.json."""
         return not self.stop_ids and self.stop_source != "config.json"
+
+    @property
+    def readable_length(self) -> int | None:
+        """The longest row that is read whole: by the model and, for an embedding model, by sentence-transformers."""
+        lengths = [self.model_limit, *(limit.tokens for limit in self.limits if limit.used_by == EMBEDDER)]
+        return min(filter(None, lengths), default=None)
 
     @property
     def is_decoder_only(self) -> bool:

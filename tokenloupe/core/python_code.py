@@ -28,6 +28,14 @@ def _from_pretrained_lines(origin: Origin) -> list[str]:
         note = "# First save this tokenizer from the Tokenizer page, and unpack the zip here."
         return [note, call_line(head, [source], origin.options)]
     lines = [call_line(head, [source], origin.options)]
+    if origin.needs_lowering:
+        lines += [
+            "# sentence-transformers lower-cases this checkpoint's texts, and AutoTokenizer alone does not.",
+            "from tokenizers import normalizers",
+            "steps = [normalizers.Lowercase(), tokenizer.backend_tokenizer.normalizer]",
+            "steps = [step for step in steps if step is not None]",
+            "tokenizer.backend_tokenizer.normalizer = normalizers.Sequence(steps)",
+        ]
     if origin.template_file:
         place = {name: origin.options[name] for name in ("revision", "subfolder") if name in origin.options}
         lines += [

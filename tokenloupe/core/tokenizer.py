@@ -15,7 +15,7 @@ import tokenizers
 from tokenloupe.core import transformers_internals as internals
 from tokenloupe.core.backends import STAGES, BackendParts, flatten_stage
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.model_facts import ModelFacts, usable_limit
+from tokenloupe.core.model_facts import EMBEDDER, LengthLimit, ModelFacts, usable_limit
 from tokenloupe.core.settings import Side
 from tokenloupe.core.tokenizers_internals import state
 from tokenloupe.core.wording import first_line
@@ -52,6 +52,8 @@ class Origin:
     """The file that holds the chat template, if AutoTokenizer does not read it."""
     saved_as: str | None = None
     """For a converted folder that only the server has, the folder that a visitor's saved zip unpacks to."""
+    needs_lowering: bool = False
+    """Whether a step that lower-cases must be added to what AutoTokenizer loads, as sentence-transformers does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,6 +275,19 @@ class LoadedTokenizer:
     @cached_property
     def max_length(self) -> int | None:
         return usable_limit(self.pretrained.model_max_length)
+
+    @cached_property
+    def applying_limit(self) -> LengthLimit | None:
+        """Where a row is cut if nobody chooses a max length: at the lowest of the limits that bind it.
+
+        transformers clears the limit in tokenizer.json, and sentence-transformers replaces that of transformers.
+        """
+        limits = [limit for limit in self.facts.limits if limit.used_by != "tokenizers"]
+        if any(limit.used_by == EMBEDDER for limit in limits):
+            limits = [limit for limit in limits if limit.used_by != "transformers"]
+        elif self.max_length:  # A tokenizer from memory has no files to state it.
+            limits.append(LengthLimit(self.max_length, "transformers", "the tokenizer's model_max_length"))
+        return min(limits, key=lambda limit: limit.tokens, default=None)
 
     @cached_property
     def highest_id(self) -> int:

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from tokenloupe.core.model_facts import EMBEDDER
 from tokenloupe.core.templates import Template, read_template
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.tokenizers_internals import added_token_state, state
-from tokenloupe.core.wording import count, visible
+from tokenloupe.core.wording import count, quoted, visible
 from tokenloupe.loading.files import CONFIGS, SIDE_FILES, read_folder
 
 Effect = Literal["ids", "chat", "settings", "roles", "decoding"]
@@ -17,6 +18,7 @@ Effect = Literal["ids", "chat", "settings", "roles", "decoding"]
 gets when it asks for the EOS or the mask; or decoded text."""
 
 _ROLES = {role: f"{role}_token" for role in ("bos", "eos", "unk", "cls", "sep", "mask")}
+_EMBEDDER_LIMIT = f"Length limit in {EMBEDDER}"
 _NOT_SETTINGS = ("name_or_path", "is_local", "local_files_only", "backend", "model_max_length")
 
 
@@ -43,6 +45,7 @@ def read_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
         "Typed special tokens": _part(["split like other text" if tokenizer.splits_special_tokens else "recognised"]),
         "Token type IDs": _part([_type_ids(pair)], (single.type_ids, pair.type_ids), "settings"),
         "Length limit": _part([f"{tokenizer.max_length:,}" if tokenizer.max_length else "none"], effect="settings"),
+        **_embedder_parts(tokenizer),
         "Truncation side": _part([tokenizer.truncation_side], effect="settings"),
         "Padding side": _part([tokenizer.padding_side], effect="settings"),
         "Pad token": _part(["none" if pad is None else f"{pad} (ID {tokenizer.special_id('pad')})"], effect="settings"),
@@ -53,11 +56,12 @@ def read_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
 def fingerprint(tokenizer: LoadedTokenizer) -> str:
     """Equal fingerprints mean equal IDs for every text and conversation.
 
-    Names, paths and decoders play no part, and neither does a token's role unless a template writes that token.
+    Names, paths, decoders and the length at which another library cuts play no part. Neither does a token's role,
+    unless a template writes that token.
     """
     parts = tokenizer.derived(read_parts)
     covered = [(name, part.digest) for name, part in parts.items() if part.effect not in ("roles", "decoding")]
-    return _digest(covered)[:16]
+    return _digest([one for one in covered if one[0] != _EMBEDDER_LIMIT])[:16]
 
 
 def describe_stages(tokenizer: LoadedTokenizer) -> dict[str, tuple[str, ...]]:
@@ -121,6 +125,17 @@ def _python_stages(tokenizer: LoadedTokenizer) -> dict[str, Part]:
     ]
     step = {"type": tokenizer.class_name} | {name: value for name, value in settings.items() if "chat" not in name}
     return {"Model": _part([describe_step(step)], (step, contents))}
+
+
+def _embedder_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
+    """What sentence-transformers does, where that is not what the tokenizer does alone."""
+    parts = {}
+    if prompt := tokenizer.facts.default_prompt:
+        parts["Default prompt"] = _part([quoted(prompt, 120)], prompt)
+    for limit in tokenizer.facts.limits:
+        if limit.used_by == EMBEDDER and limit.tokens != tokenizer.max_length:
+            parts[_EMBEDDER_LIMIT] = _part([f"{limit.tokens:,}"], effect="settings")
+    return parts
 
 
 def _chat_part(tokenizer: LoadedTokenizer) -> Part:

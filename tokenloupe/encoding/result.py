@@ -101,7 +101,7 @@ class Encoded:
             if region.offset is not None and region.start < max(end, start + 1):
                 shift = region.offset - region.start
                 first, last = max(start, region.start), min(end, region.end)
-                return BoxSpan(region.box, region.message, first + shift, last + shift)
+                return BoxSpan(region.box, region.message or sample, first + shift, last + shift)
         return None
 
     def require_offsets(self, purpose: str) -> None:

@@ -9,6 +9,7 @@ from tokenloupe.core.rows import Row
 from tokenloupe.encoding.answer_snippet import answer_lines
 from tokenloupe.encoding.chat.messages import read_conversation, read_variables
 from tokenloupe.encoding.completion import masks_common_prefix
+from tokenloupe.encoding.default_prompt import prompt_under
 from tokenloupe.encoding.result import Encoded
 
 _CHAT_ARGUMENTS = ("padding", "truncation", "max_length")
@@ -29,7 +30,11 @@ def for_words(result: Encoded, given: WordsInput) -> list[str]:
 
 def _call_lines(result: Encoded, texts: Mapping[str, object]) -> list[str]:
     arguments = [name for name, value in texts.items() if value is not None]
-    lines = [f"{name} = {literal(texts[name])}" for name in arguments]
+    lines = []
+    if prompt_under(result.tokenizer, result.settings):
+        lines.append("# The text starts with the default prompt, which sentence-transformers adds by itself.")
+        texts = {**texts, "text": result.call_texts.text}
+    lines += [f"{name} = {literal(texts[name])}" for name in arguments]
     if result.target:
         lines.append(f"text_target = {literal(result.target.call_texts.text)}")
         arguments.append("text_target=text_target")

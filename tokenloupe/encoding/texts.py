@@ -11,6 +11,7 @@ from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.assembly import assemble_rows, can_assemble
 from tokenloupe.encoding.backends import run_backend, shared_backend
+from tokenloupe.encoding.default_prompt import mark_prompt, prompt_under, with_prompt
 from tokenloupe.encoding.incremental import MAX_PART_CHARACTERS, tokenize_changes
 from tokenloupe.encoding.plan import WINDOWS_OFF, Plan, make_plan
 from tokenloupe.encoding.python_backend import encode_in_python
@@ -27,7 +28,11 @@ def encode_plain(
 ) -> Encoded:
     """Encode a text or a list of them, with a second text and a target if there are any."""
     call_texts = read_call_texts(given.text, text_pair, split_into_words=settings.is_split_into_words)
-    if is_infilling(tokenizer, call_texts):
+    if prompt := prompt_under(tokenizer, settings):
+        encoded = mark_prompt(
+            encode_texts(tokenizer, given, with_prompt(call_texts, prompt), settings, previous), prompt
+        )
+    elif is_infilling(tokenizer, call_texts):
         encoded = encode_infilling(tokenizer, given, call_texts, settings)
     else:
         encoded = encode_texts(tokenizer, given, call_texts, settings, previous)

@@ -48,7 +48,8 @@ class FileVariant:
 def read_file_variant(tokenizer: LoadedTokenizer) -> FileVariant | None:
     """None if the two agree, or there is no such file. Use as `tokenizer.derived(read_file_variant)`."""
     origin = tokenizer.origin
-    asks_for_a_difference = origin.options.keys() - {"revision", "subfolder"}  # As add_prefix_space does.
+    # An option such as add_prefix_space is meant to differ from the file, and so is an embedder's lower-casing.
+    asks_for_a_difference = origin.options.keys() - {"revision", "subfolder"} or origin.needs_lowering
     if not origin.folder or origin.is_converted or not tokenizer.has_backend or asks_for_a_difference:
         return None
     ours = tokenizer.private_backend()

@@ -65,6 +65,8 @@ def where(encoded: Encoded, places: Sequence[Place]) -> str:
     start, name = first.start, encoded.text_name(first.sample, first.sequence_id)
     if encoded.input.trained_part and (typed := encoded.box_span(0, first.start, first.end)):
         start, name = typed.start, f"message {typed.index + 1:,}" if encoded.chat else f"the {typed.box}"
+    elif encoded.regions and not first.sequence_id and (typed := encoded.box_span(0, first.start, first.end)):
+        start = typed.start  # Something that was not typed, such as a default prompt, stands before the text.
     return f"{'first at' if places[1:] else 'at'} character {start:,} of {name}"
 
 

@@ -22,8 +22,9 @@ GENERATION_CONFIG = "generation_config.json"
 MODEL_CONFIGS = (MODEL_CONFIG, SENTENCE_CONFIG, GENERATION_CONFIG)
 PROCESSOR_TEMPLATE = "chat_template.json"
 EMBEDDER_MODULES = "modules.json"
-# Other libraries' files. A processor may keep the only chat template, and modules.json marks an embedding model.
-SIDE_FILES = (PROCESSOR_TEMPLATE, EMBEDDER_MODULES)
+EMBEDDER_CONFIG = "config_sentence_transformers.json"
+# Other libraries' files: a processor's chat template, the mark of an embedding model, and that model's prompts.
+SIDE_FILES = (PROCESSOR_TEMPLATE, EMBEDDER_MODULES, EMBEDDER_CONFIG)
 CONFIGS = (TOKENIZER_CONFIG, *MODEL_CONFIGS, "special_tokens_map.json", "added_tokens.json")
 ACCEPTED = (
     "a tokenizer.json, a vocab.txt, a vocab.json with merges.txt, an encoder.json with vocab.bpe, "
@@ -34,6 +35,7 @@ _STEM = r"[\w .()-]{0,50}"
 WANTED = re.compile(
     rf"((sentence_bert_|generation_)?config|emoji|normalizer|byte_maps|chat_template|modules)\.json"
     rf"|{_STEM}\.(model(\.v\w{{1,8}})?|spm|bpe|codes|jinja|tiktoken|tokenizer)"
+    r"|config_sentence_transformers\.json"
     rf"|{_STEM}(token|vocab|encoder|tekken){_STEM}\.json|{_STEM}(vocab|merges|dict){_STEM}\.txt"
     rf"|additional_chat_templates/{_STEM}\.jinja",
     re.ASCII,

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from tokenloupe.core.model_facts import LengthLimit, ModelFacts, usable_limit
+from tokenloupe.core.model_facts import EMBEDDER, LengthLimit, ModelFacts, usable_limit
 from tokenloupe.core.transformers_internals import model_classes
 from tokenloupe.loading.files import EMBEDDER_MODULES, GENERATION_CONFIG, MODEL_CONFIG, SENTENCE_CONFIG
 
@@ -34,6 +34,15 @@ _TEXT_PARTS = ("text_config", "thinker_config", "llm_config", "language_config",
 _OFFSET_POSITIONS = re.compile(r"(xlm-)?roberta.*|camembert|mpnet|longformer|data2vec-text|ibert|luke|xmod")
 _EXTRA_EMBEDDING_ROWS = {"mllama_text_model": 8, "moshi": 1}
 _EMBEDDER_FILES = (EMBEDDER_MODULES, SENTENCE_CONFIG)
+# Where sentence_bert_config.json can state a limit. sentence-transformers obeys the first of these that it finds.
+_EMBEDDER_LIMITS = (
+    "processing_kwargs.common.max_length",
+    "processing_kwargs.text.max_length",
+    "tokenizer_args.model_max_length",
+    "processor_kwargs.model_max_length",
+    "max_seq_length",
+)
+_TOKENIZER_LIMIT = "model_max_length in tokenizer_config.json"
 _GENERATING_HEADS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
 
@@ -44,20 +53,22 @@ def read_model_facts(folder: Path | None, pretrained: Any) -> ModelFacts:
     truncation, padding = getattr(backend, "truncation", None), getattr(backend, "padding", None)
     file_limit = truncation["max_length"] if truncation else None
     tokenizer_limit = usable_limit(pretrained.model_max_length)
-    sentence_limit = usable_limit(read_json(folder, SENTENCE_CONFIG).get("max_seq_length"))
     positions, positions_source = _positions(whole, text)
+    # An embedding model often keeps the class, the template and the generation settings of the model it came from.
+    is_embedder = folder is not None and any((folder / name).is_file() for name in _EMBEDDER_FILES)
+    sentence_limit, sentence_source = _stated_embedder_limit(read_json(folder, SENTENCE_CONFIG))
+    if is_embedder and not sentence_limit and tokenizer_limit and tokenizer_limit <= (positions or tokenizer_limit):
+        sentence_limit, sentence_source = tokenizer_limit, _TOKENIZER_LIMIT  # Version 6 saves its limit only there.
     limits = [
-        (tokenizer_limit, "transformers", "model_max_length in tokenizer_config.json"),
+        (tokenizer_limit, "transformers", _TOKENIZER_LIMIT),
         (positions, "the model", positions_source),
-        (sentence_limit, "sentence-transformers", "max_seq_length in sentence_bert_config.json"),
+        (sentence_limit, EMBEDDER, sentence_source),
         (file_limit, "tokenizers", "truncation in tokenizer.json"),
     ]
     rows = usable_limit(getattr(text, "vocab_size", None))
     cuts = {tokenizer_limit or positions, sentence_limit, file_limit} - {None}
     overruns_table = bool(positions and tokenizer_limit and tokenizer_limit > positions and _has_position_table(text))
     stop_ids, stop_source = _stops(folder, whole, text)
-    # An embedding model often keeps the class, the template and the generation settings of the model it came from.
-    is_embedder = folder is not None and any((folder / name).is_file() for name in _EMBEDDER_FILES)
     is_causal = _is_causal(whole, text)
     return ModelFacts(
         limits=tuple(LengthLimit(tokens, used_by, source) for tokens, used_by, source in limits if tokens),
@@ -113,6 +124,16 @@ def _configs(stated: dict[str, Any]) -> tuple[Any, Any]:
         return whole, encoder if hasattr(encoder, "vocab_size") else whole.get_text_config()
     text: dict[str, Any] = next((stated[key] for key in _TEXT_PARTS if key in stated), {})
     return SimpleNamespace(**stated), SimpleNamespace(**stated | text)
+
+
+def _stated_embedder_limit(config: dict[str, Any]) -> tuple[int | None, str]:
+    for path in _EMBEDDER_LIMITS:
+        value: object = config
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        if limit := usable_limit(value):
+            return limit, f"{path} in {SENTENCE_CONFIG}"
+    return None, ""
 
 
 def _stops(folder: Path | None, whole: Any, text: Any) -> tuple[frozenset[int], str]:

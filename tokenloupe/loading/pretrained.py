@@ -11,6 +11,7 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.transformers_internals import import_transformers, is_version_4
+from tokenloupe.loading.embedders import as_embedder
 from tokenloupe.loading.files import ACCEPTED, MODEL_CONFIG, PIPELINE, PROCESSOR_TEMPLATE, TOKENIZER_CONFIG
 from tokenloupe.loading.model_config import read_json, read_model_facts
 from tokenloupe.loading.parsing import check_ids
@@ -49,7 +50,7 @@ def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
     # Without a vocabulary file, transformers succeeds with nothing but the special tokens and perhaps a word mark.
     if tokenizer.size <= len(tokenizer.added_tokens) + 1 and not _ordinary_entries(tokenizer):
         raise TokenloupeError(f"{name} has no vocabulary. It needs {ACCEPTED}.")
-    return tokenizer
+    return as_embedder(tokenizer)
 
 
 def _check_takes_text(tokenizer: LoadedTokenizer) -> None:

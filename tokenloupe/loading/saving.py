@@ -10,9 +10,10 @@ from tempfile import TemporaryDirectory
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.core.transformers_internals import plain_class_config
 from tokenloupe.core.wording import quoted
 from tokenloupe.loading.custom import folder_name
-from tokenloupe.loading.files import PIPELINE, Files, write_files
+from tokenloupe.loading.files import PIPELINE, TOKENIZER_CONFIG, Files, write_files
 from tokenloupe.loading.pipeline_json import dump_exactly
 
 
@@ -29,6 +30,10 @@ def saved_files(tokenizer: LoadedTokenizer) -> Files:
         files = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
     if tokenizer.algorithm == "Unigram":
         files[PIPELINE] = dump_exactly(json.loads(files[PIPELINE]))
+    if tokenizer.facts.embedder_lowers:  # Its own class would build the normalizer anew, without the lower-casing.
+        config = json.loads(files[TOKENIZER_CONFIG]) | {"model_input_names": tokenizer.pretrained.model_input_names}
+        config |= plain_class_config(json.loads(files[PIPELINE])["pre_tokenizer"])
+        files[TOKENIZER_CONFIG] = json.dumps(config, indent=2).encode()
     return files
 
 

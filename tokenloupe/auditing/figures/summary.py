@@ -8,10 +8,10 @@ import numpy as np
 from tokenloupe.auditing.figures.findings import Verdict, after_truncation
 from tokenloupe.auditing.figures.grouping import Grouping, split_rows
 from tokenloupe.auditing.figures.lengths import RECOMMENDED_PERCENTILE, Loss
-from tokenloupe.auditing.figures.limits import EMBEDDER
 from tokenloupe.auditing.figures.result import Audit, RowCounts
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.model_facts import EMBEDDER
 from tokenloupe.core.wording import count
 from tokenloupe.data.arrays import Numbers
 from tokenloupe.findings.codes import CODES

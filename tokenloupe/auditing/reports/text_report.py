@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Any
 
-from tokenloupe.auditing.figures.limits import describe_limit
 from tokenloupe.auditing.figures.summary import usual_base
 from tokenloupe.auditing.reports.findings import RowsFinding, place_name
 from tokenloupe.auditing.reports.text_tables import text_table
@@ -95,7 +94,7 @@ def figures(report: Report) -> list[str]:
         if limit and max_length > limit:
             lines.append(f"That is more than the {limit:,} tokens that the model accepts.")
         elif report["limit"] and max_length >= report["limit"]["tokens"]:
-            lines.append(describe_limit(LengthLimit(**report["limit"])))
+            lines.append(str(LengthLimit(**report["limit"])))
         for one in report.get("lost_text", ()):
             place = place_name(one, with_file=len(report["files"]) > 1)
             lines.append(f"  {place} loses {count(one['dropped_tokens'], 'token')}: {quoted(one['text'], 100)}")

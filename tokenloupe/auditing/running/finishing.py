@@ -4,7 +4,6 @@ from tokenloupe.auditing.counting.bulk_encoder import explained_failure
 from tokenloupe.auditing.counting.counter import special_tokens
 from tokenloupe.auditing.figures.duplicates import find_overlaps, first_alike
 from tokenloupe.auditing.figures.grouping import split_rows
-from tokenloupe.auditing.figures.limits import applying_limit
 from tokenloupe.auditing.figures.result import Audit, AuditedFile, Rows
 from tokenloupe.auditing.figures.words import rank_words
 from tokenloupe.auditing.running.merging import Partial
@@ -30,7 +29,7 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
         checkpoint=tokenizer.name,
         commit=tokenizer.origin.commit,
         model_limit=tokenizer.facts.model_limit,
-        limit=applying_limit(tokenizer),
+        limit=tokenizer.applying_limit,
         special_tokens=special_tokens(tokenizer, columns.has_pairs) if scan.shape.adds_special_tokens else 0,
         method=scan.counters[0].method.name,
         is_estimate=scan.counters[0].is_estimate,

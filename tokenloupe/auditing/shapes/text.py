@@ -23,21 +23,30 @@ from tokenloupe.core.inputs import (
     PairInput,
     TextInput,
 )
-from tokenloupe.core.python_code import call_line
+from tokenloupe.core.python_code import call_line, literal
 from tokenloupe.core.wording import quoted
-from tokenloupe.data.arrays import Numbers, Strings, take
+from tokenloupe.data.arrays import Numbers, Strings, strings, take
+from tokenloupe.encoding.default_prompt import describe_prompt
 from tokenloupe.findings import BareRow, row_severities
 
 
 class TextCounter(RowCounter[None]):
+    @property
+    def notes(self) -> tuple[str, ...]:
+        prompt = self.tokenizer.facts.default_prompt
+        return (describe_prompt(prompt),) if prompt else ()
+
     def count(self, texts: Sequence[Strings], prepared: Sequence[Any], checked_rows: int) -> Counts:
+        typed = texts
+        if prompt := self.tokenizer.facts.default_prompt:
+            texts = [strings([prompt + text for text in texts[0].to_pylist()]), *texts[1:]]
         sides, words = zip(*(self.encode_checked(column, checked_rows) for column in texts), strict=True)
         lengths = np.sum([np.diff(side.ends) for side in sides], 0) + special_tokens(self.tokenizer, len(texts) == 2)
         if self.method.name == "transformers":
             lengths = np.array(list(map(len, self._ask(texts, range(len(lengths))))))
         elif lengths.min() < CHECKED_CHARACTERS:
             self.expect(lengths.min(), len(self._ask(texts, [lengths.argmin()])[0]))
-        return Counts(lengths, sides, words, self._findings(texts, sides))
+        return Counts(lengths, sides, words, self._findings(typed, sides))
 
     def _findings(self, texts: Sequence[Strings], sides: Sequence[Tokens]) -> dict[Verdict, Numbers]:
         rows = self.rows_with_special_tokens(sides)
@@ -79,5 +88,8 @@ class TextShape(Shape):
 
     def recipe(self, request: CodeRequest) -> Recipe:
         # Each text goes into a list of one, because a lone call takes an empty second text for no pair at all.
-        call = call_line("item = tokenizer", [f"[{field}]" for field in request.fields.values()], request.truncation)
+        fields = request.fields
+        if prompt := request.tokenizer.facts.default_prompt:
+            fields["text"] = f"{literal(prompt)} + {fields['text']}"
+        call = call_line("item = tokenizer", [f"[{field}]" for field in fields.values()], request.truncation)
         return Recipe([call, "return {name: values[0] for name, values in item.items()}"])

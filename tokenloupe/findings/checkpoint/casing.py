@@ -5,6 +5,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding import encode
 from tokenloupe.findings.finding import Finding
+from tokenloupe.loading.files import SENTENCE_CONFIG, TOKENIZER_CONFIG
 
 _SAMPLED_ENTRIES = 3_000
 
@@ -16,13 +17,12 @@ def cased_vocabulary_lowered(tokenizer: LoadedTokenizer) -> Finding | None:
     capitalised = [word for word in words if word.istitle()]
     if len(capitalised) <= len(words) / 100:
         return None
-    word = capitalised[0]
+    word, file = capitalised[0], SENTENCE_CONFIG if tokenizer.facts.embedder_lowers else TOKENIZER_CONFIG
     return Finding(
         "cased-vocabulary-lowered",
         "A cased vocabulary is lower-cased, so its capitals cannot be reached.",
         f"About {len(capitalised) / len(words):.0%} of its words have a capital, yet {quoted(word)} becomes "
-        f"{_tokens(tokenizer, word)}. Set do_lower_case to false in tokenizer_config.json, or load it with "
-        "lower-casing off.",
+        f"{_tokens(tokenizer, word)}. Set do_lower_case to false in {file}, or load it with lower-casing off.",
     )
 
 

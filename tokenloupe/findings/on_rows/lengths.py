@@ -48,7 +48,7 @@ def keeping_everything(encoded: Encoded) -> tuple[str, tuple[Fix, ...]]:
     """Advice and a fix that undo the truncation."""
     needed = max(len(row) - row.padding + sum(len(one.input_ids) for one in row.dropped) for row, _ in _cuts(encoded))
     needed += -needed % (encoded.plan.padding.multiple if encoded.plan.padding else 1)
-    if needed <= (encoded.tokenizer.facts.model_limit or MAX_LENGTH):
+    if needed <= (encoded.tokenizer.facts.readable_length or MAX_LENGTH):
         return f"A max_length of {needed:,} keeps everything.", (set_max_length(needed),)
     if "windows" in encoded.tokenizer.lacks or encoded.rows[0].labels is not None or encoded.chat:
         return f"All {needed:,} would not fit the model. To keep everything, split the input first.", ()
@@ -112,7 +112,7 @@ def no_length_limit(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | N
         "no-length-limit",
         f"{ignored} did nothing.",
         "Neither this call nor the tokenizer's model_max_length gives a length. Set max_length.",
-        fixes=(set_max_length(tokenizer.facts.model_limit or _COMMON_LIMIT),),
+        fixes=(set_max_length(tokenizer.facts.readable_length or _COMMON_LIMIT),),
     )
 
 
