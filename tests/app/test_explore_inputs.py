@@ -28,7 +28,7 @@ from tests.app.support import (
     type_text,
     visit_of,
 )
-from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, cases, loaded, texts
+from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, cases, loaded, shared_data, texts
 from tokenloupe.core.inputs import INPUTS, TextInput, fields_of
 
 ARGUMENTS = {
@@ -270,3 +270,16 @@ def test_the_objective_can_be_overruled_and_travels():
         assert "Read as token classification" in notices(one)[0]
     app.menu_button(key="objective").click("automatic")
     assert "objective" not in share_link(run(app))
+
+
+@pytest.mark.parametrize("tab", ["Table", "Pipeline", "Split", "Decode", "Code"])
+def test_an_openai_chat_is_an_estimate_under_every_tab(tab):
+    shared_data("tiktoken")
+    app = open_page(checkpoint="gpt-5", input="chat", messages=json.dumps(RIVER), tab=tab)
+    said = json.dumps(notices(app))
+    assert "An estimated 18 tokens" in said and "Tools and images are not counted" in said and not findings(app)
+
+
+def test_the_sidebar_gives_an_embedders_own_limit():
+    app = open_page(checkpoint="sentence-transformers/all-MiniLM-L6-v2")
+    assert any("limit\u00a0256" in caption.value for caption in app.caption)

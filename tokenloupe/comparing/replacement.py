@@ -43,8 +43,7 @@ def check_replacement(old: LoadedTokenizer, new: LoadedTokenizer) -> Replacement
         witness = next(witnesses, None)
     else:  # A difference that the new entries do not account for is the one to show.
         witness = min(witnesses, key=lambda found: _uses_new_entry(found, changes), default=None)
-    chat = chat_witness(old, new) if changes.named("chat") else None
-    witness, chat = (one and with_causes(one, old, new) for one in (witness, chat))
+    witness, chat = witness and with_causes(witness, old, new), chat_witness(old, new, bool(changes.named("chat")))
     verdict = _verdict(old, changes, witness, chat)
     return Replacement(changes, witness, chat, verdict, tuple(map(graded, _findings(old, new, changes, witness, chat))))
 
@@ -65,7 +64,8 @@ def _verdict(old: LoadedTokenizer, changes: Changes, witness: Witness | None, ch
         )
     if chat:
         outcome = "gets other IDs" if chat.new_ids else "can no longer be written"
-        return Verdict("no", _NO, f"Every entry keeps its ID, but the chat template changed: {chat.example} {outcome}.")
+        changed = f"the chat template changed{_for_reader(chat)}"
+        return Verdict("no", _NO, f"Every entry keeps its ID, but {changed}: {chat.example} {outcome}.")
     also = f" Also check: {listing(roles + settings)}." if roles or settings else ""
     if changes.added:
         return Verdict("with care", "Only with more training.", _training_needed(old, changes) + also)
@@ -86,6 +86,10 @@ def _verdict(old: LoadedTokenizer, changes: Changes, witness: Witness | None, ch
     inputs = "text and conversation" if old.chat_template else "text"
     decoding = " Only decoded text may differ." if changes.parts else ""
     return Verdict("yes", "Yes, it can replace it.", f"Every {inputs} gets the same IDs.{decoding}")
+
+
+def _for_reader(chat: Witness) -> str:
+    return f" for {chat.reader}" if chat.reader else ""
 
 
 def _changed_roles(changes: Changes) -> str:
@@ -135,7 +139,7 @@ def _findings(
         outcome = f"now has {new_text}, {now}" if chat.new_ids else "can no longer be written"
         yield Finding(
             "template-changed",
-            f"A conversation gets other IDs than under {old.name}.",
+            f"A conversation gets other IDs than under {old.name}{_for_reader(chat)}.",
             f"{chat.example.capitalize()} had {old_text}, {was}, and {outcome}. Restore the chat template that the "
             "model was trained with, or train the model on the new one.",
         )

@@ -26,6 +26,8 @@ class Witness:
     texts: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()
     """Why the IDs differ. Only `with_causes` fills this in."""
+    reader: str = ""
+    """Who loads the files, if not all readers see the difference: for example "a processor, which prefers …"."""
 
 
 def text_witnesses(old: LoadedTokenizer, new: LoadedTokenizer, entries: Iterable[str]) -> Iterator[Witness]:
@@ -42,8 +44,26 @@ def text_witnesses(old: LoadedTokenizer, new: LoadedTokenizer, entries: Iterable
             yield Witness(" paired with ".join(map(quoted, texts)), old_ids, new_ids, texts)
 
 
-def chat_witness(old: LoadedTokenizer, new: LoadedTokenizer) -> Witness | None:
-    """A conversation that the old template takes, and the new one writes differently or not at all."""
+def chat_witness(old: LoadedTokenizer, new: LoadedTokenizer, changes_template: bool) -> Witness | None:
+    """A conversation that any reader of the new files writes differently or not at all, with the causes."""
+    trials = [("", old, new)] if changes_template else []
+    if changes_template and (other := new.facts.processor_template or old.facts.processor_template):
+        trials.append((f"a processor, which prefers {other.file}", _as_processor(old), _as_processor(new)))
+    if new.origin.template_file and not old.origin.template_file:
+        reader = f"AutoTokenizer, which does not read {new.origin.template_file}"
+        trials.append((reader, old, new.with_chat_template(None)))
+    for reader, before, after in trials:
+        if witness := _differing_conversation(before, after):
+            return replace(with_causes(witness, before, after), reader=reader)
+    return None
+
+
+def _as_processor(tokenizer: LoadedTokenizer) -> LoadedTokenizer:
+    other = tokenizer.facts.processor_template
+    return tokenizer.with_chat_template(other.source) if other else tokenizer
+
+
+def _differing_conversation(old: LoadedTokenizer, new: LoadedTokenizer) -> Witness | None:
     for example, conversation in CONVERSATIONS.items():
         old_text, old_ids = _rendered(old, conversation)
         if old_ids:
@@ -68,5 +88,7 @@ def _rendered(tokenizer: LoadedTokenizer, conversation: ChatInput) -> tuple[str,
     try:
         encoded = encode_input(tokenizer, conversation, Settings())
     except TokenloupeError:
+        return "", []
+    if encoded.is_estimate:  # Its IDs are not all known, so they can prove nothing.
         return "", []
     return encoded.segments[0].text, encoded.rows[0].input_ids

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 EMBEDDER = "sentence-transformers"
+PROCESSOR = "a processor"
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,15 @@ class LengthLimit:
 
     def __str__(self) -> str:
         return f"The limit for {self.used_by} is {self.tokens:,} tokens ({self.source})."
+
+
+@dataclass(frozen=True)
+class OtherTemplate:
+    """A chat template that the tokenizer does not use, and another reader of the same files does."""
+
+    reader: str
+    file: str
+    source: str
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,7 @@ class ModelFacts:
     """Those of them that it most likely has."""
     is_openai_chat: bool = False
     """Whether it is one of OpenAI's chat models, whose conversations can be estimated without a template."""
+    other_templates: tuple[OtherTemplate, ...] = ()
     default_prompt: str = ""
     """What sentence-transformers puts before each text."""
     embedder_lowers: bool = False
@@ -52,6 +63,11 @@ class ModelFacts:
     def never_stops(self) -> bool:
         """Whether generation_config.json names no EOS. `generate` then does not fall back on config.json."""
         return not self.stop_ids and self.stop_source != "config.json"
+
+    @property
+    def processor_template(self) -> OtherTemplate | None:
+        """None if a processor has no other template than the tokenizer's."""
+        return next((one for one in self.other_templates if one.reader == PROCESSOR), None)
 
     @property
     def readable_length(self) -> int | None:

@@ -313,6 +313,12 @@ class LoadedTokenizer:
         """The template's source, or several by name."""
         return self.pretrained.chat_template or None
 
+    def with_chat_template(self, source: str | None) -> LoadedTokenizer:
+        """The same tokenizer with another template, or with none."""
+        private = internals.copy_with_backend(self.pretrained, None)
+        private.chat_template = source
+        return replace(self, pretrained=private)
+
     def choose_chat_template(self, given: str | None, tools: Any) -> str:
         """The source that `apply_chat_template` would render, given a template or a template's name, and the tools."""
         try:

@@ -41,7 +41,7 @@ def read_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
         "Added tokens": _part([count(len(added), "token")], added),
         "Template for a text": _template_part(single),
         "Template for a pair": _template_part(pair),
-        **({"Chat template": _chat_part(tokenizer)} if tokenizer.chat_template else {}),
+        **_chat_parts(tokenizer),
         "Typed special tokens": _part(["split like other text" if tokenizer.splits_special_tokens else "recognised"]),
         "Token type IDs": _part([_type_ids(pair)], (single.type_ids, pair.type_ids), "settings"),
         "Length limit": _part([f"{tokenizer.max_length:,}" if tokenizer.max_length else "none"], effect="settings"),
@@ -138,9 +138,16 @@ def _embedder_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
     return parts
 
 
-def _chat_part(tokenizer: LoadedTokenizer) -> Part:
+def _chat_parts(tokenizer: LoadedTokenizer) -> dict[str, Part]:
+    parts = {"Chat template": _chat_part(tokenizer, tokenizer.chat_template)} if tokenizer.chat_template else {}
+    if other := tokenizer.facts.processor_template:
+        parts["Processor's chat template"] = _chat_part(tokenizer, other.source)
+    return parts
+
+
+def _chat_part(tokenizer: LoadedTokenizer, template: object) -> Part:
     """The template, and the special tokens that it writes by their role, such as `eos_token`."""
-    source = json.dumps(tokenizer.chat_template, sort_keys=True)
+    source = json.dumps(template, sort_keys=True)
     used = {role: token for role, token in tokenizer.special_tokens_map.items() if role in source}
     lines = [f"template {_digest(source)[:6]}", *(visible(f"{role}={token}") for role, token in sorted(used.items()))]
     return _part(lines, (source, used), "chat")

@@ -1,6 +1,7 @@
 """The prompt that sentence-transformers puts before every text, if the checkpoint names a default one."""
 
 from dataclasses import replace
+from typing import Any
 
 from tokenloupe.core.call_texts import CallTexts, read_call_texts
 from tokenloupe.core.rows import Region
@@ -22,7 +23,7 @@ def with_prompt(call_texts: CallTexts, prompt: str) -> CallTexts:
     firsts = [f"{prompt}{sample[0]}" for sample in call_texts.samples]
     if call_texts.text_pair is not None:
         return read_call_texts(firsts, call_texts.text_pair)
-    rows = [
+    rows: list[Any] = [
         [first, *sample[1:]] if sample[1:] else first for first, sample in zip(firsts, call_texts.samples, strict=True)
     ]
     return read_call_texts(rows, None)

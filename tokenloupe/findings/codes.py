@@ -116,6 +116,7 @@ CODES = {
     "added-token-garbled": Code(
         "warning", "An added token decodes wrongly", on_checkpoint=added_tokens.added_token_garbled
     ),
+    "templates-disagree": Code("warning", "The chat templates disagree", on_checkpoint=files.templates_disagree),
     "file-fixes-length": Code("warning", "tokenizer.json cuts or pads", on_checkpoint=files.file_fixes_length),
     "special-token-as-text": Code(
         "warning",

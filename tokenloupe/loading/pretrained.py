@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -11,8 +10,9 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.transformers_internals import import_transformers, is_version_4
+from tokenloupe.loading.chat_templates import with_other_templates
 from tokenloupe.loading.embedders import as_embedder
-from tokenloupe.loading.files import ACCEPTED, MODEL_CONFIG, PIPELINE, PROCESSOR_TEMPLATE, TOKENIZER_CONFIG
+from tokenloupe.loading.files import ACCEPTED, MODEL_CONFIG, PIPELINE, TOKENIZER_CONFIG
 from tokenloupe.loading.model_config import read_json, read_model_facts
 from tokenloupe.loading.parsing import check_ids
 
@@ -41,16 +41,13 @@ def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
         pretrained = import_transformers().AutoTokenizer.from_pretrained(
             location, trust_remote_code=False, local_files_only=True, **arguments
         )
-    template = read_json(folder, PROCESSOR_TEMPLATE).get("chat_template")
-    if isinstance(template, str) and not pretrained.chat_template:
-        pretrained.chat_template, origin = template, replace(origin, template_file=PROCESSOR_TEMPLATE)
     tokenizer = LoadedTokenizer(name, pretrained, origin, read_model_facts(folder, pretrained))
     with explain_failure(why):
         _check_takes_text(tokenizer)
     # Without a vocabulary file, transformers succeeds with nothing but the special tokens and perhaps a word mark.
     if tokenizer.size <= len(tokenizer.added_tokens) + 1 and not _ordinary_entries(tokenizer):
         raise TokenloupeError(f"{name} has no vocabulary. It needs {ACCEPTED}.")
-    return as_embedder(tokenizer)
+    return as_embedder(with_other_templates(tokenizer))
 
 
 def _check_takes_text(tokenizer: LoadedTokenizer) -> None:

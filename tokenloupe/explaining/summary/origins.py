@@ -134,8 +134,8 @@ def _of_chat(result: Encoded) -> list[str]:
         framing, has_names = result.segments[0].input_ids.count(FRAMING_ID), any("name" in one for one in messages)
         roles = ("the role", "the role and name") if len(messages) == 1 else ("their roles", "their roles and names")
         return [
-            f"An estimated {count(total, 'token')}: {_are(total - written)} {own}, {_are(written - framing)} {roles[has_names]}, "
-            f"and {_are(framing)} OpenAI's framing.",
+            f"An estimated {count(total, 'token')}: {_are(total - written)} {own}, "
+            f"{_are(written - framing)} {roles[has_names]}, and {_are(framing)} OpenAI's framing.",
             "Tools and images are not counted.",
         ]
     has_tools = conversation.tools and all(one.what != "tools" for one in result.chat.dropped)

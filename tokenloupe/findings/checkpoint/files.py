@@ -3,14 +3,19 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from tokenloupe.core.affixes import common_prefix
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import ChatInput
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.encoding import encode
+from tokenloupe.encoding.chat.encoder import render_chat
 from tokenloupe.findings import file_check
-from tokenloupe.findings.checkpoint.probes import TEXTS
+from tokenloupe.findings.checkpoint.probes import CONVERSATIONS, TEXTS
 from tokenloupe.findings.file_variant import read_file_variant
 from tokenloupe.findings.finding import Finding
+
+_CHARACTERS_BEFORE = 15
 
 
 def file_fixes_length(tokenizer: LoadedTokenizer) -> Finding | None:
@@ -39,6 +44,33 @@ def file_disagrees(tokenizer: LoadedTokenizer) -> Finding | None:
                 example = " with ".join(map(quoted, texts))
                 return replace(finding, detail=f"For {example}, {finding.detail}", places=())
     return None
+
+
+def templates_disagree(tokenizer: LoadedTokenizer) -> Finding | None:
+    others = tokenizer.facts.other_templates
+    if not others:
+        return None
+    headline = "This checkpoint has several chat templates."
+    fix = "Keep the one that the model was trained with in chat_template.jinja, and delete the others."
+    for other in others:
+        reading = tokenizer.with_chat_template(other.source)
+        for example, conversation in CONVERSATIONS.items():
+            ours, theirs = _written(tokenizer, conversation), _written(reading, conversation)
+            if ours != theirs:
+                start = max(common_prefix(ours, theirs) - _CHARACTERS_BEFORE, 0)
+                ours, theirs = (quoted(text[start:], 60) if text else "nothing" for text in (ours, theirs))
+                detail = f"For {example}, the tokenizer writes {ours}, and {other.reader} writes {theirs}"
+                return Finding("templates-disagree", headline, f"{detail}, by the template in {other.file}. {fix}")
+    files = listing([other.file for other in others])
+    detail = f"What {files} holds is not the tokenizer's template, though our test conversations come out the same."
+    return Finding("templates-disagree", headline, f"{detail} {fix}", severity="note")
+
+
+def _written(tokenizer: LoadedTokenizer, conversation: ChatInput) -> str:
+    """Give an empty text if the template refuses the conversation."""
+    with suppress(TokenloupeError):
+        return render_chat(tokenizer, conversation).text
+    return ""
 
 
 def limits_disagree(tokenizer: LoadedTokenizer) -> Finding | None:
