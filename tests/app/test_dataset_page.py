@@ -14,7 +14,7 @@ from components.shell.storage import Stored
 from components.widgets.uploader import UploadedFile
 from tests.app.support import columns_of, downloaded, notices, open_page, reloaded, run, state_of, visit_of
 from tests.audit_support import DEJA_VU
-from tests.support import BERT, GPT2, ROBERTA, ROOT, SMOLLM, T5, loaded
+from tests.support import BERT, GPT2, ROBERTA, ROOT, SMOLLM, T5, loaded, shared_data
 from tokenloupe.auditing import SAMPLE, Columns
 from tokenloupe.auditing.running import worker
 from tokenloupe.auditing.running.worker import Request
@@ -212,6 +212,14 @@ def test_a_leftover_comparison_does_not_block_rows_that_it_cannot_count(name):
     app.multiselect[0].select(BERT)
     assert "Rows" in figures(settle(upload(run(app), name)))
     assert any("bert-base-uncased is not compared" in notice for notice in notices(app))
+
+
+def test_conversations_under_an_openai_model_are_an_estimate_under_every_tab():
+    shared_data("tiktoken")
+    app = settle(upload(open_page("dataset", checkpoint="gpt-4o"), "chat.jsonl"))
+    assert "Trained tokens" not in figures(app) and any("This is an estimate" in notice for notice in notices(app))
+    for tab in ("Rows", "Words", "Padding", "Duplicates", "Export"):
+        assert "Rows" in figures(open_tab(app, tab))
 
 
 @pytest.mark.parametrize(("minutes", "named", "other"), [(10, "memory", "minutes"), (0, "minutes", "memory")])

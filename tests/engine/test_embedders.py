@@ -12,6 +12,7 @@ from tests.engine.test_check import MINILM, findings, saved
 from tests.support import BERT, BERT_CASED, loaded, reference
 from tokenloupe import load
 from tokenloupe.auditing.training_code.scripts import pytorch_code
+from tokenloupe.comparing.splits import split
 from tokenloupe.core.rows import BoxSpan
 from tokenloupe.loading.files import read_folder
 from tokenloupe.loading.options import LoadOptions
@@ -92,6 +93,11 @@ def test_places_count_from_the_typed_text(tmp_path):
     [place] = finding.places
     assert result.box_span(0, place.start, place.end, place.sample) == BoxSpan("text", 1, 6, 7)
     assert "character 6 " in finding.message
+
+
+def test_compare_counts_the_prompt_as_inserted(tmp_path):
+    found = split(load(embedder(tmp_path, prompts=PROMPTS)), "a cat", (0, 5))
+    assert [token.span for token in found.passage] == [(0, 1), (2, 5)] and found.inserted == 4 and found.loss.is_exact
 
 
 def test_an_audit_and_its_code_have_the_prompt(tmp_path):

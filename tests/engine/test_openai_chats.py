@@ -126,17 +126,17 @@ def test_no_output_gives_a_framing_token_a_number(capsys, tmp_path):
     assert main(["encode", "--chat", str(tmp_path / "chat.json"), "-c", "gpt-4o"]) == 0
     printed = capsys.readouterr().out
     assert "An estimated 8 tokens" in printed and "Tools and images are not counted" in printed
-    assert set(re.findall(r"-\d+|\d{4,}", printed)) == {str(user), str(hello)}
+    assert set(re.findall(r"(?<!\w)-\d+|\d{4,}", printed)) == {str(user), str(hello)}
 
 
 def test_what_the_rule_leaves_out_is_named():
     parts = [{"type": "text", "text": "Hello"}, {"type": "image_url", "image_url": {"url": "otter.png"}}]
     call = {"role": "assistant", "content": None, "tool_calls": [{"function": {"name": "look", "arguments": "{}"}}]}
     messages = [{"role": "user", "content": parts}, call, {"role": "tool", "tool_call_id": "1", "content": "4"}]
-    result = model("gpt-5").inspect_chat({"messages": messages, "tools": [{"type": "function"}]}, effort="low")
+    result = model("gpt-5").inspect_chat({"messages": messages, "tools": [{"type": "function"}]}, documents=["Otters."])
     counted = [*HELLO, {"role": "assistant"}, {"role": "tool", "content": "4"}]
     assert len(result.rows[0]) == len(snippet_ids(result)) == by_the_rule("gpt-5", counted)
-    for left_out in ("1 tool,", "1 tool call", "1 image", "“tool_call_id”", "“effort”"):
+    for left_out in ("1 tool,", "1 tool call", "1 image", "“tool_call_id”", "“documents”"):
         assert left_out in " ".join(result.remarks)
 
 
@@ -160,6 +160,8 @@ def test_a_given_template_replaces_the_rule():
         ("text-embedding-3-small", HELLO, {}, "chat model such as gpt-4o"),
         ("gpt-4o", [{"role": "user", "content": f"a{FRAMING_TOKEN}"}], {}, "Message 1 holds"),
         ("gpt-4o", [{"role": "user", "content": "a", "name": 7}], {}, "name of message 1"),
+        ("gpt-4o", [{"role": "user", "content": 7}], {}, "content of message 1"),
+        ("gpt-4o", HELLO, {"max_lenght": 3}, "Did you mean max_length"),
         ("gpt-4o", HELLO, {"padding": True}, "Turn padding off"),
     ],
 )
@@ -181,7 +183,7 @@ def test_an_audit_counts_each_row_by_the_rule_and_says_so():
     chats = [
         [{"role": "user", "name": "ada", "content": one}, {"role": "assistant", "content": one}] for one in contents
     ]
-    records = [{"messages": chat} for chat in chats]
+    records = [{"messages": chat, "chat_template_kwargs": {"effort": "low"}} for chat in chats]
     report = model("gpt-4o").audit(records)
     assert report.audit.rows.lengths.tolist() == [by_the_rule("gpt-4o", chat) for chat in chats]
     assert report.to_dict()["is_estimate"] and report.to_dict()["trained_tokens"] is None
@@ -191,6 +193,10 @@ def test_an_audit_counts_each_row_by_the_rule_and_says_so():
     compared = loaded(SMOLLM).audit(records, compare=["gpt-4"]).to_dict()
     assert compared["compared"]["gpt-4"]["tokens"] == sum(by_the_rule("gpt-4", chat) for chat in chats)
     assert not compared["is_estimate"] and compared["notes"][0].startswith("gpt-4: This is an estimate")
+
+
+def test_check_does_not_take_the_rule_for_a_template():
+    assert not model("gpt-5").check(against="gpt-4o").findings
 
 
 def test_a_link_names_the_model_and_not_its_encoding():

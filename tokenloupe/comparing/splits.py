@@ -62,7 +62,10 @@ def passages(text: str) -> list[Span]:
 
 def split(tokenizer: LoadedTokenizer, text: str, passage: Span) -> Split:
     result = encode(tokenizer, text)
-    [segment] = result.segments
+    # A default prompt is no part of the text, so it counts among the inserted tokens.
+    [segment] = (
+        encode(tokenizer, text, add_special_tokens=False) if tokenizer.facts.default_prompt else result
+    ).segments
     ids, spans, words = segment.input_ids, segment.spans, len(text.split())
     tokens = None
     if spans is not None:

@@ -2,7 +2,7 @@
 
 from tokenloupe.core.python_code import literal, loading_lines
 from tokenloupe.core.settings import Settings
-from tokenloupe.encoding.chat.estimate import REPLY_TOKENS
+from tokenloupe.encoding.chat.estimate import NOT_COUNTED, REPLY_TOKENS
 from tokenloupe.encoding.chat.messages import texts_of
 from tokenloupe.encoding.kinds import ENCODERS
 from tokenloupe.encoding.result import Encoded
@@ -59,7 +59,7 @@ def _estimate_lines(result: Encoded) -> list[str]:
         "messages = [",
         *(f"    {literal(message)}," for message in counted),
         "]",
-        "# This is an estimate by OpenAI's published rule. Tools and images are not counted.",
+        f"# This is an estimate by OpenAI's published rule. {NOT_COUNTED}",
         "# None stands for a framing token, whose ID and place are not published.",
         "ids = []",
         "for message in messages:",

@@ -11,14 +11,14 @@ from tokenloupe.encoding.chat.variables import template_variables
 
 def readable_variables(tokenizer: LoadedTokenizer) -> frozenset[str]:
     """Use as `tokenizer.derived(readable_variables)`. A checkpoint can have another template for rows with tools."""
-    sources = {template_for(tokenizer).source, template_for(tokenizer, tools=[]).source}
-    read = (name for source in sources for name in template_variables(source))
+    templates = [template_for(tokenizer), template_for(tokenizer, tools=[])] if tokenizer.chat_template else []
+    read = (name for template in templates for name in template_variables(template.source))
     return frozenset([*read, *ARGUMENTS_OF_EVERY_TEMPLATE, "tools"])
 
 
 def without_unread_variables(tokenizer: LoadedTokenizer, given: Input) -> tuple[Input, frozenset[str]]:
     """Explore would refuse them. Also gives their names."""
-    if not isinstance(given, ChatInput | CompletionInput) or not given.variables or not tokenizer.chat_template:
+    if not isinstance(given, ChatInput | CompletionInput) or not given.variables:
         return given, frozenset()
     unread = frozenset(given.variables) - tokenizer.derived(readable_variables)
     kept = {name: value for name, value in given.variables.items() if name not in unread}

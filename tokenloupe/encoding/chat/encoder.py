@@ -72,7 +72,7 @@ def render_chat(tokenizer: LoadedTokenizer, given: ChatInput) -> Rendering:
     chat_template = keywords.pop("chat_template", given.chat_template)
     conversation = _as_plain_data(read_conversation(given.messages, given.tools, keywords))
     if tokenizer.facts.is_openai_chat and chat_template in (None, ""):
-        return frame(conversation)
+        return frame(with_known_variables("", conversation, keywords))
     if conversation.continues_final_message and given.add_generation_prompt:
         raise TokenloupeError(
             "continue_final_message goes on with the last message, and add_generation_prompt starts a new one. "

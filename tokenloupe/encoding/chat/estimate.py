@@ -27,10 +27,11 @@ from tokenloupe.encoding.texts import encode_text
 
 REPLY_TOKENS = 3
 RULE = (
-    "This is an estimate by OpenAI's published rule: 3 framing tokens for each message, 1 for a name and "
-    f"{REPLY_TOKENS} to start the reply. Their IDs and places are not published. Tools and images are not counted, "
-    "and the model's answer and reasoning are billed on top."
+    "This is an estimate by OpenAI's published rule, which it checked up to GPT-4o: 3 framing tokens for each message, "
+    f"1 for a name and {REPLY_TOKENS} to start the reply. Their IDs and places are not published. The model's answer "
+    "and its reasoning are billed on top."
 )
+NOT_COUNTED = "Tools and images are not counted."
 _COUNTED_FIELDS = {"role", "name", "content"}
 
 
@@ -41,7 +42,7 @@ def frame(conversation: Conversation) -> Rendering:
     ends = [0]
     for index, message in enumerate(conversation.messages):
         header = FRAMING_TOKEN.join(["", *_role_and_name(message, index), ""])
-        content = _checked("".join(texts_of(message)), index)
+        content = _content(message, index)
         start = ends[-1] + len(header)
         if content:
             regions.append(Region(start, start + len(content), "messages", index, 0, role_of(message)))
@@ -89,6 +90,18 @@ def _role_and_name(message: Message, index: int) -> list[str]:
     if not isinstance(message.get("name", ""), str):
         raise TokenloupeError(f"The name of message {index + 1:,} is not a string. Put it in quotes, or leave it out.")
     return [_checked(message[field], index) for field in ("role", "name") if field in message]
+
+
+def _content(message: Message, index: int) -> str:
+    content = message.get("content", "")
+    if not isinstance(content, str) and not (
+        isinstance(content, list) and all(isinstance(one, dict) for one in content)
+    ):
+        raise TokenloupeError(
+            f"OpenAI would refuse the content of message {index + 1:,}. Give a string, or a list of parts such as "
+            '{"type": "text", "text": "Hello"}.'
+        )
+    return _checked("".join(texts_of(message)), index)
 
 
 def _checked(text: str, index: int) -> str:

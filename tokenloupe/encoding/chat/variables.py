@@ -46,7 +46,7 @@ def with_known_variables(source: str, conversation: Conversation, keywords: Coll
 
 @lru_cache(maxsize=32)
 def _read_in_worker(source: str) -> tuple[str, ...]:
-    return run_template_work(_variables_read, source)
+    return run_template_work(_variables_read, source) if source else ()
 
 
 def _variables_read(source: str) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from tokenloupe.core.framing import FRAMING_ID
 from tokenloupe.core.rows import Role, Row, Segment
 from tokenloupe.core.wording import count, listing, quoted, visible
 from tokenloupe.encoding.chat.encoder import message_roles
+from tokenloupe.encoding.chat.estimate import NOT_COUNTED
 from tokenloupe.encoding.labels import tokens_overlapping
 from tokenloupe.encoding.result import Encoded
 
@@ -136,7 +137,7 @@ def _of_chat(result: Encoded) -> list[str]:
         return [
             f"An estimated {count(total, 'token')}: {_are(total - written)} {own}, "
             f"{_are(written - framing)} {roles[has_names]}, and {_are(framing)} OpenAI's framing.",
-            "Tools and images are not counted.",
+            NOT_COUNTED,
         ]
     has_tools = conversation.tools and all(one.what != "tools" for one in result.chat.dropped)
     sentences = [

@@ -14,6 +14,8 @@ CODE = "generation-prompt-disagrees"
 
 
 def generation_prompt_disagrees(tokenizer: LoadedTokenizer) -> Finding | None:
+    if not tokenizer.chat_template:
+        return None
     try:
         prompted = render_chat(tokenizer, ChatInput([QUESTION], add_generation_prompt=True)).text
         answered = render_chat(tokenizer, EXCHANGE).text
