@@ -109,6 +109,14 @@ def test_a_mirror_that_names_no_commit_for_an_absent_file_is_asked_for_its_listi
     assert tokenloupe.load(NAME).inspect("a").to_dict()["commit"] == commit_of(hub.files)
 
 
+@pytest.mark.parametrize("file", ["chat_template.json", "processor_config.json"])
+def test_check_stops_a_push_that_changes_a_processors_template(hub, file):
+    hub.files["chat_template.jinja"] = b"{% for message in messages %}{{ message.content }} cat {% endfor %}"
+    trained = tokenloupe.load(NAME)
+    hub.files[file] = as_bytes({"chat_template": hub.files["chat_template.jinja"].decode().replace("cat", "dog")})
+    assert tokenloupe.load(NAME).check(against=trained).to_dict()["verdict"]["answer"] == "no"
+
+
 def test_the_programs_own_requests_to_the_hub_are_left_alone(hub):
     ids()
     hub.fault = 429

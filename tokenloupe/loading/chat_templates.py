@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from tokenloupe.core.model_facts import PROCESSOR, OtherTemplate
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.loading.files import PROCESSOR_TEMPLATE, TOKENIZER_CONFIG
+from tokenloupe.loading.files import PROCESSOR_CONFIG, PROCESSOR_TEMPLATE, TOKENIZER_CONFIG
 from tokenloupe.loading.model_config import read_json
 
 _FILES_BY_READER = {
-    PROCESSOR: ("processor_config.json", PROCESSOR_TEMPLATE),
+    PROCESSOR: (PROCESSOR_CONFIG, PROCESSOR_TEMPLATE),
     f"a program that reads only {TOKENIZER_CONFIG}": (TOKENIZER_CONFIG,),
 }
 

@@ -21,10 +21,11 @@ SENTENCE_CONFIG = "sentence_bert_config.json"
 GENERATION_CONFIG = "generation_config.json"
 MODEL_CONFIGS = (MODEL_CONFIG, SENTENCE_CONFIG, GENERATION_CONFIG)
 PROCESSOR_TEMPLATE = "chat_template.json"
+PROCESSOR_CONFIG = "processor_config.json"
 EMBEDDER_MODULES = "modules.json"
 EMBEDDER_CONFIG = "config_sentence_transformers.json"
 # Other libraries' files: a processor's chat template, the mark of an embedding model, and that model's prompts.
-SIDE_FILES = (PROCESSOR_TEMPLATE, EMBEDDER_MODULES, EMBEDDER_CONFIG)
+SIDE_FILES = (PROCESSOR_TEMPLATE, PROCESSOR_CONFIG, EMBEDDER_MODULES, EMBEDDER_CONFIG)
 CONFIGS = (TOKENIZER_CONFIG, *MODEL_CONFIGS, "special_tokens_map.json", "added_tokens.json")
 ACCEPTED = (
     "a tokenizer.json, a vocab.txt, a vocab.json with merges.txt, an encoder.json with vocab.bpe, "
@@ -33,7 +34,7 @@ ACCEPTED = (
 
 _STEM = r"[\w .()-]{0,50}"
 WANTED = re.compile(
-    rf"((sentence_bert_|generation_)?config|emoji|normalizer|byte_maps|chat_template|modules)\.json"
+    rf"((sentence_bert_|generation_|processor_)?config|emoji|normalizer|byte_maps|chat_template|modules)\.json"
     rf"|{_STEM}\.(model(\.v\w{{1,8}})?|spm|bpe|codes|jinja|tiktoken|tokenizer)"
     r"|config_sentence_transformers\.json"
     rf"|{_STEM}(token|vocab|encoder|tekken){_STEM}\.json|{_STEM}(vocab|merges|dict){_STEM}\.txt"
