@@ -18,7 +18,7 @@ from tokenloupe.loading.files import read_folder
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.saving import save_folder
-from tokenloupe.loading.uploads import load_upload
+from tokenloupe.loading.screening import load_upload
 
 PROMPTS = {"prompts": {"query": "query: "}, "default_prompt_name": "query"}
 

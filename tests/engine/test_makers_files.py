@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
-from tokenloupe.loading.uploads import load_upload
 
 from tests.engine.own_files import MAKERS_FILES, SAMPLES, SENTENCE, content, ids, makers_files, trained, write, zipped
 from tests.support import ALBERT, BERT, ROBERTA, T5, loaded, reference, shared_data
@@ -17,6 +16,7 @@ from tokenloupe.cli import main
 from tokenloupe.describing.parts import fingerprint
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.saving import save_zip
+from tokenloupe.loading.screening import load_upload
 
 TABLE = "[UNK]\t0\n[CLS]\t1\n[SEP]\t2\nowl\t3\n##s\t4\n7\t5\n"
 BERT_CLASS = {"tokenizer_config.json": {"tokenizer_class": "BertTokenizer"}}
