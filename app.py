@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from components.shell import frame, hosting, server
+from components.shell import frame
+from components.shell.hosting import server, setup
 from components.widgets import notices, standing_notices
 
 
@@ -12,7 +13,7 @@ def main() -> None:
         page.run()
 
 
-hosting.configure()
+setup.configure()
 app = st.App(
     main,
     routes=server.routes(),

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from tokenloupe.learning.course import read_course
 from tokenloupe.learning.exercise import practice_tasks, written_task
-from tokenloupe.learning.figures import Figures
+from tokenloupe.learning.measurements import Measurements
 from tokenloupe.learning.task import Answer, Task
 from tokenloupe.loading import load
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
@@ -28,10 +28,12 @@ class Assignment:
     def of(cls, name: str) -> Self:
         course = read_course()
         lesson = course.lessons[name]
-        figures, exhibit = Figures(lesson, cache(load), course.numbers), lesson.sections[0].exhibit
+        measurements, exhibit = Measurements(lesson, cache(load), course.numbers), lesson.sections[0].exhibit
         assert exhibit
-        tasks = [written_task(exercise, figures) for exercise in lesson.exercises]
-        tasks += [one for number in range(len(lesson.practice)) for one in practice_tasks(figures, name, _SEED, number)]
+        tasks = [written_task(exercise, measurements) for exercise in lesson.exercises]
+        tasks += [
+            one for number in range(len(lesson.practice)) for one in practice_tasks(measurements, name, _SEED, number)
+        ]
         answers = [
             (task.fingerprint, " ".join(map(str, given)), tone)
             for task in tasks

@@ -14,8 +14,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from components.shell.tokenizer_loading import load_in_background
-from components.shell.tuning import tune_interpreter
+from components.shell.resources.tokenizer_loading import load_in_background
+from components.shell.resources.tuning import tune_interpreter
 from tokenloupe.core.transformers_internals import import_transformers
 from tokenloupe.encoding import encode
 from tokenloupe.findings import find

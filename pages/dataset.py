@@ -16,7 +16,7 @@ def show_audit(tokenizer: LoadedTokenizer, audit: Audit, texts: Path) -> None:
     headline.encoding_guesses(state, audit)
     findings.findings_view(state, audit, max_length)
     headline.max_length_control(audit, max_length)
-    headline.figures(audit, max_length)
+    headline.statistics(audit, max_length)
     headline.advice(state, audit, max_length)
     findings.findings_view(state, audit, max_length, only_notes=True)
     views = {
@@ -29,7 +29,7 @@ def show_audit(tokenizer: LoadedTokenizer, audit: Audit, texts: Path) -> None:
         "Export": lambda: export.export_view(state, tokenizer, audit, texts, max_length),
         "Problems": lambda: tables.problems_view(audit),
     }
-    absent = {"Words": audit.shape.is_tokenized, "Problems": not audit.problems.listed}
+    absent = {"Words": audit.row_format.is_tokenized, "Problems": not audit.problems.listed}
     names = [name for name in views if not absent.get(name)]
     shown = state.tab if state.tab in names else names[0]
     with tab_strip(

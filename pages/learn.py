@@ -14,7 +14,7 @@ from components.shell.state import workspace
 from components.widgets import notices, picker
 from components.widgets.presenting import present_button
 from tokenloupe.learning.course import read_course
-from tokenloupe.learning.figures import Figures
+from tokenloupe.learning.measurements import Measurements
 
 READING_WIDTH = 860
 
@@ -25,19 +25,19 @@ name = open_lesson(course)
 with store_place:
     progress.store(course)
 lesson = course.lessons[name]
-figures = Figures(lesson, picker.get, course.numbers)
+measurements = Measurements(lesson, picker.get, course.numbers)
 with st.sidebar:
     for_teacher = [notices.Notice("For the teacher.", problem) for problem in course.problems]
     notices.show(for_teacher, key="course_problems")
     progress.progress_menu(course)
-    outline(course, figures)
+    outline(course, measurements)
 
 width: int | Literal["stretch"] = "stretch" if workspace.current().present else READING_WIDTH
 with st.container(width=width, key=f"lesson_body_{name}"):
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(f"{course.numbers[name]}\\. {lesson.title}", anchor=False)
         present_button()
-    if problems := figures.problems():
+    if problems := measurements.problems():
         headline = "Some figures and exercises in this lesson are not available."
         # The rest of each message says to pick another checkpoint, which a learner cannot do here.
         causes = "".join(problem.partition(". ")[0].rstrip(".") + ". " for problem in problems[:3])
@@ -45,18 +45,18 @@ with st.container(width=width, key=f"lesson_body_{name}"):
         notices.show([notices.Notice(headline, causes + advice)], key="lesson_problems")
     exhibits = []
     for number, section in enumerate(lesson.sections):
-        st.markdown(figures.fill(section.text))
+        st.markdown(measurements.fill(section.text))
         if exhibit := section.exhibit:
             exhibits.append(Playground(exhibit, exhibit.checkpoint or lesson.checkpoint, f"exhibit_{name}_{number}"))
-            exhibit_view(exhibits[-1], figures.fill(exhibit.invitation))
+            exhibit_view(exhibits[-1], measurements.fill(exhibit.invitation))
     if lesson.exercises:
-        written_exercises(figures, name)
+        written_exercises(measurements, name)
     if lesson.practice:
-        practice_set(figures, name)
+        practice_set(measurements, name)
     if lesson.python:
         st.subheader("In Python", anchor=False)
         st.code(lesson.python, wrap_lines=True)
     st.subheader("Go further", anchor=False)
-    onward_view(figures, exhibits)
+    onward_view(measurements, exhibits)
     st.divider()
     turn_page(course, name)

@@ -11,7 +11,7 @@ import streamlit as st
 
 from components.batch.tensor_view import window
 from components.shell.state.batch import GridChoices, MaskingForm
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import paragraph
 from components.widgets.chips import chip_grids
 from components.widgets.downloads import download_button

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.settings import Settings

@@ -8,7 +8,7 @@ import streamlit as st
 from components.shell.state import workspace
 from components.shell.state.batch import BatchState
 from components.shell.state.history import undoable
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import notices, paragraph
 from components.widgets.live_text import get_text, live_text, set_text
 from components.widgets.panel import panel

@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.shell.state.build import BuildState
 from components.shell.state.history import undoable
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets.live_text import get_text, live_text, set_text
 from components.widgets.uploader import UploadedFile, uploader
 from tokenloupe.building.corpus import HOLD_OUT_EVERY, MAX_CORPUS_CHARACTERS, Corpus, samples

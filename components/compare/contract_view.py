@@ -8,7 +8,7 @@ import streamlit as st
 
 from components.shell.state import workspace
 from components.shell.state.compare import CompareState
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import notices, picker
 from components.widgets.columns import diff_view
 from components.widgets.table import Table, table, tables

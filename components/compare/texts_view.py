@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.shell.state import workspace
 from components.shell.state.history import undoable
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import notices
 from components.widgets.columns import diff_view
 from components.widgets.panel import panel

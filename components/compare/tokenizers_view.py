@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.shell.state import workspace
 from components.shell.state.compare import MAX_RIVALS, CompareState
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import notices, paragraph, picker
 from components.widgets.columns import aligned_view
 from components.widgets.panel import panel

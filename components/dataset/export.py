@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import streamlit as st
 
-from components.shell.audit_jobs import big_work
+from components.shell.resources.audit_jobs import big_work
 from components.shell.state.dataset import DatasetState
 from components.widgets import notices
 from components.widgets.downloads import download_button

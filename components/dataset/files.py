@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
+from components.shell.resources.storage import Stored
 from components.shell.state.dataset import DatasetState, Role
-from components.shell.storage import Stored
 from components.widgets.uploader import UploadedFile, uploader
 from tokenloupe.auditing import DataFile
 from tokenloupe.auditing.running.worker import USE_THE_COMMAND

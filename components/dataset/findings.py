@@ -10,7 +10,7 @@ from tokenloupe.core.errors import Fix
 
 
 def findings_view(state: DatasetState, audit: Audit, max_length: int, *, only_notes: bool = False) -> None:
-    """Errors and warnings lead the page. Notes are drawn apart, below the figures."""
+    """Errors and warnings lead the page. Notes are drawn apart, below the statistics."""
     findings = [one for one in describe_findings(audit, max_length) if (one.severity == "note") == only_notes]
     if not findings:
         return

@@ -11,8 +11,8 @@ from components.shell.state.dataset import DatasetState
 from components.widgets import notices, picker
 from components.widgets.table import Share, record_table
 from tokenloupe.auditing import Audit
-from tokenloupe.auditing.figures.grouping import Grouping
-from tokenloupe.auditing.figures.summary import GroupRates, all_rows, group_rates, usual_base
+from tokenloupe.auditing.statistics.grouping import Grouping
+from tokenloupe.auditing.statistics.summary import GroupRates, all_rows, group_rates, usual_base
 from tokenloupe.core.wording import visible
 
 _MAX_GROUPS = 1000

@@ -1,4 +1,4 @@
-"""The max length control, the recommendation and the figures that answer to them."""
+"""The max length control, the recommendation and the statistics that answer to them."""
 
 from typing import Any
 
@@ -7,14 +7,14 @@ import streamlit as st
 from components.dataset.messages import for_the_page
 from components.shell.state import workspace
 from components.shell.state.dataset import DatasetState
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import notices
 from components.widgets.uploader import encoding_choice
 from tokenloupe.auditing import SAMPLE, Audit
-from tokenloupe.auditing.figures.lengths import round_up
-from tokenloupe.auditing.figures.summary import group_rates, recommend
 from tokenloupe.auditing.reading.columns import UnusedColumn
 from tokenloupe.auditing.reports.text_report import describe_problems, percent
+from tokenloupe.auditing.statistics.lengths import round_up
+from tokenloupe.auditing.statistics.summary import group_rates, recommend
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.wording import count, quoted
@@ -61,7 +61,7 @@ def max_length_control(audit: Audit, length: int) -> None:
         )
 
 
-def figures(audit: Audit, max_length: int) -> None:
+def statistics(audit: Audit, max_length: int) -> None:
     lengths, loss = audit.lengths, audit.lengths.loss(max_length)
     shown = [
         ("Rows", lengths.rows, ("about " if audit.is_estimate else "") + count(lengths.tokens, "token")),

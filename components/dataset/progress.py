@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components.dataset.messages import for_the_page
-from components.shell.audit_jobs import Job
+from components.shell.resources.audit_jobs import Job
 from components.shell.state import workspace
 from components.shell.state.dataset import DatasetState
 from components.widgets import notices, picker

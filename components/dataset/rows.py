@@ -11,11 +11,11 @@ from components.shell.state.dataset import DatasetState
 from components.widgets import notices
 from components.widgets.table import record_table
 from tokenloupe.auditing import Audit
-from tokenloupe.auditing.figures.browsing import VIEWS, find_rows, repeated_rows
-from tokenloupe.auditing.figures.lost_text import lost_text
-from tokenloupe.auditing.figures.summary import row_findings
 from tokenloupe.auditing.reading.texts import read_texts
 from tokenloupe.auditing.reports.text_report import overlap_name
+from tokenloupe.auditing.statistics.browsing import VIEWS, find_rows, repeated_rows
+from tokenloupe.auditing.statistics.lost_text import lost_text
+from tokenloupe.auditing.statistics.summary import row_findings
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -101,14 +101,14 @@ def _row_table(
     *,
     key: str,
 ) -> None:
-    shows_lost_text = key == "rows_Truncated" and not audit.shape.is_tokenized
+    shows_lost_text = key == "rows_Truncated" and not audit.row_format.is_tokenized
     start, size = 0, _PAGE_ROWS_ENCODED if shows_lost_text else PAGE_ROWS
     if len(found) > size:
         start = controls.number_input("Start at", 1, len(found), step=size, width=150, key=f"{key}_{len(found)}") - 1
     shown = found[start : start + size].tolist()
     trained = audit.replies.trained_in_rows(len(audit.rows), max_length) if audit.replies else None
     records = [
-        _figures(audit, row, max_length, trained) if key != "duplicates" else _repeats(audit, row) for row in shown
+        _statistics(audit, row, max_length, trained) if key != "duplicates" else _repeats(audit, row) for row in shown
     ]
     for record, row, cells in zip(records, shown, read_texts(texts, shown, _READ_CHARACTERS), strict=True):
         if shows_lost_text:
@@ -129,11 +129,11 @@ def open_row(tokenizer: LoadedTokenizer, audit: Audit, texts: Path, row: int, ma
     [cells] = read_texts(texts, [row])
     for cell in cells:
         check_text(cell, "the row")
-    settings = Settings() if audit.shape.is_tokenized else Settings(truncation=True, max_length=max_length)
+    settings = Settings() if audit.row_format.is_tokenized else Settings(truncation=True, max_length=max_length)
     workspace.open_in_explore(audit.row_input(tokenizer, cells), settings)
 
 
-def _figures(audit: Audit, row: int, max_length: int, trained: Numbers | None) -> dict[str, Any]:
+def _statistics(audit: Audit, row: int, max_length: int, trained: Numbers | None) -> dict[str, Any]:
     length = int(audit.rows.lengths[row])
     record = {"Row": row + 1, "Tokens": length} | ({} if trained is None else {"Trained": int(trained[row])})
     return record | {"Dropped": max(length - max_length, 0), "Unknown": int(audit.rows.unknowns[row])}
@@ -147,7 +147,7 @@ def _repeats(audit: Audit, row: int) -> dict[str, Any]:
 
 def _contents(audit: Audit, row: int, cells: tuple[str, ...]) -> dict[str, Any]:
     record: dict[str, Any] = {
-        _HEADINGS[part]: visible(audit.shape.readable(cell)[:_SHOWN_CHARACTERS])
+        _HEADINGS[part]: visible(audit.row_format.readable(cell)[:_SHOWN_CHARACTERS])
         for part, cell in zip(audit.columns.by_role, cells, strict=True)
         if part in _HEADINGS
     }

@@ -10,12 +10,12 @@ from components.dataset.messages import for_the_page, is_about_reading
 from components.shell.state import workspace
 from components.shell.state.dataset import MAX_COMPARED, ColumnRole, DatasetState
 from components.shell.state.own_tokenizers import SUFFIX
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import notices, picker
 from tokenloupe.auditing import SAMPLE, Columns, DataFile
 from tokenloupe.auditing.reading.guessing import Preview, preview
+from tokenloupe.auditing.row_formats import ROW_FORMATS
 from tokenloupe.auditing.running.worker import USE_THE_COMMAND, Request
-from tokenloupe.auditing.shapes import SHAPES
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.text_files import USUAL_ENCODINGS
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -69,7 +69,7 @@ def usable_for(state: DatasetState, compared: dict[str, LoadedTokenizer]) -> dic
     """Those that can count the chosen rows. A choice that is left from another data set must not block this one."""
     usable = {}
     for number, (name, tokenizer) in enumerate(compared.items()):
-        if reason := SHAPES[state.shape].why_not_compared(tokenizer):
+        if reason := ROW_FORMATS[state.row_format].why_not_compared(tokenizer):
             _left_out(state, name, reason, key=f"dataset_unsuited_{number}")
         else:
             usable[name] = tokenizer
@@ -100,10 +100,10 @@ def choose_request(state: DatasetState) -> Request | None:
     with columns:
         _column_pickers(state, found, files[0].name, chosen)
     if (text := chosen["text"]) is None:
-        has = listing([quoted(name) for name in found.shapes], 12)
+        has = listing([quoted(name) for name in found.row_formats], 12)
         notices.note("Which column holds the text?", f"The file has {has}. Choose one in the sidebar.", key="ask_text")
         return None
-    state.label, state.shape = chosen["label"], found.shapes[text] or "text"
+    state.label, state.row_format = chosen["label"], found.row_formats[text] or "text"
     groups = tuple(filter(None, (chosen["label"], chosen["slice"])))
     roles = Columns(text, chosen.get("pair"), groups, chosen.get("split"), chosen.get("completion"))
     return Request(files, roles, test_files)
@@ -136,12 +136,12 @@ def _chosen_columns(
 
     def column(role: ColumnRole, guess: str | None) -> str | None:
         value = state.parts.get(role, guess) if state.chosen_for == name else guess
-        return value if value is None or value in found.shapes else guess
+        return value if value is None or value in found.row_formats else guess
 
     chosen: dict[ColumnRole, str | None] = {"text": column("text", found.text)}
     if chosen["text"] is None:
         return chosen
-    if not SHAPES[found.shapes[chosen["text"]] or "text"].holds_lists and len(found.shapes) > 1:
+    if not ROW_FORMATS[found.row_formats[chosen["text"]] or "text"].holds_lists and len(found.row_formats) > 1:
         chosen |= {"pair": column("pair", found.pair), "completion": column("completion", None)}
     chosen |= {"label": column("label", found.label), "slice": column("slice", found.slice)}
     return chosen if has_splits else chosen | {"split": column("split", found.split)}
@@ -155,8 +155,8 @@ def _column_pickers(state: DatasetState, found: Preview, name: str, chosen: dict
     if chosen["text"] is None:
         state.shows_columns = True
     said = [f"{_LABELS[role].removesuffix(' column')}: {quoted(column)}" for role, column in chosen.items() if column]
-    if chosen["text"] and (shape := SHAPES[found.shapes[chosen["text"]] or "text"]).holds_lists:
-        said.append(f"Read as {shape.contents}")
+    if chosen["text"] and (row_format := ROW_FORMATS[found.row_formats[chosen["text"]] or "text"]).holds_lists:
+        said.append(f"Read as {row_format.contents}")
     if said:
         st.text(" · ".join(one.replace(": ", ":\xa0", 1) for one in said))
     # A widget in a closed expander never receives its value, and would send back its default.
@@ -164,10 +164,10 @@ def _column_pickers(state: DatasetState, found: Preview, name: str, chosen: dict
     if not expander.open:
         return
     for role, column in chosen.items():
-        bound = synced(f"{role}_{hash(tuple(found.shapes))}", column, partial(store, role), "dataset")
+        bound = synced(f"{role}_{hash(tuple(found.row_formats))}", column, partial(store, role), "dataset")
         index = 0 if role == "text" and column else None
         expander.selectbox(
-            _LABELS[role], list(found.shapes), index, visible, placeholder="None", help=_HELP.get(role), **bound
+            _LABELS[role], list(found.row_formats), index, visible, placeholder="None", help=_HELP.get(role), **bound
         )
 
 

@@ -10,9 +10,9 @@ from components.shell.state.dataset import DatasetState
 from components.widgets import notices
 from components.widgets.table import Share, record_table
 from tokenloupe.auditing import Audit
-from tokenloupe.auditing.figures.summary import padding_costs
 from tokenloupe.auditing.reading.problems import MAX_LISTED
 from tokenloupe.auditing.reports.text_report import PADDING_NAMES
+from tokenloupe.auditing.statistics.summary import padding_costs
 from tokenloupe.core.inputs import TextInput
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.settings import Settings

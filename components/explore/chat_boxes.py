@@ -10,9 +10,9 @@ from components.explore.input_boxes import box, box_switch
 from components.explore.variables_box import variables_box, variables_switch
 from components.shell.state import workspace
 from components.shell.state.history import undoable
+from components.shell.state.synced import synced
 from components.shell.state.typed_input import MAX_MESSAGE_BOXES, Speaker, TypedInput
-from components.shell.synced import synced
-from components.shell.visit import get_text, set_text
+from components.shell.state.visit import get_text, set_text
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.chat.template import template_for

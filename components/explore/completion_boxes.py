@@ -8,8 +8,8 @@ from components.explore.input_boxes import box, box_switch
 from components.explore.variables_box import variables_box, variables_switch
 from components.shell.state import workspace
 from components.shell.state.history import undoable
+from components.shell.state.synced import synced
 from components.shell.state.typed_input import TypedInput
-from components.shell.synced import synced
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.completion import holds_messages
 

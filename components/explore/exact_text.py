@@ -7,8 +7,8 @@ import streamlit as st
 from components.explore.input_boxes import tool
 from components.shell.state.explore import ExploreState
 from components.shell.state.history import undoable
+from components.shell.state.synced import synced
 from components.shell.state.typed_input import TypedInput
-from components.shell.synced import synced
 from components.widgets.uploader import UploadedFile, uploader
 from tokenloupe.core.text_files import decode_text, read_text_file
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from components.explore.input_boxes import box
 from components.shell.state import workspace
 from components.shell.state.explore import ExploreState
-from components.shell.visit import get_text
+from components.shell.state.visit import get_text
 from components.widgets import chips, notices, word_grid
 from components.widgets.chips import Chip, Line
 from tokenloupe.core.escapes import unescape

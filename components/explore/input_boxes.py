@@ -8,9 +8,9 @@ import streamlit as st
 
 from components.shell.state import workspace
 from components.shell.state.explore import ExploreState
+from components.shell.state.synced import action, synced
 from components.shell.state.typed_input import OPENING_TEXT, OPENING_TEXTS, TypedInput
-from components.shell.synced import action, synced
-from components.shell.visit import get_text
+from components.shell.state.visit import get_text
 from components.widgets.live_text import Reading, live_text
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer

@@ -9,8 +9,8 @@ import streamlit as st
 from components.explore import chat_boxes, completion_boxes, input_boxes
 from components.shell.state import workspace
 from components.shell.state.explore import Tab
+from components.shell.state.synced import synced
 from components.shell.state.typed_input import TypedInput
-from components.shell.synced import synced
 from tokenloupe.core.inputs import INPUTS, Kind
 from tokenloupe.core.tokenizer import LoadedTokenizer
 

@@ -7,8 +7,7 @@ from functools import cached_property
 from cachetools import TTLCache
 
 from components.explore import kinds
-from components.shell import visit
-from components.shell.state import workspace
+from components.shell.state import visit, workspace
 from tokenloupe.core.inputs import Input
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer

@@ -5,7 +5,7 @@ import streamlit as st
 from components.explore import kinds
 from components.shell.state import workspace
 from components.shell.state.explore import ExploreState
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import max_length
 
 _HIDDEN = {"input_ids": "Hide IDs", "masks": "Hide masks"}

@@ -10,12 +10,11 @@ from components.explore.examples import EXAMPLES, examples_for
 from components.explore.input_boxes import open_box
 from components.explore.latest import latest
 from components.explore.results import figure_of
-from components.shell import sharing
-from components.shell.state import workspace
+from components.shell.state import sharing, workspace
 from components.shell.state.explore import ExploreState
 from components.shell.state.history import undoable
+from components.shell.state.synced import action
 from components.shell.state.typed_input import TypedInput
-from components.shell.synced import action
 from components.widgets import notices, picker
 from components.widgets.figure_menu import figure_view
 from components.widgets.presenting import present_button

@@ -6,7 +6,7 @@ from contextlib import suppress
 from components.explore.input_boxes import box, box_switch
 from components.shell import live
 from components.shell.state.typed_input import TypedInput
-from components.shell.visit import get_text, set_text
+from components.shell.state.visit import get_text, set_text
 from components.widgets import notices
 from components.widgets.panel import panel
 from tokenloupe.core.errors import Fix, TokenloupeError

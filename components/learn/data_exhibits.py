@@ -11,7 +11,7 @@ from components.widgets import notices, paragraph
 from components.widgets.chips import chip_lines
 from components.widgets.table import Share, Table, tables
 from components.widgets.token_view import token_view
-from tokenloupe.auditing.figures import summary
+from tokenloupe.auditing.statistics import summary
 from tokenloupe.batching.rows import read_rows
 from tokenloupe.batching.tensors import Batch
 from tokenloupe.building.built import MAX_CHARACTERS_IN_PROCESS, build

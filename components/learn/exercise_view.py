@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from components.learn import progress
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 from components.shell.state.learn import LearnState
 from components.widgets.chips import chip_lines
 from components.widgets.panel import panel

@@ -7,31 +7,31 @@ from components.learn.outline import draw_new_set
 from components.shell.state.learn import LearnState
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.learning.exercise import practice_tasks, written_task
-from tokenloupe.learning.figures import Figures
+from tokenloupe.learning.measurements import Measurements
 
 
-def written_exercises(figures: Figures, name: str) -> None:
+def written_exercises(measurements: Measurements, name: str) -> None:
     st.subheader("Predict", anchor=False)
-    for number, exercise in enumerate(figures.lesson.exercises):
+    for number, exercise in enumerate(measurements.lesson.exercises):
         try:
-            task = written_task(exercise, figures)
+            task = written_task(exercise, measurements)
         except TokenloupeError as error:
             with st.container(border=True):
-                st.markdown(figures.fill(exercise.question))
+                st.markdown(measurements.fill(exercise.question))
                 st.text(f"This exercise cannot be checked here. {error}")
         else:
             exercise_view(task, name, None, key=f"exercise_{name}_{number}")
 
 
-def practice_set(figures: Figures, name: str) -> None:
-    lesson, seed = figures.lesson, LearnState.current().seed
+def practice_set(measurements: Measurements, name: str) -> None:
+    lesson, seed = measurements.lesson, LearnState.current().seed
     st.container(key="practice_heading").subheader("Practise", anchor=False)
     st.caption(
         f"This is set {seed}. This page's address gives everyone the same one. Only a first try counts as right."
     )
     for number in range(len(lesson.practice)):
         try:
-            tasks = practice_tasks(figures, name, seed, number)
+            tasks = practice_tasks(measurements, name, seed, number)
         except TokenloupeError as error:
             st.container(border=True).text(f"This practice cannot be checked here. {error}")
             continue

@@ -14,7 +14,7 @@ from tokenloupe.core.rows import IGNORED_LABEL
 from tokenloupe.encoding import encode_input
 from tokenloupe.encoding.chat.simple_templates import is_simple
 from tokenloupe.encoding.chat.worker import templates_in_this_process
-from tokenloupe.learning.figures import one_exchange
+from tokenloupe.learning.measurements import one_exchange
 
 
 def chat(playground: Playground) -> Draw:

@@ -17,28 +17,28 @@ from components.widgets import picker
 from components.widgets.live_text import get_text
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import CompletionInput
-from tokenloupe.learning.figures import Figures
+from tokenloupe.learning.measurements import Measurements
 
 _ONE_TEXT = ("tokens", "word_split", "decoding", "answer_span")
 # Early lessons hide these to keep things simple, and they should not stay hidden on other pages.
 _SHOW_EVERYTHING = {"add_special_tokens": True, "return_token_type_ids": None}
 
 
-def onward_view(figures: Figures, exhibits: Sequence[Playground]) -> None:
-    onward = figures.lesson.onward
-    st.markdown(figures.fill(onward.text))
+def onward_view(measurements: Measurements, exhibits: Sequence[Playground]) -> None:
+    onward = measurements.lesson.onward
+    st.markdown(measurements.fill(onward.text))
     if not st.button(f"Open {onward.page}", icon=":material/open_in_full:"):
         return
     with undoable("Bring the lesson's example along", page=onward.page, only_if_text_is_lost=True):
-        _carry_over(figures, exhibits)
+        _carry_over(measurements, exhibits)
     st.switch_page(frame.page(onward.page))
 
 
-def _carry_over(figures: Figures, exhibits: Sequence[Playground]) -> None:
-    state, onward = workspace.current(), figures.lesson.onward
+def _carry_over(measurements: Measurements, exhibits: Sequence[Playground]) -> None:
+    state, onward = workspace.current(), measurements.lesson.onward
     with suppress(TokenloupeError):
-        picker.get(figures.lesson.checkpoint)
-        state.switch_to(figures.lesson.checkpoint)
+        picker.get(measurements.lesson.checkpoint)
+        state.switch_to(measurements.lesson.checkpoint)
     for playground in exhibits:
         if playground.exhibit.kind in _ONE_TEXT:
             state.set_texts(playground.text, playground.pair)

@@ -6,14 +6,14 @@ import streamlit as st
 
 from components.learn import progress
 from components.shell import live
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 from components.shell.state.learn import MAX_SEED, LearnState
 from components.widgets import notices
 from tokenloupe.core.wording import quoted
 from tokenloupe.learning.course import Course
 from tokenloupe.learning.exercise import fingerprints
-from tokenloupe.learning.figures import Figures
 from tokenloupe.learning.markdown import whole_number
+from tokenloupe.learning.measurements import Measurements
 
 _mount = declare(__file__)
 _FAREWELL = (
@@ -41,10 +41,10 @@ def open_lesson(course: Course) -> str:
     return state.lesson
 
 
-def outline(course: Course, figures: Figures) -> None:
-    """`figures` are those of the open lesson, whose marks leave out answers to questions that have changed."""
+def outline(course: Course, measurements: Measurements) -> None:
+    """`measurements` are those of the open lesson, whose marks leave out answers to questions that have changed."""
     opened, seed = LearnState.current().lesson, LearnState.current().seed
-    asked = {(opened, part): fingerprints(figures, opened, part) for part in (None, seed)}
+    asked = {(opened, part): fingerprints(measurements, opened, part) for part in (None, seed)}
 
     def choose() -> None:
         LearnState.current().chosen_lesson = str(_mount.sent("outline").get("chosen"))

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from components.shell.state.learn import ExhibitChoices, LearnState
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import picker
 from components.widgets.live_text import get_text, live_text
 from components.widgets.picker import short_name

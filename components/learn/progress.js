@@ -2,7 +2,7 @@
 
 import { make, mountOnce } from "../shell/dom.js";
 import { mainArea } from "../shell/internals.js";
-import { readPlace, writePlace } from "../shell/lesson_place.js";
+import { readPlace, writePlace } from "../shell/state/lesson_place.js";
 
 const applied = new Set();
 let lastApplied = null;

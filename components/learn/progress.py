@@ -8,13 +8,13 @@ from datetime import date
 import streamlit as st
 
 from components.shell import live
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 from components.shell.state.learn import MAX_SEED, LearnState
 from components.widgets import picker
 from components.widgets.downloads import download_button
 from tokenloupe.learning.course import Course
 from tokenloupe.learning.exercise import fingerprints
-from tokenloupe.learning.figures import Figures
+from tokenloupe.learning.measurements import Measurements
 from tokenloupe.learning.progress import FORMAT_VERSION, MAX_ENTRIES, Entry, Progress
 
 _mount = declare(__file__)
@@ -68,7 +68,7 @@ def progress_menu(course: Course) -> None:
 
     def asked(name: str, seed: int | None) -> set[str] | None:
         lesson = course.lessons.get(name)
-        return fingerprints(Figures(lesson, picker.get, course.numbers), name, seed) if lesson else None
+        return fingerprints(Measurements(lesson, picker.get, course.numbers), name, seed) if lesson else None
 
     with menu:
         progress = current().up_to_date(asked)

@@ -5,7 +5,7 @@ import streamlit as st
 from components.explore.decode_tab import show_round_trip
 from components.explore.split_tab import show_trace
 from components.learn.playground import Draw, Playground
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets import notices, paragraph, picker
 from components.widgets.code_block import text_block
 from components.widgets.token_view import token_view

@@ -1,11 +1,11 @@
 // Ties the live channel to the page: runs, links after a #, downloads, and word of anything that is wrong.
 
-import { channel } from "./channel.js";
+import { channel } from "./live/channel.js";
 import { announce, listen, make, mountOnce } from "./dom.js";
 import { isMenuOpen, onReconnection, tendMenus } from "./internals.js";
-import { askForRun } from "./runs.js";
-import { isForbidden } from "./storage.js";
-import { startUndo, undoButton } from "./undo.js";
+import { askForRun } from "./live/runs.js";
+import { isForbidden } from "./state/storage.js";
+import { startUndo, undoButton } from "./live/undo.js";
 
 const MAX_HOLD_MS = 2000;
 const STEPS = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 };

@@ -8,8 +8,8 @@ from typing import ParamSpec
 
 import streamlit as st
 
-from components.shell import links, visit
-from components.shell.browser import declare, ignore
+from components.shell.live.browser import declare, ignore
+from components.shell.state import links, visit
 from components.shell.state.workspace import Workspace
 
 P = ParamSpec("P")

@@ -8,9 +8,9 @@ import streamlit as st
 
 from components.shell.state import workspace
 from components.shell.state.own_tokenizers import OwnTokenizers
+from components.shell.state.synced import synced
 from components.shell.state.tokenizer import TokenizerState, UploadOutcome
 from components.shell.state.uploads import UploadsState
-from components.shell.synced import synced
 from components.widgets import notices, own_tokenizers, picker
 from components.widgets.uploader import UploadedFile, uploader
 from tokenloupe.core.errors import Fix, TokenloupeError

@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from components.shell import visit
+from components.shell.state import visit
 from components.widgets import notices
 
 

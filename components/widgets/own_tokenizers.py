@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from components.shell import frame, tokenizer_store
+from components.shell import frame
+from components.shell.resources import tokenizer_store
 from components.shell.state import workspace
 from components.shell.state.compare import CompareState
 from components.shell.state.own_tokenizers import MAX_OWN, SUFFIX, OwnTokenizers

@@ -5,12 +5,12 @@ from functools import lru_cache, partial
 
 import streamlit as st
 
-from components.shell import tokenizer_store
+from components.shell.resources import tokenizer_store
+from components.shell.resources.tokenizer_store import is_restricted
 from components.shell.state import workspace
 from components.shell.state.own_tokenizers import SUFFIX, OwnTokenizers
+from components.shell.state.synced import synced
 from components.shell.state.uploads import UploadsState
-from components.shell.synced import synced
-from components.shell.tokenizer_store import is_restricted
 from components.widgets import notices
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer

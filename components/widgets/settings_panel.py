@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from components.shell.state import workspace
-from components.shell.synced import synced
+from components.shell.state.synced import synced
 from components.widgets.max_length import max_length
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.limits import MAX_LENGTH

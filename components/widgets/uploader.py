@@ -7,8 +7,8 @@ from functools import partial
 import streamlit as st
 
 from components.shell import internals
+from components.shell.state.synced import action, synced
 from components.shell.state.uploads import GuessedFile, UploadedFile, UploadsState
-from components.shell.synced import action, synced
 from components.widgets import notices
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.text_files import Guess, decode_text, guess_in

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from components.shell import tokenizer_store
+from components.shell.resources import tokenizer_store
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -5,11 +5,11 @@ import json
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
-from components.shell import live, visit
-from components.shell.conversation import Conversation
-from components.shell.json_bytes import to_json_object
-from components.shell.messages import Hello, Update
-from components.shell.state import FORMAT_VERSION, to_saved
+from components.shell import live
+from components.shell.live.conversation import Conversation
+from components.shell.live.json_bytes import to_json_object
+from components.shell.live.messages import Hello, Update
+from components.shell.state import FORMAT_VERSION, to_saved, visit
 from tests.support import ROOT
 
 # A server that runs st.App ignores the legacy handling of pages/, but AppTest would run a page without app.py.

@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from components.shell.tokenizer_loading import load_in_background
+from components.shell.resources.tokenizer_loading import load_in_background
 from tests.engine.own_files import content, write
 from tests.support import BERT
 from tokenloupe.encoding import encode

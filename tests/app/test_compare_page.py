@@ -1,6 +1,6 @@
 """The three views of the Compare page."""
 
-from components.shell import tokenizer_loading
+from components.shell.resources import tokenizer_loading
 from components.shell.state.compare import CompareState
 from tests.app.support import act, columns_of, notices, open_page, reloaded, run, sent_to, state_of, tables_of
 from tests.engine.own_files import SENTENCE, write

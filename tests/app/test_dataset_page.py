@@ -6,11 +6,12 @@ from dataclasses import replace
 import pytest
 
 from components.dataset import files, progress
-from components.shell import audit_jobs, storage, visit
+from components.shell.resources import audit_jobs, storage
+from components.shell.resources.storage import Stored
+from components.shell.state import visit
 from components.shell.state.dataset import DatasetState
 from components.shell.state.own_tokenizers import OwnTokenizers
 from components.shell.state.workspace import Workspace
-from components.shell.storage import Stored
 from components.widgets.uploader import UploadedFile
 from tests.app.support import columns_of, downloaded, notices, open_page, reloaded, run, state_of, visit_of
 from tests.audit_support import DEJA_VU

@@ -6,8 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from hypothesis import given
 
-from components.shell import links, sharing, visit
-from components.shell.state import to_saved
+from components.shell.state import links, sharing, to_saved, visit
 from components.shell.state.explore import ExploreState
 from components.shell.state.typed_input import TypedInput
 from components.shell.state.workspace import Workspace

@@ -6,9 +6,11 @@ from weakref import WeakSet
 import pytest
 
 from components.explore.examples import EXAMPLES
-from components.shell import server, tokenizer_store, visit
-from components.shell.conversation import Conversation
-from components.shell.messages import Hello
+from components.shell.hosting import server
+from components.shell.live.conversation import Conversation
+from components.shell.live.messages import Hello
+from components.shell.resources import tokenizer_store
+from components.shell.state import visit
 from components.shell.state.explore import ExploreState
 from components.shell.state.workspace import Workspace
 from tests.app.support import (

@@ -3,9 +3,9 @@
 import pytest
 
 from components.shell import live
-from components.shell.conversation import Conversation
-from components.shell.forecast import Forecast
-from components.shell.messages import Hello, Update
+from components.shell.live.conversation import Conversation
+from components.shell.live.forecast import Forecast
+from components.shell.live.messages import Hello, Update
 from components.shell.state.workspace import Workspace
 from tests.app.support import open_page, state_of, visit_of
 from tests.support import SMOLLM

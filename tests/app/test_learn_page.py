@@ -5,7 +5,8 @@ from typing import get_args
 import pytest
 
 from components.learn.exhibits import KINDS
-from components.shell import live, tokenizer_store
+from components.shell import live
+from components.shell.resources import tokenizer_store
 from components.shell.state.workspace import Workspace
 from tests.app.support import (
     act,
@@ -23,8 +24,8 @@ from tests.app.support import (
 )
 from tests.support import GPT2, ROOT
 from tokenloupe.learning.course import FOLDER_VARIABLE, read_course
-from tokenloupe.learning.figures import UNAVAILABLE
 from tokenloupe.learning.lesson import DataExhibit, TextExhibit
+from tokenloupe.learning.measurements import UNAVAILABLE
 from tokenloupe.loading.hub import HubUnreachableError
 
 LESSONS = read_course().lessons

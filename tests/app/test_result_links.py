@@ -11,7 +11,7 @@ from transformers import AutoTokenizer, BatchEncoding
 
 import tokenloupe
 from components.explore.latest import latest
-from components.shell import links, visit
+from components.shell.state import links, visit
 from components.shell.state.explore import ExploreState
 from components.shell.state.workspace import Workspace
 from components.widgets import picker

@@ -12,7 +12,7 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
 from benchmarks.harness import streamlit_server
-from components.shell import json_bytes
+from components.shell.live import json_bytes
 from tokenloupe import TokenloupeError
 from tokenloupe.cli import serve
 from tokenloupe.core.serving import ServerOptions, host_name

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from components.explore.examples import EXAMPLES
-from components.shell import visit
+from components.shell.state import visit
 from components.shell.state.history import MAX_ACTIONS, History, undoable
 from components.shell.state.typed_input import TypedInput
 from tests.app.support import act, drawn_ids, findings, offered_undo, open_page, run, type_text, undo, visit_of

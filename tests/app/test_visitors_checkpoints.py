@@ -8,9 +8,9 @@ import zipfile
 
 import pytest
 
-from components.shell import tokenizer_store
+from components.shell.resources import tokenizer_store
+from components.shell.resources.tokenizer_loading import load_in_background
 from components.shell.state.compare import CompareState
-from components.shell.tokenizer_loading import load_in_background
 from tests.app.support import drawn_ids, notices, open_page, prose, run, slots_of, state_of
 from tests.canary import Canary
 from tests.engine.own_files import as_bytes, content, ids, tiny_pipeline

@@ -10,8 +10,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from components.shell import links, visit
-from components.shell.state import State
+from components.shell.state import State, links, visit
 from components.shell.state.dataset import DatasetState
 from components.shell.state.tokenizer import TokenizerState
 from tests.app import test_dataset_page, test_tokenizer_page

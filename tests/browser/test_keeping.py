@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 from benchmarks.harness import streamlit_server
-from components.shell.channel import OUR_FAULT
+from components.shell.live.channel import OUR_FAULT
 from components.shell.state.typed_input import OPENING_TEXT
 from tests.browser.support import box, choose_kind, expect_ids, open_tab
 from tests.support import BERT, GPT2, SMOLLM, loaded

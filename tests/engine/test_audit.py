@@ -14,15 +14,15 @@ from tests.support import BERT, GPT2, ROBERTA, T5, XLMR, loaded, reference, shar
 from tokenloupe import TokenloupeError
 from tokenloupe.auditing import SAMPLE, Columns, DataFile, audit
 from tokenloupe.auditing.counting import bulk_encoder, word_tally
-from tokenloupe.auditing.figures.browsing import find_rows, repeated_rows
-from tokenloupe.auditing.figures.summary import padding_costs, recommend
 from tokenloupe.auditing.reading.texts import read_texts
 from tokenloupe.auditing.reports.json_report import to_dict
 from tokenloupe.auditing.reports.rows_csv import write_rows
 from tokenloupe.auditing.reports.text_report import to_text
+from tokenloupe.auditing.row_formats.text import TextCounter
 from tokenloupe.auditing.running import scan, worker
 from tokenloupe.auditing.running.finishing import finish
-from tokenloupe.auditing.shapes.text import TextCounter
+from tokenloupe.auditing.statistics.browsing import find_rows, repeated_rows
+from tokenloupe.auditing.statistics.summary import padding_costs, recommend
 from tokenloupe.data.arrays import strings
 from tokenloupe.loading.custom import from_backend
 from tokenloupe.loading.demo import demo_tokenizer

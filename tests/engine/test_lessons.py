@@ -7,14 +7,14 @@ from markdown_it import MarkdownIt
 
 from tests.support import BERT, ROBERTA, ROOT, SMOLLM, T5, loaded, reference
 from tokenloupe import TokenloupeError
-from tokenloupe.auditing.figures import summary
+from tokenloupe.auditing.statistics import summary
 from tokenloupe.batching.tensors import Batch
 from tokenloupe.learning.course import BUILT_IN, FOLDER_VARIABLE, read_course
 from tokenloupe.learning.exercise import written_task
-from tokenloupe.learning.figures import UNAVAILABLE, Figures
 from tokenloupe.learning.lesson import DataExhibit, PracticeKind, TextExhibit
 from tokenloupe.learning.lesson_file import read_lesson, unused_fields
 from tokenloupe.learning.markdown import as_markdown, as_text, whole_number
+from tokenloupe.learning.measurements import UNAVAILABLE, Measurements
 from tokenloupe.learning.measures import DERIVED, MEASURES, keeps
 from tokenloupe.learning.speed import time_both
 from tokenloupe.learning.tickets import audit_tickets, find_duplicates, ticket_batches
@@ -42,7 +42,7 @@ ANSWERS = {
 
 
 def figures_of(lesson, load=loaded):
-    return Figures(lesson, load, read_course().numbers)
+    return Measurements(lesson, load, read_course().numbers)
 
 
 def test_the_course_has_fourteen_whole_lessons_on_four_checkpoints():
@@ -59,17 +59,17 @@ def test_the_course_has_fourteen_whole_lessons_on_four_checkpoints():
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_every_exercise_takes_the_right_answer_and_explains_each_wrong_one(name):
-    figures = figures_of(LESSONS[name])
-    assert figures.problems() == []
+    measurements = figures_of(LESSONS[name])
+    assert measurements.problems() == []
     for exercise, answer in zip(LESSONS[name].exercises, ANSWERS[name], strict=True):
-        task = written_task(exercise, figures)
-        guesses = [figures.fill(mistake.guess, as_text) for mistake in exercise.mistakes]
+        task = written_task(exercise, measurements)
+        guesses = [measurements.fill(mistake.guess, as_text) for mistake in exercise.mistakes]
         if task.form == "number":
             right, wrong = answer, map(whole_number, guesses)
         else:
             right, *wrong = (task.options.index(as_markdown(text)) for text in (answer, *guesses))
         assert task.answer == (right,) and guesses
-        assert [task.hint((guess,)) for guess in wrong] == [figures.fill(one.why) for one in exercise.mistakes]
+        assert [task.hint((guess,)) for guess in wrong] == [measurements.fill(one.why) for one in exercise.mistakes]
 
 
 @pytest.mark.parametrize("name", [name for name, lesson in LESSONS.items() if "from torch" not in lesson.python])
@@ -86,8 +86,8 @@ def test_the_code_runs(name, tmp_path, monkeypatch, capsys):
 
 
 def test_what_the_lessons_claim_beside_their_figures_is_true():
-    def values(name, *figures):
-        return list(map(figures_of(LESSONS[name]).value, figures))
+    def values(name, *measurements):
+        return list(map(figures_of(LESSONS[name]).value, measurements))
 
     cat, kitten = values("ids", "cat", "kitten")
     assert cat < kitten
@@ -132,9 +132,9 @@ def test_a_missing_checkpoint_is_marked_and_the_rest_is_worked_out():
             raise TokenloupeError("Not offered.")
         return loaded(name)
 
-    figures = figures_of(LESSONS["special-tokens"], only_bert)
-    assert figures.problems() == ["Not offered."]
-    assert figures.fill("{{bert_special}} {{as_roberta}}") == f"3 {UNAVAILABLE}"
+    measurements = figures_of(LESSONS["special-tokens"], only_bert)
+    assert measurements.problems() == ["Not offered."]
+    assert measurements.fill("{{bert_special}} {{as_roberta}}") == f"3 {UNAVAILABLE}"
 
 
 @pytest.mark.parametrize("text", ["`", "a ``b`` c", "![x](http://example.invalid/x.png)", "<s> *a*"])
@@ -144,8 +144,8 @@ def test_a_figure_stays_text_in_markdown(text):
 
 
 def test_a_version_1_file_still_means_the_same():
-    figures = figures_of(read_lesson(VERSION_1))
-    values = {name: as_text(figures.value(name)) for name in ("pieces", "word", "more", "longer", "fitted")}
+    measurements = figures_of(read_lesson(VERSION_1))
+    values = {name: as_text(measurements.value(name)) for name in ("pieces", "word", "more", "longer", "fitted")}
     assert values == {"pieces": "3 . 14", "word": "Big", "more": "1", "longer": "Long", "fitted": "2 1"}
 
 

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { drawNewest } from "../../components/shell/dom.js";
-import { Drafts } from "../../components/shell/drafts.js";
-import { describeEdit } from "../../components/shell/text_edit.js";
+import { Drafts } from "../../components/shell/live/drafts.js";
+import { describeEdit } from "../../components/shell/live/text_edit.js";
 import { seeded } from "./random.js";
 
 // As boxes.py does it, in code points.

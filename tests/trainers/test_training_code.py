@@ -16,8 +16,8 @@ import trl
 from tests.audit_support import HEADER, ROWS, SAME_DATA, WITH_TOOLS, as_csv, as_json_lines, as_parquet, saved
 from tests.support import BERT, GPT2, ROBERTA, ROOT, SMOLLM, T5, loaded
 from tokenloupe.auditing import SAMPLE, Columns, audit
-from tokenloupe.auditing.figures.grouping import split_rows
 from tokenloupe.auditing.reading.texts import read_texts
+from tokenloupe.auditing.statistics.grouping import split_rows
 from tokenloupe.auditing.training_code.scripts import datasets_code, pytorch_code
 from tokenloupe.core.settings import Settings
 from tokenloupe.data.data_file import ReadOptions

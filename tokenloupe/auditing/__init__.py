@@ -13,16 +13,16 @@ from pathlib import Path
 
 from tokenloupe.auditing.counting.bulk_encoder import methods_for
 from tokenloupe.auditing.counting.counter import MismatchError
-from tokenloupe.auditing.figures.result import Audit
 from tokenloupe.auditing.reading.batches import batch_columns
 from tokenloupe.auditing.reading.columns import Columns
 from tokenloupe.auditing.reading.guessing import resolve
 from tokenloupe.auditing.reading.texts import write_texts
+from tokenloupe.auditing.row_formats import ROW_FORMATS
 from tokenloupe.auditing.running.cluster import summarize_on_cluster
 from tokenloupe.auditing.running.finishing import finish
 from tokenloupe.auditing.running.merging import Partial
 from tokenloupe.auditing.running.scan import Scan
-from tokenloupe.auditing.shapes import SHAPES
+from tokenloupe.auditing.statistics.result import Audit
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import visible
@@ -61,7 +61,7 @@ def audit(
     first = open_table(files[0], columns.names)
     columns = batch_columns(columns, first) if isinstance(first, HeldBatches) else resolve(columns, first)
     for name, other in compare.items():
-        if reason := SHAPES[columns.shape].why_not_compared(other):
+        if reason := ROW_FORMATS[columns.row_format].why_not_compared(other):
             raise TokenloupeError(f"{visible(name)} cannot be used. {reason} Leave it out (--compare).")
     tokenizers = [tokenizer, *compare.values()]
     methods = list(map(methods_for, tokenizers))
@@ -95,7 +95,7 @@ def _summarize(
 ) -> Partial:
     sizes = [file.size for file in files]
     total = scan.nothing
-    scan.counters  # noqa: B018 (a tokenizer that cannot take this shape says so before any work is sent out)
+    scan.counters  # noqa: B018 (a tokenizer that cannot take this format says so before any work is sent out)
 
     def report_file(number: int, part: Partial, share: float) -> None:
         done = (sum(sizes[:number]) + min(share, 1.0) * sizes[number]) / sum(sizes)

@@ -12,10 +12,10 @@ from typing import Any, Literal
 
 from tokenloupe.auditing import Audit, Columns, DataFile, Progress, audit
 from tokenloupe.auditing.counting.counter import special_tokens
-from tokenloupe.auditing.figures.summary import DEFAULT_BATCH_SIZE, check_settings
 from tokenloupe.auditing.reading.texts import explained_full_disk
 from tokenloupe.auditing.reports.report import AuditReport
 from tokenloupe.auditing.reports.rows_csv import write_rows
+from tokenloupe.auditing.statistics.summary import DEFAULT_BATCH_SIZE, check_settings
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.tokenizer import LoadedTokenizer

@@ -12,8 +12,8 @@ from dataclasses import fields
 from pathlib import Path
 
 from tokenloupe.auditing import Progress
-from tokenloupe.auditing.figures.summary import DEFAULT_BATCH_SIZE
 from tokenloupe.auditing.options import AuditOptions, run_audit
+from tokenloupe.auditing.statistics.summary import DEFAULT_BATCH_SIZE
 from tokenloupe.auditing.training_code.scripts import datasets_code, pytorch_code
 from tokenloupe.cli.checkpoint_options import add_checkpoint_options, load_checkpoint
 from tokenloupe.cli.gate import add_gate_options, exit_status

@@ -1,1 +1,1 @@
-"""The course: lesson files, the figures that they ask the tokenizer for, and their exercises."""
+"""The course: lesson files, the measurements that they ask the tokenizer for, and their exercises."""

@@ -81,7 +81,7 @@ class Call(_Part):
         return [self.text] if isinstance(self.text, str) else self.text
 
 
-class Figure(Call):
+class Measurement(Call):
     measure: str
     chat: bool = False
     """Whether `text` is a user's message, to go through the chat template."""
@@ -91,7 +91,7 @@ class Figure(Call):
     reader: str | None = None
     """The checkpoint that decodes the IDs, if it is not the one that made them."""
     of: list[str] | dict[str, str] = []
-    """The earlier figures that this one is worked out from."""
+    """The earlier measurements that this one is worked out from."""
 
     @property
     def has_input(self) -> bool:
@@ -126,7 +126,7 @@ class Mistake(_Part):
 class Exercise(_Part):
     question: str
     answer: str
-    """The name of a figure, so that it cannot be typed in."""
+    """The name of a measurement, so that it cannot be typed in."""
     explanation: str
     mistakes: list[Mistake] = []
 
@@ -152,7 +152,8 @@ class Lesson(_Part):
     checkpoint: str = DEFAULT_CHECKPOINT
     python: str = ""
     """Shown, and never run."""
-    figures: dict[str, Figure] = {}
+    figures: dict[str, Measurement] = {}
+    """A lesson's file, and the messages about it, call a measurement a figure."""
     sections: list[Section] = Field(alias="section", min_length=1)
     exercises: list[Exercise] = Field([], alias="exercise")
     practice: list[Practice] = Field([], max_length=20)
@@ -170,8 +171,8 @@ class Lesson(_Part):
     @model_validator(mode="after")
     def _names_only_its_own_figures(self) -> Self:
         earlier: set[str] = set()
-        for name, figure in self.figures.items():
-            if missing := set(figure.sources) - earlier:
+        for name, measurement in self.figures.items():
+            if missing := set(measurement.sources) - earlier:
                 raise ValueError(f"The figure {name} uses {min(missing)}, which is not a figure above it")
             earlier.add(name)
         used = {name for text in self._prose() for name in PLACEHOLDER.findall(text)}

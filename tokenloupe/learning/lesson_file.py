@@ -11,7 +11,7 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.text_files import decode_text
 from tokenloupe.core.wording import first_line, listing, visible
 from tokenloupe.learning.lesson import FORMAT_VERSION, Lesson
-from tokenloupe.learning.measures import DERIVED, check_figure
+from tokenloupe.learning.measures import DERIVED, check_measurement
 
 _MAX_BYTES = 1_000_000
 _TOKENIZER = {"checkpoint", "train"}
@@ -59,11 +59,11 @@ def unused_fields(lesson: Lesson) -> Iterator[str]:
         if exhibit := section.exhibit:
             used = _EXHIBIT_FIELDS[exhibit.kind] | {"kind", "invitation"}
             yield from _unused(f"the {exhibit.kind} exhibit of section {number}", exhibit.model_fields_set, used)
-    for name, figure in lesson.figures.items():
+    for name, measurement in lesson.figures.items():
         used = _CALL | {"measure", "row", "position", "completion", "chat"}
-        used |= {"keeps": {"phrase"}, "decoded": {"reader"}}.get(figure.measure, set())
-        used = {"measure", "of"} if figure.measure in DERIVED else used
-        yield from _unused(f"the figure {visible(name)}", figure.model_fields_set, used)
+        used |= {"keeps": {"phrase"}, "decoded": {"reader"}}.get(measurement.measure, set())
+        used = {"measure", "of"} if measurement.measure in DERIVED else used
+        yield from _unused(f"the figure {visible(name)}", measurement.model_fields_set, used)
 
 
 def _unused(place: str, given: set[str], used: set[str]) -> Iterator[str]:
@@ -84,8 +84,8 @@ def _parse(content: bytes) -> Lesson:
     if version > FORMAT_VERSION:
         raise TokenloupeError(f"it has version {version}, and this release reads {FORMAT_VERSION}. Upgrade Tokenloupe")
     lesson = Lesson.model_validate(fields)
-    for name, figure in lesson.figures.items():
-        check_figure(name, figure)
+    for name, measurement in lesson.figures.items():
+        check_measurement(name, measurement)
     return lesson
 
 

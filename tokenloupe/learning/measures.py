@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from tokenloupe.auditing import Audit
-from tokenloupe.auditing.figures import summary
+from tokenloupe.auditing.statistics import summary
 from tokenloupe.batching.masking import Masking, masked_examples
 from tokenloupe.batching.tensors import Batch
 from tokenloupe.core.errors import TokenloupeError
@@ -13,16 +13,16 @@ from tokenloupe.core.rows import IGNORED_LABEL, Row
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding.result import Encoded
-from tokenloupe.learning.lesson import Figure
+from tokenloupe.learning.lesson import Measurement
 from tokenloupe.learning.markdown import Value
 from tokenloupe.learning.tickets import audit_tickets, find_duplicates
 
 
 @dataclass(frozen=True)
 class Sample:
-    """A figure's text, encoded."""
+    """A measurement's text, encoded."""
 
-    figure: Figure
+    measurement: Measurement
     result: Encoded
     load: Callable[[str], LoadedTokenizer]
 
@@ -32,13 +32,13 @@ class Sample:
 
     @property
     def row(self) -> Row:
-        return self.result.rows[self.figure.row]
+        return self.result.rows[self.measurement.row]
 
     @property
     def offsets(self) -> tuple[int, int]:
         if self.row.offset_mapping is None:
             raise TokenloupeError(f"{self.tokenizer.name} gives no offsets. Use a checkpoint with a Rust backend.")
-        return self.row.offset_mapping[self.figure.position]
+        return self.row.offset_mapping[self.measurement.position]
 
     @property
     def tickets(self) -> Audit:
@@ -62,25 +62,25 @@ def keeps(result: Encoded, phrase: str) -> bool:
 
 
 def _decoded(sample: Sample) -> str:
-    reader = sample.load(sample.figure.reader) if sample.figure.reader else sample.tokenizer
+    reader = sample.load(sample.measurement.reader) if sample.measurement.reader else sample.tokenizer
     return reader.decode(sample.row.input_ids, skip_special_tokens=True)
 
 
 def _next_entries(sample: Sample) -> Value:
-    first = sample.row.input_ids[sample.figure.position]
+    first = sample.row.input_ids[sample.measurement.position]
     return tuple(map(sample.tokenizer.id_to_token, range(first, min(first + 4, sample.tokenizer.size))))
 
 
 def _source(sample: Sample) -> str:
     start, end = sample.offsets
-    sequence_id = (sample.row.sequence_ids or [])[sample.figure.position] or 0
+    sequence_id = (sample.row.sequence_ids or [])[sample.measurement.position] or 0
     return sample.result.segment(sample.row.sample, sequence_id).text[start:end]
 
 
 def _predictions(sample: Sample) -> int:
     length = len(sample.row)
     masking = Masking(max_seq_len=length + 1, max_pred_len=length, whole_words=False)
-    return len(masked_examples(sample.tokenizer, sample.figure.texts, masking)[sample.figure.row].actions)
+    return len(masked_examples(sample.tokenizer, sample.measurement.texts, masking)[sample.measurement.row].actions)
 
 
 MEASURES: dict[str, Callable[[Sample], Value]] = {
@@ -94,7 +94,7 @@ MEASURES: dict[str, Callable[[Sample], Value]] = {
     "length": lambda it: len(it.row),
     "special": lambda it: sum(it.row.special_tokens_mask) - it.row.padding,
     "unknown": lambda it: sum(token_id == it.tokenizer.unknown_id for token_id in it.row.input_ids),
-    "bytes": lambda it: len(it.figure.texts[it.figure.row].encode()),
+    "bytes": lambda it: len(it.measurement.texts[it.measurement.row].encode()),
     "trained": lambda it: sum(label != IGNORED_LABEL for label in it.row.labels or ()),
     "decoded": _decoded,
     "next_entries": _next_entries,
@@ -107,7 +107,7 @@ MEASURES: dict[str, Callable[[Sample], Value]] = {
     "positions": lambda it: Batch(it.result).positions,
     "padding": lambda it: Batch(it.result).padding,
     "dropped": lambda it: Batch(it.result).dropped,
-    "keeps": lambda it: int(keeps(it.result, it.figure.phrase)),
+    "keeps": lambda it: int(keeps(it.result, it.measurement.phrase)),
     "tickets": lambda it: len(it.tickets.rows),
     "tickets_longest": lambda it: it.tickets.lengths.longest,
     "tickets_cut": lambda it: it.tickets.lengths.loss(it.max_length).truncated_rows,
@@ -116,19 +116,19 @@ MEASURES: dict[str, Callable[[Sample], Value]] = {
     "tickets_same_text": lambda it: sum(one.test == one.training for one in it.tokenizer.derived(find_duplicates)),
 }
 
-DERIVED: dict[str, Callable[[Figure, Sequence[int | float]], Value]] = {
+DERIVED: dict[str, Callable[[Measurement, Sequence[int | float]], Value]] = {
     "sum": lambda _, numbers: sum(numbers),
     "difference": lambda _, numbers: numbers[0] - sum(numbers[1:]),
     "share": lambda _, numbers: numbers[0] / numbers[1] if numbers[1] else 0.0,
-    "largest": lambda figure, numbers: list(figure.of)[numbers.index(max(numbers))],
-    "smallest": lambda figure, numbers: list(figure.of)[numbers.index(min(numbers))],
+    "largest": lambda measurement, numbers: list(measurement.of)[numbers.index(max(numbers))],
+    "smallest": lambda measurement, numbers: list(measurement.of)[numbers.index(min(numbers))],
 }
 
 
-def check_figure(name: str, figure: Figure) -> None:
-    if figure.measure in DERIVED and len(figure.sources) < 2:
+def check_measurement(name: str, measurement: Measurement) -> None:
+    if measurement.measure in DERIVED and len(measurement.sources) < 2:
         raise TokenloupeError(f"the figure {name} needs at least two earlier figures under `of`")
-    if figure.measure not in MEASURES | DERIVED:
-        close = get_close_matches(figure.measure, [*MEASURES, *DERIVED], n=1)
+    if measurement.measure not in MEASURES | DERIVED:
+        close = get_close_matches(measurement.measure, [*MEASURES, *DERIVED], n=1)
         advice = f"The nearest is {close[0]}" if close else f"The measures are {', '.join([*MEASURES, *DERIVED])}"
-        raise TokenloupeError(f"there is no measure named {quoted(figure.measure)}. {advice}")
+        raise TokenloupeError(f"there is no measure named {quoted(measurement.measure)}. {advice}")

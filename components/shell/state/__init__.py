@@ -14,8 +14,8 @@ from typing import Annotated, Any, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
-from components.shell import visit
-from components.shell.synced import synced
+from components.shell.state import visit
+from components.shell.state.synced import synced
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.settings import Settings
 

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from components.shell.audit_jobs import Job
+from components.shell.resources.audit_jobs import Job
+from components.shell.resources.storage import Stored
 from components.shell.state import State, unsaved
+from components.shell.state.synced import synced
 from components.shell.state.uploads import UploadsState
-from components.shell.storage import Stored
-from components.shell.synced import synced
 from tokenloupe.auditing import SAMPLE, DataFile
-from tokenloupe.auditing.figures.summary import DEFAULT_BATCH_SIZE
-from tokenloupe.auditing.reading.columns import ShapeName
+from tokenloupe.auditing.reading.columns import RowFormatName
 from tokenloupe.auditing.reading.guessing import Preview
+from tokenloupe.auditing.statistics.summary import DEFAULT_BATCH_SIZE
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.data.data_file import ReadOptions
@@ -50,7 +50,7 @@ class DatasetState(State):
     preview: Preview | str | None = unsaved()
     """Of the file in `previewed`, or why there is none."""
     label: str | None = unsaved()
-    shape: ShapeName = unsaved(lambda: "text")
+    row_format: RowFormatName = unsaved(lambda: "text")
     """What the chosen text column holds."""
     job: Job | None = unsaved()
 

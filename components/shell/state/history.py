@@ -14,9 +14,8 @@ from dataclasses import dataclass, field
 
 from pydantic import InstanceOf
 
-from components.shell import visit
-from components.shell.boxes import MAX_CHARACTERS
-from components.shell.state import State, unsaved
+from components.shell.state import State, unsaved, visit
+from components.shell.state.boxes import MAX_CHARACTERS
 from components.shell.state.typed_input import TypedInput
 
 MAX_ACTIONS = 10

@@ -4,7 +4,7 @@ from itertools import count
 
 from pydantic import InstanceOf
 
-from components.shell import tokenizer_store
+from components.shell.resources import tokenizer_store
 from components.shell.state import State, unsaved
 from components.shell.state.uploads import UploadsState
 from tokenloupe.core.errors import TokenloupeError

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 from pydantic import Field, create_model
 
 from components.shell.state import State
-from components.shell.visit import get_text, set_text
+from components.shell.state.visit import get_text, set_text
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.escapes import escape, needs_escapes, unescape
 from tokenloupe.core.inputs import INPUTS, Form, Input, InputField, Kind, fields_of, split_words

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from components.shell.browser import declare, ignore
+from components.shell.live.browser import declare, ignore
 from components.widgets.figure_menu import figure_menu
 from tokenloupe.rendering.chips import Chip, Grid, GridRow, Line, Look
 from tokenloupe.rendering.svg import grids_svg, lines_svg

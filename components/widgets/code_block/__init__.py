@@ -6,7 +6,7 @@ from typing import Any
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Number, String
 
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 
 _mount = declare(__file__)
 _lexer = PythonLexer()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 from components.widgets.figure_menu import figure_menu
 from tokenloupe.comparing.alignment import Column
 from tokenloupe.comparing.splits import Token, read_token

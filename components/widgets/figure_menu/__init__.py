@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from components.shell.browser import declare, ignore
+from components.shell.live.browser import declare, ignore
 
 _mount = declare(__file__)
 slot = _mount.slot

@@ -1,10 +1,10 @@
-"""A multi-line box that reaches Python on every keystroke, and whose text outlives it. See shell/boxes.py."""
+"""A multi-line box that reaches Python on every keystroke, and whose text outlives it. See state/boxes.py."""
 
 from typing import Literal
 
-from components.shell import visit
-from components.shell.browser import declare
-from components.shell.visit import get_text, set_text
+from components.shell.live.browser import declare
+from components.shell.state import visit
+from components.shell.state.visit import get_text, set_text
 
 __all__ = ["Reading", "get_text", "live_text", "set_text"]
 

@@ -1,6 +1,6 @@
-import { channel } from "../../shell/channel.js";
+import { channel } from "../../shell/live/channel.js";
 import { announce, listen, make, mountOnce } from "../../shell/dom.js";
-import { MAX_SENT_CHARACTERS } from "../../shell/drafts.js";
+import { MAX_SENT_CHARACTERS } from "../../shell/live/drafts.js";
 import { boxOffsets, codePointAtOffset } from "./text_offsets.js";
 
 class LiveText {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from components.shell.browser import declare, ignore
+from components.shell.live.browser import declare, ignore
 from tokenloupe.core.limits import MAX_LENGTH
 
 _mount = declare(__file__)

@@ -5,7 +5,7 @@
 
 import MEANINGS from "../../meanings.js";
 import { make } from "../../shell/dom.js";
-import { readPlace } from "../../shell/lesson_place.js";
+import { readPlace } from "../../shell/state/lesson_place.js";
 
 const APP = new URL("../../../../../", import.meta.url);
 const PAUSE_MS = 350;

@@ -8,7 +8,7 @@ from typing import Literal
 import streamlit as st
 
 from components.shell import live
-from components.shell.browser import declare, ignore
+from components.shell.live.browser import declare, ignore
 from components.shell.state import workspace
 from components.shell.state.history import undoable
 from components.widgets.box_places import Boxes, box_place

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from components.shell import live
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 from components.widgets import notices
 from tokenloupe.core.errors import Fix
 

@@ -1,6 +1,6 @@
 // Holds a changing list of widgets, each of which is a slot of the live channel.
 
-import { fillSlot } from "../../shell/component.js";
+import { fillSlot } from "../../shell/live/component.js";
 import { make, mountOnce } from "../../shell/dom.js";
 
 // A script that has been loaded draws at once, so that a widget which replaces another does not flicker.

@@ -6,7 +6,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 
 _mount = declare(__file__)
 slot = _mount.slot

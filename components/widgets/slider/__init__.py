@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 
 _mount = declare(__file__)
 

@@ -1,4 +1,4 @@
-import { channel } from "../../shell/channel.js";
+import { channel } from "../../shell/live/channel.js";
 import { make, mountOnce } from "../../shell/dom.js";
 import "../chips/stepper.js";
 

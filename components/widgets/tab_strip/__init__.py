@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from components.shell.browser import declare
+from components.shell.live.browser import declare
 
 _mount = declare(__file__)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from components.shell.browser import declare, ignore
+from components.shell.live.browser import declare, ignore
 from tokenloupe.core.pieces import show_characters
 
 _mount = declare(__file__)

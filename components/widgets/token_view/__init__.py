@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Set
 from typing import Any, NamedTuple
 
-from components.shell.browser import declare, ignore
+from components.shell.live.browser import declare, ignore
 from components.widgets.box_places import Boxes, box_regions
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.findings.finding import Cell

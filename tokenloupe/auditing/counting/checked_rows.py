@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tokenloupe.auditing.figures.findings import RowSeverities, Verdict
+from tokenloupe.auditing.statistics.findings import RowSeverities, Verdict
 from tokenloupe.core.inputs import Objective
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.findings import severities_by_row

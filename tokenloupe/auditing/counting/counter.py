@@ -15,8 +15,8 @@ from xxhash import xxh3_64_intdigest
 from tokenloupe.auditing.counting.bulk_encoder import BulkEncoder, Method, Tokens, ask_transformers
 from tokenloupe.auditing.counting.checked_rows import CheckedRow
 from tokenloupe.auditing.counting.shortcut import Pieces
-from tokenloupe.auditing.figures.findings import RowSeverities, Verdict, rows_by_verdict
-from tokenloupe.auditing.figures.replies import Replies
+from tokenloupe.auditing.statistics.findings import RowSeverities, Verdict, rows_by_verdict
+from tokenloupe.auditing.statistics.replies import Replies
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import Input, Objective
 from tokenloupe.core.settings import Settings
@@ -36,7 +36,7 @@ class MismatchError(TokenloupeError):
 
 @dataclass(frozen=True)
 class Counts:
-    """One tokenizer's figures for a chunk."""
+    """One tokenizer's statistics for a chunk."""
 
     lengths: Numbers
     sides: Sequence[Tokens]
@@ -68,7 +68,7 @@ class Counts:
 
 
 class RowCounter(ABC, Generic[Prepared]):
-    """Counts rows of one shape with one tokenizer. Safe to share between threads."""
+    """Counts rows of one format with one tokenizer. Safe to share between threads."""
 
     with_offsets = False
     is_estimate = False

@@ -11,7 +11,7 @@ from tokenloupe.auditing.counting.checked_rows import CheckedRow, checked_rows
 from tokenloupe.auditing.counting.counter import Counts, RowCounter
 from tokenloupe.auditing.counting.shortcut import cut_at_spaces
 from tokenloupe.auditing.counting.variables import without_unread_variables
-from tokenloupe.auditing.figures.findings import RowSeverities
+from tokenloupe.auditing.statistics.findings import RowSeverities
 from tokenloupe.core.affixes import common_prefix
 from tokenloupe.core.inputs import Input
 from tokenloupe.core.settings import Settings

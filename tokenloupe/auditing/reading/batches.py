@@ -8,10 +8,10 @@ from itertools import compress
 import numpy as np
 
 from tokenloupe.auditing.counting.checked_rows import CheckedRow, checked_rows
-from tokenloupe.auditing.figures.findings import Verdict
 from tokenloupe.auditing.reading.chunks import Chunk
 from tokenloupe.auditing.reading.columns import Columns
 from tokenloupe.auditing.reading.problems import Problems
+from tokenloupe.auditing.statistics.findings import Verdict
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import IdsInput
 from tokenloupe.core.settings import Settings
@@ -29,7 +29,7 @@ _CHUNK_TOKENS = 50_000
 def batch_columns(chosen: Columns, table: HeldBatches) -> Columns:
     if replace(chosen, trainer=None) not in (Columns(), Columns("input_ids")):
         raise TokenloupeError("Batches are read as the model gets them, so no column can be chosen. Leave those out.")
-    return Columns(table.columns[0], shape="ids")
+    return Columns(table.columns[0], row_format="ids")
 
 
 def read_batches(tokenizer: LoadedTokenizer, table: HeldBatches, position: Position) -> Iterator[Chunk]:

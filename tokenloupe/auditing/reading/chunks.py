@@ -11,7 +11,7 @@ import numpy as np
 from tokenloupe.auditing.reading.columns import Columns
 from tokenloupe.auditing.reading.problems import EMPTY, Problems, note_problem
 from tokenloupe.auditing.reading.text_checks import check_texts
-from tokenloupe.auditing.shapes import SHAPES
+from tokenloupe.auditing.row_formats import ROW_FORMATS
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import Input
 from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
@@ -56,7 +56,7 @@ class ChunkReader:
 
     def __post_init__(self) -> None:
         self._roles = list(self.columns.by_role)
-        self._shape = SHAPES[self.columns.shape]
+        self._row_format = ROW_FORMATS[self.columns.row_format]
         self._start_chunk()
 
     def read(self, position: Position) -> Iterator[Chunk]:
@@ -76,7 +76,7 @@ class ChunkReader:
 
     def _is_usable(self, block: Block) -> bool:
         texts = block.columns[: len(self._roles)]
-        return not self._shape.holds_lists and not any(
+        return not self._row_format.holds_lists and not any(
             has_blank(column) or np.diff(contents(column)[1]).max(initial=0) > MAX_TEXT_CHARACTERS for column in texts
         )
 
@@ -95,11 +95,11 @@ class ChunkReader:
             note_problem(self._found, line, cells)
             return
         texts = cells[: len(self._roles)]
-        if self._shape.holds_lists:
+        if self._row_format.holds_lists:
             texts, problem = self._prepare(texts)
             cells = [*texts, *cells[len(texts) :]]
         else:
-            problem = check_texts(self._needed(texts) if self._shape.may_be_empty else texts, self.max_characters)
+            problem = check_texts(self._needed(texts) if self._row_format.may_be_empty else texts, self.max_characters)
         if problem:
             note_problem(self._found, line, problem)
         if not problem or problem.kind == "incomplete":
@@ -109,7 +109,7 @@ class ChunkReader:
 
     def _needed(self, texts: Sequence[FieldValue]) -> list[FieldValue]:
         by_role = zip(self._roles, texts, strict=True)
-        return [text for role, text in by_role if role not in self._shape.may_be_empty or str(text).strip()]
+        return [text for role, text in by_role if role not in self._row_format.may_be_empty or str(text).strip()]
 
     def _prepare(self, cells: Sequence[FieldValue]) -> tuple[Sequence[FieldValue], Problem | None]:
         """Prepare a row of lists. Return its values as JSON text, and its problem if it has one."""
@@ -118,13 +118,13 @@ class ChunkReader:
         try:
             written = [cell if isinstance(cell, str) else _AS_JSON(cell) for cell in cells]
             "".join(written).encode()
-            given = self._shape.row_input(dict(zip(self._roles, cells, strict=True)), self.columns)
+            given = self._row_format.row_input(dict(zip(self._roles, cells, strict=True)), self.columns)
             self._prepared.append([prepare(given) for prepare in self.preparers])
         except UnicodeEncodeError:
             return cells, _NOT_JSON
         except TokenloupeError as error:
             return cells, Problem("malformed", f"cannot be used. {error}".removesuffix("."))
-        return written, self._shape.problem(given)
+        return written, self._row_format.problem(given)
 
     def _start_chunk(self) -> None:
         self._lines: list[int] = []

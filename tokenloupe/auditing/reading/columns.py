@@ -9,7 +9,7 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import listing, quoted, visible
 from tokenloupe.data.table import Table, column_key
 
-ShapeName = Literal["text", "completion", "chat", "ids", "words", "preference", "chat-preference", "ids-preference"]
+RowFormatName = Literal["text", "completion", "chat", "ids", "words", "preference", "chat-preference", "ids-preference"]
 IDS_ROLES = ("labels", "attention_mask", "completion_mask", "assistant_masks", "position_ids", "seq_lengths")
 """The columns that go along with input_ids, by the names that transformers and TRL give them."""
 _CHAT_ROLES = ("system", "tools", "documents", "variables")
@@ -54,7 +54,7 @@ class Columns:
     """Whose way of labelling a completion to follow, as in `CompletionInput`."""
 
     # The rest is worked out from the file.
-    shape: ShapeName = "text"
+    row_format: RowFormatName = "text"
     system: str | None = None
     tools: str | None = None
     documents: str | None = None

@@ -1,4 +1,4 @@
-"""Work out from its first rows what a data set holds: which column is the input, and in what shape."""
+"""Work out from its first rows what a data set holds: which column is the input, and in what format."""
 
 import re
 from collections import Counter
@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from tokenloupe.auditing.reading.columns import Columns, ShapeName, find_column, first_named
+from tokenloupe.auditing.reading.columns import Columns, RowFormatName, find_column, first_named
 from tokenloupe.auditing.reading.prose import may_be_prose, wordiness
 from tokenloupe.auditing.reading.sample import Sample
 from tokenloupe.auditing.reading.unused import unused_columns
-from tokenloupe.auditing.shapes import SHAPES
-from tokenloupe.auditing.shapes.shape import as_objects
+from tokenloupe.auditing.row_formats import ROW_FORMATS
+from tokenloupe.auditing.row_formats.row_format import as_objects
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.literals import read_literal
 from tokenloupe.core.wording import listing, quoted
@@ -24,7 +24,7 @@ from tokenloupe.data.table import FieldValue, Problem, Table, column_key
 _SAMPLE_RECORDS = 200
 _MAX_COLUMNS_SAMPLED = 200
 _SOURCE = re.compile(r'\s*(\[.*\]|\{.*\}|"\[.*\]")\s*', re.DOTALL)
-_LIST_NAMES = [name for shape in SHAPES.values() for name in shape.usual_names]
+_LIST_NAMES = [name for row_format in ROW_FORMATS.values() for name in row_format.usual_names]
 
 
 class UnclearTextError(TokenloupeError):
@@ -35,7 +35,7 @@ class UnclearTextError(TokenloupeError):
 class Preview:
     """A file's columns, and a first guess at their roles."""
 
-    shapes: dict[str, ShapeName | None]
+    row_formats: dict[str, RowFormatName | None]
     """Each column, and what it holds. None for lists and objects that are no input."""
     text: str | None
     pair: str | None
@@ -49,8 +49,8 @@ def _sample(table: Table) -> Sample:
     records = islice(table.records(names, Position()), _SAMPLE_RECORDS)
     rows = [cells for _, cells in records if not isinstance(cells, Problem)]
     values = {name: [row[place] for row in rows if row[place]] for place, name in enumerate(names)}
-    shapes: dict[str, ShapeName | None] = dict.fromkeys(table.columns, "text")
-    return Sample(table, values, shapes | {name: _usual_shape(name, own) for name, own in values.items()})
+    row_formats: dict[str, RowFormatName | None] = dict.fromkeys(table.columns, "text")
+    return Sample(table, values, row_formats | {name: _usual_format(name, own) for name, own in values.items()})
 
 
 def preview(file: DataFile) -> Preview:
@@ -62,11 +62,11 @@ def preview(file: DataFile) -> Preview:
         text = text or _guess_input(sample, ())
     others = [name for name in sample.holding("text") if name != text]
     groups = (first_named(others, names) for names in (usual.LABEL_NAMES, usual.SLICE_NAMES, usual.SPLIT_NAMES))
-    return Preview(sample.shapes | ({text: pairs.shape} if text and pairs else {}), text, pair, *groups)
+    return Preview(sample.row_formats | ({text: pairs.row_format} if text and pairs else {}), text, pair, *groups)
 
 
 def resolve(columns: Columns, table: Table) -> Columns:
-    """The same choice in the file's own spelling, with the input's columns and shape settled."""
+    """The same choice in the file's own spelling, with the input's columns and format settled."""
     given = (columns.text, columns.pair, columns.split, columns.completion, columns.rejected)
     text, pair, split, completion, rejected = (None if name is None else find_column(table, name) for name in given)
     groups = tuple(dict.fromkeys(find_column(table, name) for name in columns.groups))
@@ -76,22 +76,22 @@ def resolve(columns: Columns, table: Table) -> Columns:
     if text is None and pair is None and completion is None and table.pair:
         text, pair = table.pair
     if text is None:
-        prompt = completion and sample.named(usual.PROMPT_NAMES, sample.shapes[completion])
+        prompt = completion and sample.named(usual.PROMPT_NAMES, sample.row_formats[completion])
         text = prompt or _guess_input(sample, [pair, *groups, split, completion])
         _note_guess(sample, text)
     if columns.trainer:  # TRL knows these columns by their names.
         completion = completion or sample.completion_for(text)
-    found = Columns(text, pair, groups, split, completion, None, columns.trainer, sample.shapes[text] or "text")
-    shape = SHAPES[found.shape]
-    if pair and "pair" not in shape.optional_roles:
+    found = Columns(text, pair, groups, split, completion, None, columns.trainer, sample.row_formats[text] or "text")
+    row_format = ROW_FORMATS[found.row_format]
+    if pair and "pair" not in row_format.optional_roles:
         raise TokenloupeError("Only a plain text can have a second text. Leave out the second text (--pair-column).")
-    if completion and "completion" not in shape.optional_roles:
+    if completion and "completion" not in row_format.optional_roles:
         raise TokenloupeError(f"{quoted(text)} holds no prompts. Leave out the completion (--completion-column).")
     return _completed(found, sample)
 
 
 def _completed(columns: Columns, sample: Sample) -> Columns:
-    columns = SHAPES[columns.shape].with_companions(columns, sample)
+    columns = ROW_FORMATS[columns.row_format].with_companions(columns, sample)
     if columns.trainer and not (columns.completion or columns.rejected):
         sample.table.notes.append(
             "The trainer was not applied, since these rows are neither completions nor preference pairs. To check what "
@@ -107,7 +107,7 @@ def _as_preference(chosen: Columns, sample: Sample) -> Columns | None:
     )
     if better and worse and chosen.text in (None, prompt or better) and not (chosen.completion or chosen.rejected):
         return replace(
-            chosen, text=prompt or better, completion=prompt and better, rejected=worse, shape="ids-preference"
+            chosen, text=prompt or better, completion=prompt and better, rejected=worse, row_format="ids-preference"
         )
     better, worse = (sample.named(names, "text", "chat") for names in (usual.CHOSEN_NAMES, usual.REJECTED_NAMES))
     prompt = sample.named((*usual.PROMPT_NAMES, "question", "query", "input", *usual.CHAT_NAMES[1:]), "text", "chat")
@@ -124,8 +124,8 @@ def _as_preference(chosen: Columns, sample: Sample) -> Columns | None:
         )
     text, completion = (prompt, better) if prompt and prompt != better else (better, None)
     columns = replace(chosen, text=text, completion=completion, rejected=chosen.rejected or worse)
-    is_chat = any(sample.shapes[name] == "chat" for name in columns.by_role.values())
-    return replace(columns, shape="chat-preference" if is_chat else "preference")
+    is_chat = any(sample.row_formats[name] == "chat" for name in columns.by_role.values())
+    return replace(columns, row_format="chat-preference" if is_chat else "preference")
 
 
 def _guess_input(sample: Sample, taken: Sequence[str | None]) -> str:
@@ -133,25 +133,27 @@ def _guess_input(sample: Sample, taken: Sequence[str | None]) -> str:
     free = [name for name in sample.values if name not in taken]
     if len(sample.table.columns) == 1 and free:
         return free[0]
-    by_shape = {shape: [name for name in sample.holding(shape) if name in free] for shape in SHAPES}
-    ids = first_named(by_shape["ids"], usual.IDS_NAMES)
-    chats = [name for name in by_shape["chat"] if column_key(name) not in usual.COMPLETION_NAMES]
-    weights = {name: sum(map(wordiness, sample.values[name])) for name in by_shape["text"]}
+    by_format = {
+        row_format: [name for name in sample.holding(row_format) if name in free] for row_format in ROW_FORMATS
+    }
+    ids = first_named(by_format["ids"], usual.IDS_NAMES)
+    chats = [name for name in by_format["chat"] if column_key(name) not in usual.COMPLETION_NAMES]
+    weights = {name: sum(map(wordiness, sample.values[name])) for name in by_format["text"]}
     worded = [name for name in weights if weights[name] > 0]  # A "question" that holds numbers is not the text.
     named = (
         (sample.named(["labels", "completion_mask", "assistant_masks", "seq_lengths"], "ids") and ids)
-        or first_named(by_shape["text"], ["text"])
+        or first_named(by_format["text"], ["text"])
         or ids
         or first_named(chats, usual.CHAT_NAMES)
         or (chats[0] if len(chats) == 1 else None)
-        or (None if chats else first_named(by_shape["words"], usual.WORDS_NAMES))
+        or (None if chats else first_named(by_format["words"], usual.WORDS_NAMES))
         or (None if chats else first_named(worded, usual.TEXT_NAMES))
     )
     if named:
         return named
     prose = [name for name in worded if may_be_prose(name, sample.values[name])]
     prose.sort(key=weights.__getitem__, reverse=True)
-    nested = [name for name in free if sample.shapes[name] in (None, "chat", "words")]
+    nested = [name for name in free if sample.row_formats[name] in (None, "chat", "words")]
     rivals = [*(weights[name] for name in prose[1:]), *(len(str(sample.values[name])) for name in nested)]
     if prose and weights[prose[0]] >= 1.5 * max(rivals, default=0):
         return prose[0]
@@ -164,25 +166,25 @@ def _guess_input(sample: Sample, taken: Sequence[str | None]) -> str:
 
 def _note_guess(sample: Sample, text: str) -> None:
     notes, is_text = sample.table.notes, text in sample.holding("text")
-    if len(sample.shapes) > 1 and is_text and column_key(text) != "text":
+    if len(sample.row_formats) > 1 and is_text and column_key(text) != "text":
         notes.append(f"The text column was guessed to be {quoted(text)}. You can choose another (--text-column).")
     if is_text and (other := sample.named(_LIST_NAMES, "ids", "chat", "words")):
         notes.append(f"{quoted(text)} was audited. You can choose {quoted(other)} instead (--text-column).")
 
 
-def _usual_shape(name: str, cells: Sequence[FieldValue]) -> ShapeName | None:
-    shapes = Counter(_shape_of(name, cell) for cell in cells[:20])
-    return shapes.most_common(1)[0][0] if shapes else "text"
+def _usual_format(name: str, cells: Sequence[FieldValue]) -> RowFormatName | None:
+    row_formats = Counter(_format_of(name, cell) for cell in cells[:20])
+    return row_formats.most_common(1)[0][0] if row_formats else "text"
 
 
-def _shape_of(name: str, cell: object) -> ShapeName | None:
+def _format_of(name: str, cell: object) -> RowFormatName | None:
     # A CSV file holds a list as its source. In a column named "text", only a conversation is more than text.
     read = cell
     if isinstance(cell, str) and _SOURCE.fullmatch(cell):
         with suppress(TokenloupeError):
             read = read_literal(cell, "a value") or cell
     objects = as_objects(read)
-    if isinstance(objects, list) and objects and SHAPES["chat"].recognises(name, objects[0]):
+    if isinstance(objects, list) and objects and ROW_FORMATS["chat"].recognises(name, objects[0]):
         return "chat"
     if isinstance(read, list) and column_key(name) != "text":
         cell = read
@@ -190,4 +192,4 @@ def _shape_of(name: str, cell: object) -> ShapeName | None:
         return "text"
     if not isinstance(cell, list) or not cell or cell[0] is None:
         return None
-    return next((shape.name for shape in SHAPES.values() if shape.recognises(name, cell[0])), None)
+    return next((row_format.name for row_format in ROW_FORMATS.values() if row_format.recognises(name, cell[0])), None)

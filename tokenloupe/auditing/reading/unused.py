@@ -3,7 +3,7 @@
 from tokenloupe.auditing.reading.columns import Columns, UnusedColumn
 from tokenloupe.auditing.reading.prose import may_be_prose, wordiness
 from tokenloupe.auditing.reading.sample import Sample
-from tokenloupe.auditing.shapes import SHAPES
+from tokenloupe.auditing.row_formats import ROW_FORMATS
 from tokenloupe.data import column_names as usual
 from tokenloupe.data.table import column_key
 
@@ -13,8 +13,8 @@ _WORDINESS_OF_A_SENTENCE = 50
 
 def unused_columns(columns: Columns, sample: Sample) -> tuple[UnusedColumn, ...]:
     """Each comes with the role that it could take. The likeliest come first."""
-    shape = SHAPES[columns.shape]
-    if shape.is_tokenized or (shape.holds_lists and not columns.rejected):
+    row_format = ROW_FORMATS[columns.row_format]
+    if row_format.is_tokenized or (row_format.holds_lists and not columns.rejected):
         return ()
     used = "\n".join(str(value) for name in columns.by_role.values() for value in sample.values.get(name, ()))
     completion = None if columns.completion or columns.rejected else sample.completion_for(columns.text)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tokenloupe.auditing.figures.findings import Verdict
-from tokenloupe.auditing.figures.result import Audit
-from tokenloupe.auditing.figures.summary import row_findings
+from tokenloupe.auditing.statistics.findings import Verdict
+from tokenloupe.auditing.statistics.result import Audit
+from tokenloupe.auditing.statistics.summary import row_findings
 from tokenloupe.core.wording import count, listing, visible
 from tokenloupe.data.arrays import Numbers
 from tokenloupe.findings.codes import CODES
@@ -102,7 +102,7 @@ def describe_findings(audit: Audit, max_length: int | None) -> list[RowsFinding]
 
 
 def _detail(audit: Audit, verdict: Verdict) -> str:
-    if verdict == ("eos-not-trained", "note") and audit.columns.shape in ("completion", "preference"):
+    if verdict == ("eos-not-trained", "note") and audit.columns.row_format in ("completion", "preference"):
         return "That is sound if your trainer appends it, as TRL does. Otherwise end each completion with the EOS."
     return audit.messages.get(verdict) or _WORDING.get(verdict.code, [""])[-1]
 

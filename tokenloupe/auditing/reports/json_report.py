@@ -3,9 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from tokenloupe.auditing.figures.lengths import round_up
-from tokenloupe.auditing.figures.result import Audit, RowCounts
-from tokenloupe.auditing.figures.summary import (
+from tokenloupe.auditing.reports.findings import places
+from tokenloupe.auditing.statistics.lengths import round_up
+from tokenloupe.auditing.statistics.result import Audit, RowCounts
+from tokenloupe.auditing.statistics.summary import (
     DEFAULT_BATCH_SIZE,
     GroupRates,
     all_rows,
@@ -16,10 +17,10 @@ from tokenloupe.auditing.figures.summary import (
     row_findings,
     rows_by_code,
 )
-from tokenloupe.auditing.reports.findings import places
 from tokenloupe.core.versions import library_versions
 
 PERCENTILES = (50, 75, 90, 95, 99)
+_PUBLIC_NAMES = {"row_format": "shape"}
 _MAX_ROWS_LISTED = 100
 _PROBLEM_KINDS = ("blank", "empty", "malformed", "incomplete")
 
@@ -33,7 +34,7 @@ def to_dict(audit: Audit, max_length: int | None, batch_size: int = DEFAULT_BATC
         "checkpoint": audit.checkpoint,
         "commit": audit.commit,
         "versions": library_versions(),
-        "columns": asdict(audit.columns)
+        "columns": {_PUBLIC_NAMES.get(name, name): value for name, value in asdict(audit.columns).items()}
         | {"groups": list(audit.columns.groups), "unused": list(map(asdict, audit.columns.unused))},
         "rows": lengths.rows,
         "objective": audit.objective,
@@ -93,17 +94,17 @@ def _loss(audit: Audit, max_length: int | None) -> dict[str, Any]:
 
 def _groups(audit: Audit, rows: RowCounts, max_length: int | None) -> dict[str, Any]:
     return {
-        grouping.column: {rates.value: _figures(rates) for rates in group_rates(audit, grouping, max_length, rows)}
+        grouping.column: {rates.value: _statistics(rates) for rates in group_rates(audit, grouping, max_length, rows)}
         for grouping in audit.groupings
     }
 
 
 def _compared(audit: Audit, rows: RowCounts, max_length: int | None) -> dict[str, Any]:
     [totals] = group_rates(audit, all_rows(audit), max_length, rows)
-    return _figures(totals) | {"groups": _groups(audit, rows, max_length)}
+    return _statistics(totals) | {"groups": _groups(audit, rows, max_length)}
 
 
-def _figures(rates: GroupRates) -> dict[str, int]:
+def _statistics(rates: GroupRates) -> dict[str, int]:
     return {name: value for name, value in vars(rates).items() if name != "value"}
 
 

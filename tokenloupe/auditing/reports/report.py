@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tokenloupe.auditing.figures.lost_text import lost_text
-from tokenloupe.auditing.figures.result import Audit
-from tokenloupe.auditing.figures.summary import DEFAULT_BATCH_SIZE
 from tokenloupe.auditing.reports.findings import RowsFinding, describe_findings, places
 from tokenloupe.auditing.reports.json_report import to_dict
-from tokenloupe.auditing.reports.text_report import describe_problems, figures, headline, to_text
+from tokenloupe.auditing.reports.text_report import describe_problems, headline, statistics, to_text
+from tokenloupe.auditing.statistics.lost_text import lost_text
+from tokenloupe.auditing.statistics.result import Audit
+from tokenloupe.auditing.statistics.summary import DEFAULT_BATCH_SIZE
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, visible
 from tokenloupe.findings import Finding, gate
@@ -53,11 +53,11 @@ class AuditReport:
         return to_dict(self.audit, self.max_length, self.batch_size) | {"lost_text": self._lost_text()}
 
     def to_html(self) -> str:
-        """The findings, the figures and the histogram, as a fragment that needs no script and no network."""
+        """The findings, the statistics and the histogram, as a fragment that needs no script and no network."""
         bins = self.audit.lengths.histogram(_HISTOGRAM_BINS, edge=self.max_length or 0)
         report = self.to_dict()
         findings = [Finding(one.code, one.message, "", severity=one.severity) for one in self.findings]
-        sentences = filter(None, [*figures(report), describe_problems(report["problem_counts"])])
+        sentences = filter(None, [*statistics(report), describe_problems(report["problem_counts"])])
         bars = list(map(astuple, bins))
         return report_html(
             report["encoding_guesses"], headline(report), findings, list(sentences), bars, self.max_length

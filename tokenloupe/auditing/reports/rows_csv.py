@@ -11,21 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from tokenloupe.auditing.figures.result import Audit
-from tokenloupe.auditing.figures.summary import dropped_tokens, row_findings
 from tokenloupe.auditing.reading.texts import read_batches
+from tokenloupe.auditing.statistics.result import Audit
+from tokenloupe.auditing.statistics.summary import dropped_tokens, row_findings
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted, spreadsheet_text
 from tokenloupe.data.arrays import Numbers
 
-_FIGURES = ("row", "line", "tokens", "dropped_tokens", "unknown_tokens", "same_text_as_row", "same_ids_as_row")
+_STATISTICS = ("row", "line", "tokens", "dropped_tokens", "unknown_tokens", "same_text_as_row", "same_ids_as_row")
 
 
 def write_rows(audit: Audit, texts_path: Path, max_length: int | None, target: Path) -> None:
-    added = _added_figures(audit, max_length)
-    figures = [*_FIGURES, *added]
+    added = _added_statistics(audit, max_length)
+    statistics = [*_STATISTICS, *added]
     own = [*(grouping.column for grouping in audit.groupings), *audit.columns.by_role.values()]
-    header = [*figures, *(f"{name} (data)" if name in figures else name for name in own)]
+    header = [*statistics, *(f"{name} (data)" if name in statistics else name for name in own)]
     opener: Any = partial(gzip.open, compresslevel=3) if target.suffix == ".gz" else open
     try:
         # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
@@ -51,7 +51,7 @@ def _whole_or_not_at_all(target: Path) -> Iterator[Path]:
         Path(folder, target.name).replace(target)
 
 
-def _added_figures(audit: Audit, max_length: int | None) -> dict[str, Numbers]:
+def _added_statistics(audit: Audit, max_length: int | None) -> dict[str, Numbers]:
     """The columns that only some data sets have."""
     added: dict[str, Numbers] = {}
     if audit.has_shards:
@@ -60,7 +60,7 @@ def _added_figures(audit: Audit, max_length: int | None) -> dict[str, Numbers]:
     if audit.replies:
         added["trained_tokens"] = audit.replies.trained_in_rows(len(audit.rows))
         added["trained_tokens_kept"] = audit.replies.trained_in_rows(len(audit.rows), max_length)
-    if not audit.shape.is_plain:
+    if not audit.row_format.is_plain:
         added["findings"] = np.full(len(audit.rows), "", object)
         for (code, _), rows in row_findings(audit, max_length).items():
             added["findings"][rows] = [f"{codes} {code}".lstrip() for codes in added["findings"][rows]]
@@ -76,9 +76,9 @@ def _rows(audit: Audit, texts_path: Path, max_length: int | None, added: list[Nu
         start += len(batch)
         yield from zip(
             (own + 1).tolist(),
-            *(figures[own].tolist() for figures in (rows.lines, rows.lengths, dropped, rows.unknowns)),
+            *(statistics[own].tolist() for statistics in (rows.lines, rows.lengths, dropped, rows.unknowns)),
             *(_earlier_rows(first[own], own) for first in (rows.same_text, rows.same_ids)),
-            *(figures[own].tolist() for figures in added),
+            *(statistics[own].tolist() for statistics in added),
             *(values[codes[own]] for values, codes in groups),
             *(map(spreadsheet_text, column.to_pylist()) for column in batch.columns),
             strict=True,

@@ -1,13 +1,13 @@
-"""An audit as plain text for a terminal, drawn from the same figures as the JSON."""
+"""An audit as plain text for a terminal, drawn from the same statistics as the JSON."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Any
 
-from tokenloupe.auditing.figures.summary import usual_base
 from tokenloupe.auditing.reports.findings import RowsFinding, place_name
 from tokenloupe.auditing.reports.text_tables import text_table
-from tokenloupe.auditing.shapes import SHAPES
+from tokenloupe.auditing.row_formats import ROW_FORMATS
+from tokenloupe.auditing.statistics.summary import usual_base
 from tokenloupe.core.model_facts import LengthLimit
 from tokenloupe.core.wording import count, quoted, visible
 from tokenloupe.findings.codes import CODES
@@ -40,12 +40,12 @@ def describe_problems(counts: Mapping[Any, int]) -> str:
 
 
 def to_text(report: Report, findings: Sequence[RowsFinding] = ()) -> str:
-    """A guessed encoding comes first, and then errors and warnings. Notes follow the figures."""
+    """A guessed encoding comes first, and then errors and warnings. Notes follow the statistics."""
     sections = [
         report["encoding_guesses"],
         [headline(report)],
         _findings([one for one in findings if one.severity != "note"], report),
-        figures(report),
+        statistics(report),
         _findings([one for one in findings if one.severity == "note"], report),
         _problems(report),
         _histogram(report),
@@ -62,7 +62,7 @@ def headline(report: Report) -> str:
     parts = (report["columns"][part] for part in ("text", "pair", "completion", "rejected"))
     columns = " + ".join(quoted(name) for name in parts if name)
     files = f" in {count(len(report['files']), 'file')}" if len(report["files"]) > 1 else ""
-    rows, tokens = count(report["rows"], SHAPES[report["columns"]["shape"]].row_noun), report["tokens"]
+    rows, tokens = count(report["rows"], ROW_FORMATS[report["columns"]["shape"]].row_noun), report["tokens"]
     trained = report["trained_tokens"]
     ending = "" if trained is None else f"; {trained:,} trained ({percent(trained, tokens)})"
     total = ("an estimated " if report["is_estimate"] else "") + count(tokens, "token")
@@ -78,7 +78,7 @@ def _findings(findings: Sequence[RowsFinding], report: Report) -> list[str]:
     return lines
 
 
-def figures(report: Report) -> list[str]:
+def statistics(report: Report) -> list[str]:
     """The lengths, what the max length cuts, and the recommendation, as sentences."""
     rows, tokens, advice, limit = report["rows"], report["tokens"], report["recommendation"], report["model_limit"]
     lines = [

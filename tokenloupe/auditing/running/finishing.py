@@ -2,12 +2,12 @@
 
 from tokenloupe.auditing.counting.bulk_encoder import explained_failure
 from tokenloupe.auditing.counting.counter import special_tokens
-from tokenloupe.auditing.figures.duplicates import find_overlaps, first_alike
-from tokenloupe.auditing.figures.grouping import split_rows
-from tokenloupe.auditing.figures.result import Audit, AuditedFile, Rows
-from tokenloupe.auditing.figures.words import rank_words
 from tokenloupe.auditing.running.merging import Partial
 from tokenloupe.auditing.running.scan import Scan
+from tokenloupe.auditing.statistics.duplicates import find_overlaps, first_alike
+from tokenloupe.auditing.statistics.grouping import split_rows
+from tokenloupe.auditing.statistics.result import Audit, AuditedFile, Rows
+from tokenloupe.auditing.statistics.words import rank_words
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import count, listing, quoted
 from tokenloupe.data.in_memory import HeldBatches
@@ -30,7 +30,7 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
         commit=tokenizer.origin.commit,
         model_limit=tokenizer.facts.model_limit,
         limit=tokenizer.applying_limit,
-        special_tokens=special_tokens(tokenizer, columns.has_pairs) if scan.shape.adds_special_tokens else 0,
+        special_tokens=special_tokens(tokenizer, columns.has_pairs) if scan.row_format.adds_special_tokens else 0,
         method=scan.counters[0].method.name,
         is_estimate=scan.counters[0].is_estimate,
         columns=columns,
@@ -40,7 +40,7 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
         findings=findings,
         replies=replies,
         objective=next((name for name, _ in summary.objectives.most_common(1)), None)
-        if scan.shape.is_tokenized
+        if scan.row_format.is_tokenized
         else None,
         examples=summary.rows + summary.further_examples,
         shared=summary.joined("shared") if columns.rejected else None,
@@ -65,7 +65,7 @@ def _how_rows_were_counted(scan: Scan) -> list[str]:
 
 
 def _what_is_trained(scan: Scan, summary: Partial) -> list[str]:
-    if not scan.shape.is_tokenized:
+    if not scan.row_format.is_tokenized:
         return []
     if not summary.objectives:
         return ["The rows have no labels, so only their IDs, masks and lengths were checked."]

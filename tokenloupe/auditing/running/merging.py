@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tokenloupe.auditing.counting.word_tally import LONG_WORDS, UNKNOWN_PIECES, WordTally
-from tokenloupe.auditing.figures.findings import Verdict
-from tokenloupe.auditing.figures.grouping import PartialGrouping
-from tokenloupe.auditing.figures.replies import Replies
-from tokenloupe.auditing.figures.result import AuditedFile, KeptRow, RowCounts
 from tokenloupe.auditing.reading.problems import Problems
+from tokenloupe.auditing.statistics.findings import Verdict
+from tokenloupe.auditing.statistics.grouping import PartialGrouping
+from tokenloupe.auditing.statistics.replies import Replies
+from tokenloupe.auditing.statistics.result import AuditedFile, KeptRow, RowCounts
 from tokenloupe.core.inputs import Objective
 from tokenloupe.data.arrays import Numbers
 

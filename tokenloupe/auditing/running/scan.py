@@ -13,16 +13,16 @@ import numpy as np
 from tokenloupe.auditing.counting.bulk_encoder import Method, explained_failure
 from tokenloupe.auditing.counting.counter import Counts, RowCounter, row_hashes
 from tokenloupe.auditing.counting.word_tally import LONG_WORDS, UNKNOWN_PIECES, WordTally, long_words, unknown_pieces
-from tokenloupe.auditing.figures.findings import Verdict
-from tokenloupe.auditing.figures.grouping import MAX_SPLITS, MAX_VALUES, PartialGrouping
-from tokenloupe.auditing.figures.lost_text import MAX_ROW_BYTES
-from tokenloupe.auditing.figures.result import AuditedFile, KeptRow, RowCounts
 from tokenloupe.auditing.reading.batches import read_batches
 from tokenloupe.auditing.reading.chunks import Chunk, ChunkReader
 from tokenloupe.auditing.reading.columns import Columns, spelling_in
 from tokenloupe.auditing.reading.texts import TextWriter
+from tokenloupe.auditing.row_formats import ROW_FORMATS, RowFormat
 from tokenloupe.auditing.running.merging import KEPT_ROWS, ChunkRows, Partial
-from tokenloupe.auditing.shapes import SHAPES, Shape
+from tokenloupe.auditing.statistics.findings import Verdict
+from tokenloupe.auditing.statistics.grouping import MAX_SPLITS, MAX_VALUES, PartialGrouping
+from tokenloupe.auditing.statistics.lost_text import MAX_ROW_BYTES
+from tokenloupe.auditing.statistics.result import AuditedFile, KeptRow, RowCounts
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.data import open_table
 from tokenloupe.data.arrays import Numbers, contents, strings, take
@@ -51,12 +51,14 @@ class Scan:
     splits_by_file: bool
 
     @property
-    def shape(self) -> Shape:
-        return SHAPES[self.columns.shape]
+    def row_format(self) -> RowFormat:
+        return ROW_FORMATS[self.columns.row_format]
 
     @cached_property
     def counters(self) -> list[RowCounter[Any]]:
-        return [self.shape.make_counter(*one, self.columns) for one in zip(self.tokenizers, self.methods, strict=True)]
+        return [
+            self.row_format.make_counter(*one, self.columns) for one in zip(self.tokenizers, self.methods, strict=True)
+        ]
 
     @property
     def nothing(self) -> Partial:
@@ -80,7 +82,7 @@ class Scan:
             table,
             self.columns,
             spelling,
-            size=size if self.shape.is_plain else size // 4,  # The others become lists of Python numbers.
+            size=size if self.row_format.is_plain else size // 4,  # The others become lists of Python numbers.
             max_characters=min(_MAX_TEXT_CHARACTERS[method.name] for method in self.methods),
             preparers=[counter.prepare for counter in self.counters],
         )
@@ -108,7 +110,7 @@ class Scan:
                 RowCounts(one.lengths.astype(np.int32), one.unknowns(tokenizer.unknown_id))
                 for one, tokenizer in zip(counts, self.tokenizers, strict=True)
             ],
-            main.findings | ({} if self.shape.is_tokenized else _outside_embedding(self.tokenizers[0], main)),
+            main.findings | ({} if self.row_format.is_tokenized else _outside_embedding(self.tokenizers[0], main)),
             main.replies,
             main.shared,
         )
@@ -127,7 +129,7 @@ class Scan:
             padding=main.padding,
             objectives=main.objectives,
             further_examples=main.further_examples,
-            longest=() if self.shape.is_tokenized else _longest(chunk, main.lengths),
+            longest=() if self.row_format.is_tokenized else _longest(chunk, main.lengths),
             messages=main.messages,
             unread_variables=main.unread_variables,
         )
@@ -139,7 +141,7 @@ class Scan:
 
     def _summaries(self, chunks: Iterator[Chunk], split: str | None, write: TextWriter | None) -> Iterator[Partial]:
         # Threads help only where the work is outside Python.
-        is_parallel = self.shape.is_plain and all(tokenizer.has_backend for tokenizer in self.tokenizers)
+        is_parallel = self.row_format.is_plain and all(tokenizer.has_backend for tokenizer in self.tokenizers)
         threads = min(_cores(), _MAX_THREADS) if is_parallel else 1
         pending: deque[Future[Partial]] = deque()
         pool = ThreadPoolExecutor(threads)

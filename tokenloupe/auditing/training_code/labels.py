@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from tokenloupe.auditing.figures.grouping import NO_VALUE
-from tokenloupe.auditing.figures.result import Audit
 from tokenloupe.auditing.reading.columns import alike_columns, first_named
+from tokenloupe.auditing.statistics.grouping import NO_VALUE
+from tokenloupe.auditing.statistics.result import Audit
 from tokenloupe.core.python_code import literal
 from tokenloupe.data import column_names as usual
 from tokenloupe.data.data_file import Position

@@ -4,10 +4,10 @@ from collections import Counter
 from textwrap import indent
 from typing import Any
 
-from tokenloupe.auditing.figures.grouping import NO_VALUE
-from tokenloupe.auditing.figures.result import Audit, AuditedFile
 from tokenloupe.auditing.reading.columns import Columns
-from tokenloupe.auditing.shapes import SHAPES
+from tokenloupe.auditing.row_formats import ROW_FORMATS
+from tokenloupe.auditing.statistics.grouping import NO_VALUE
+from tokenloupe.auditing.statistics.result import Audit, AuditedFile
 from tokenloupe.auditing.training_code.recipe import NoCodeError
 from tokenloupe.core.python_code import call_line, literal
 from tokenloupe.core.wording import quoted
@@ -110,14 +110,14 @@ def _frames(columns: Columns, calls: dict[str, list[str]]) -> list[str]:
 
 def _usable(columns: Columns) -> str:
     select = f'frame = frame.reindex(columns={literal(list(dict.fromkeys(columns.names)))}).astype(object).fillna("")'
-    if not SHAPES[columns.shape].holds_lists:
+    if not ROW_FORMATS[columns.row_format].holds_lists:
         tests = [f'frame[{literal(name)}].str.strip() != ""' for name in columns.by_role.values()]
         has_text = tests[0] if len(tests) == 1 else " | ".join(f"({test})" for test in tests)
         return f"def usable(frame):\n    {select}.astype(str)\n    return frame[{has_text}]"
     lists = [name for part, name in columns.by_role.items() if part != "system"]
     labels = f"    frame = frame.astype(dict.fromkeys({literal(columns.groups)}, str))\n" if columns.groups else ""
     helpers, read = (
-        (f"{_AS_LIST}\n\n\n{_AS_MESSAGES}", "as_messages") if columns.shape == "chat" else (_AS_LIST, "as_list")
+        (f"{_AS_LIST}\n\n\n{_AS_MESSAGES}", "as_messages") if columns.row_format == "chat" else (_AS_LIST, "as_list")
     )
     return f"""{helpers}
 
@@ -172,7 +172,7 @@ def _read_text(table: JsonRecords | PlainLines | Conll, columns: Columns) -> lis
         return ['frame = pd.DataFrame({"text": [line.rstrip("\\n") for line in file]})']
     if isinstance(table, Conll):
         return [_CONLL.replace("SKIPPED", literal(table.skipped.pattern))]
-    as_text = "" if SHAPES[columns.shape].holds_lists else ", parse_int=str, parse_float=str"
+    as_text = "" if ROW_FORMATS[columns.row_format].holds_lists else ", parse_int=str, parse_float=str"
     kind, key = (table.wrapper.kind, table.wrapper.key) if table.wrapper else (None, "")
     if table.layout == "lines":
         records = f"[json.loads(line{as_text}) for line in file if line.strip()]"

@@ -1,4 +1,4 @@
-"""What a shape is told about the training code to write, and what it gives back."""
+"""What a format is told about the training code to write, and what it gives back."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field

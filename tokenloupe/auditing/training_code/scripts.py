@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from textwrap import indent
 
-from tokenloupe.auditing.figures.result import Audit
 from tokenloupe.auditing.reading.columns import alike_columns
+from tokenloupe.auditing.statistics.result import Audit
 from tokenloupe.auditing.training_code.labels import label_column, row_label
 from tokenloupe.auditing.training_code.loading import loading_code
 from tokenloupe.auditing.training_code.recipe import CodeRequest, NoCodeError, Recipe
@@ -65,7 +65,7 @@ def _shared_code(
 ) -> tuple[str, str, str]:
     """The code up to `collator`, the expression for one row's item, and the comment that ends the script."""
     _refuse_unusable_rows(audit)
-    recipe = audit.shape.recipe(
+    recipe = audit.row_format.recipe(
         CodeRequest(tokenizer, audit.columns, max_length, [one.code for one in audit.findings], audit.objective)
     )
     item, labelling, collating = "encode(row)", "", ""
@@ -100,7 +100,7 @@ def _shared_code(
 
 def _refuse_unusable_rows(audit: Audit) -> None:
     """pandas would stop at such a row, or read it in another way than the audit did."""
-    kinds = ("malformed", "incomplete") if audit.shape.holds_lists else ("malformed",)
+    kinds = ("malformed", "incomplete") if audit.row_format.holds_lists else ("malformed",)
     if first := next((one for one in audit.problems.listed if one.kind in kinds), None):
         rows = count(sum(number for kind, number in audit.problems.counts.items() if kind in kinds), "row")
         raise NoCodeError(

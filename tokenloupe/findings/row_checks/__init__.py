@@ -7,7 +7,7 @@ operations. `on_rows/faults.py` turns the same faults into findings.
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.findings.row_checks.labels import label_faults
 from tokenloupe.findings.row_checks.masks import doubled, mask_faults, typed_beside_inserted, unmasked_padding
-from tokenloupe.findings.row_checks.row import BareRow, Fault, token_jobs, without_padding
+from tokenloupe.findings.row_checks.row import BareRow, Fault, token_roles, without_padding
 from tokenloupe.findings.row_checks.templates import with_completion_faults, with_template_faults
 
 __all__ = ["BareRow", "Fault", "row_faults"]
@@ -15,7 +15,7 @@ __all__ = ["BareRow", "Fault", "row_faults"]
 
 def row_faults(tokenizer: LoadedTokenizer, row: BareRow) -> list[Fault]:
     """Every fault of one row."""
-    tokens, ids, mask = tokenizer.derived(token_jobs), row.input_ids, row.attention_mask
+    tokens, ids, mask = tokenizer.derived(token_roles), row.input_ids, row.attention_mask
     text = without_padding(tokens, ids, mask)
     faults = [] if row.labels is None else label_faults(tokenizer, row, row.labels)
     if row.lost_labels and all(fault.code != "no-trained-token" for fault in faults):

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from tokenloupe.core.rows import IGNORED_LABEL
-from tokenloupe.findings.row_checks.row import Fault, TokenJobs
+from tokenloupe.findings.row_checks.row import Fault, TokenRoles
 
 _TRAINED_RUN = re.compile(b"\x01+")
 
 
 def ending_faults(
-    tokens: TokenJobs,
+    tokens: TokenRoles,
     ids: Sequence[int],
     labels: Sequence[int],
     mask: Sequence[int] | None,
@@ -42,7 +42,7 @@ def ending_faults(
     return [Fault("eos-not-trained", cause, positions) for cause, positions in causes.items()]
 
 
-def _without_final_blanks(tokens: TokenJobs, ids: Sequence[int], run: range) -> range:
+def _without_final_blanks(tokens: TokenRoles, ids: Sequence[int], run: range) -> range:
     """A template may put a line feed after the closing token."""
     while run and ids[run[-1]] not in tokens.closing and tokens.is_blank(ids[run[-1]]):
         run = run[:-1]

@@ -6,12 +6,12 @@ from itertools import pairwise
 from tokenloupe.core.rows import IGNORED_LABEL, Row
 from tokenloupe.core.templates import Template, read_template
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.findings.row_checks.row import Fault, token_jobs, without_padding
+from tokenloupe.findings.row_checks.row import Fault, token_roles, without_padding
 
 
 def given_faults(tokenizer: LoadedTokenizer, row: Row, ids: Sequence[int], target: Row | None) -> Iterator[Fault]:
     """`ids` are the row's, with the answers put back if it trains a masked language model."""
-    text = without_padding(tokenizer.derived(token_jobs), ids, row.attention_mask)
+    text = without_padding(tokenizer.derived(token_roles), ids, row.attention_mask)
     yield from _too_long(tokenizer, row)
     yield from _outside_and_unknown(tokenizer, ids, text, "")
     if target:

@@ -6,14 +6,14 @@ from operator import eq
 from tokenloupe.core.rows import IGNORED_LABEL
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.findings.row_checks.endings import ending_faults
-from tokenloupe.findings.row_checks.row import BareRow, Fault, TokenJobs, run_length, token_jobs, without_padding
+from tokenloupe.findings.row_checks.row import BareRow, Fault, TokenRoles, run_length, token_roles, without_padding
 
 # What is left of a split document can be as short as its closing token and a line feed.
 _MAX_LEFTOVER = 2
 
 
 def label_faults(tokenizer: LoadedTokenizer, row: BareRow, labels: Sequence[int]) -> list[Fault]:
-    tokens, ids, mask = tokenizer.derived(token_jobs), row.input_ids, row.attention_mask
+    tokens, ids, mask = tokenizer.derived(token_roles), row.input_ids, row.attention_mask
     if row.objective == "seq2seq" and tokenizer.facts.is_causal:
         return [Fault("labels-misaligned", "target")]
     ignored = labels.count(IGNORED_LABEL)
@@ -48,7 +48,7 @@ def label_faults(tokenizer: LoadedTokenizer, row: BareRow, labels: Sequence[int]
 
 
 def _on_padding(
-    tokens: TokenJobs, ids: Sequence[int], labels: Sequence[int], mask: Sequence[int] | None, text: range
+    tokens: TokenRoles, ids: Sequence[int], labels: Sequence[int], mask: Sequence[int] | None, text: range
 ) -> Iterator[Fault]:
     outside = len(labels) - len(text)
     if outside and labels[: text.start].count(IGNORED_LABEL) + labels[text.stop :].count(IGNORED_LABEL) < outside:
@@ -61,7 +61,7 @@ def _on_padding(
 
 def _word_labels(tokenizer: LoadedTokenizer, ids: Sequence[int], labels: Sequence[int], text: range) -> Iterator[Fault]:
     """Labels that were never carried over from words to pieces stop before the row does, or sit on special tokens."""
-    tokens, labelled = tokenizer.derived(token_jobs), [at for at in text if labels[at] != IGNORED_LABEL]
+    tokens, labelled = tokenizer.derived(token_roles), [at for at in text if labels[at] != IGNORED_LABEL]
     on_special = [at for at in labelled if ids[at] in tokens.opening or ids[at] in tokens.ending]
     rest = text[len(labelled) :]
     if rest and labelled == list(text[: len(labelled)]):

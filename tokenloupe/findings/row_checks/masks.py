@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from tokenloupe.core.arrays import positions_of
 from tokenloupe.core.tokenizer import LoadedTokenizer
-from tokenloupe.findings.row_checks.row import Fault, TokenJobs, run_length, token_jobs
+from tokenloupe.findings.row_checks.row import Fault, TokenRoles, run_length, token_roles
 
 
 def mask_faults(tokenizer: LoadedTokenizer, ids: Sequence[int], mask: Sequence[int]) -> list[Fault]:
     """Padding that the mask shows to the model, and text that it hides."""
-    tokens, faults = tokenizer.derived(token_jobs), []
+    tokens, faults = tokenizer.derived(token_roles), []
     start, stop = run_length(mask, 0), len(mask) - run_length(reversed(mask), 0)
     if tokens.pad is not None and start < stop and tokens.pad in (ids[start], ids[stop - 1]):
         # Where the pad token is the EOS, one belongs to the text, and two are a doubled EOS.
@@ -25,7 +25,7 @@ def mask_faults(tokenizer: LoadedTokenizer, ids: Sequence[int], mask: Sequence[i
     return faults
 
 
-def _hidden(tokens: TokenJobs, ids: Sequence[int], mask: Sequence[int], shown: range) -> list[int]:
+def _hidden(tokens: TokenRoles, ids: Sequence[int], mask: Sequence[int], shown: range) -> list[int]:
     outside = [*ids[: shown.start], *ids[shown.stop :]]
     edge = ids[0] if shown.start else ids[-1]
     # Any entry can serve as padding, so a run of one ID is taken for it.
@@ -44,7 +44,7 @@ def unmasked_padding(tokenizer: LoadedTokenizer, ids: Sequence[int]) -> list[Fau
     return [Fault("padding-without-mask", positions=fault.positions, is_note=True) for fault in shown]
 
 
-def typed_beside_inserted(tokens: TokenJobs, ids: Sequence[int], inserted: Sequence[int], text: range) -> list[int]:
+def typed_beside_inserted(tokens: TokenRoles, ids: Sequence[int], inserted: Sequence[int], text: range) -> list[int]:
     """The positions of each typed BOS, EOS, CLS or SEP that stands beside the same inserted one."""
     # ByT5 adds no second EOS, but its mask has a place for one.
     added = (at for at in positions_of(inserted, 1) if at in text and ids[at] in tokens.opening | tokens.ending)
@@ -56,7 +56,7 @@ def typed_beside_inserted(tokens: TokenJobs, ids: Sequence[int], inserted: Seque
     ]
 
 
-def doubled(tokens: TokenJobs, ids: Sequence[int], text: range, has_mask: bool) -> Iterator[Fault]:
+def doubled(tokens: TokenRoles, ids: Sequence[int], text: range, has_mask: bool) -> Iterator[Fault]:
     if len(text) < 3:
         return
     for edge, usual, cause in ((text[:3], tokens.opening, "start"), (text[:-4:-1], tokens.ending, "end")):

@@ -47,7 +47,7 @@ class Fault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TokenJobs:
+class TokenRoles:
     """Which IDs do which job. Use as `tokenizer.derived(token_jobs)`."""
 
     opening: frozenset[int | None]
@@ -64,7 +64,7 @@ class TokenJobs:
     is_blank: Callable[[int], bool]
 
 
-def without_padding(tokens: TokenJobs, ids: Sequence[int], mask: Sequence[int] | None) -> range:
+def without_padding(tokens: TokenRoles, ids: Sequence[int], mask: Sequence[int] | None) -> range:
     """The positions between the padding at the two ends, whether the mask or the pad token marks it."""
     start, stop = 0, len(ids)
     if mask and not (mask[0] and mask[-1]):
@@ -79,10 +79,10 @@ def run_length(values: Iterable[int], value: int) -> int:
     return len(list(takewhile(value.__eq__, values)))
 
 
-def token_jobs(tokenizer: LoadedTokenizer) -> TokenJobs:
+def token_roles(tokenizer: LoadedTokenizer) -> TokenRoles:
     role = {name: tokenizer.special_id(name) for name in ("bos", "cls", "eos", "sep", "pad", "unk", "mask")}
     pad = role["eos"] if role["pad"] is None else role["pad"]
-    return TokenJobs(
+    return TokenRoles(
         opening=frozenset([role["bos"], role["cls"]]),
         ending=frozenset([role["sep"], *tokenizer.end_ids]),
         closing=closing_ids(tokenizer),

@@ -51,7 +51,7 @@ class _UnprovenError(Exception):
 
 
 @dataclass(frozen=True)
-class _Shape:
+class _Cost:
     """Bounds on one attempt to match, apart from the characters that an open-ended repeat consumes."""
 
     paths: float = 1
@@ -131,22 +131,22 @@ def _alternatives(pieces: Pieces) -> list[Pieces]:
     return alternatives
 
 
-def _sequence(pieces: Pieces, depth: int) -> _Shape:
-    whole = _Shape()
+def _sequence(pieces: Pieces, depth: int) -> _Cost:
+    whole = _Cost()
     for item in _items(pieces, depth):
         if whole.scans and item.can_fail:
             raise _UnprovenError
         steps = whole.steps + whole.paths * item.steps
-        whole = _Shape(whole.paths * item.paths, steps, whole.can_fail or item.can_fail, whole.scans or item.scans)
+        whole = _Cost(whole.paths * item.paths, steps, whole.can_fail or item.can_fail, whole.scans or item.scans)
     return whole
 
 
-def _items(pieces: Pieces, depth: int) -> list[_Shape]:
-    items: list[_Shape] = []
+def _items(pieces: Pieces, depth: int) -> list[_Cost]:
+    items: list[_Cost] = []
     remaining = iter(pieces)
     for kind, text in remaining:
         if kind == "character":
-            items.append(_Shape(steps=1, can_fail=True))
+            items.append(_Cost(steps=1, can_fail=True))
         elif kind == "repeat" and items:
             items[-1] = _repeated(items[-1], text)
         elif kind in ("open", "look") and depth < _MAX_DEPTH:
@@ -161,16 +161,16 @@ def _items(pieces: Pieces, depth: int) -> list[_Shape]:
     return items
 
 
-def _group(branches: list[_Shape], *, looks: bool) -> _Shape:
+def _group(branches: list[_Cost], *, looks: bool) -> _Cost:
     steps, scans = 1 + sum(branch.steps for branch in branches), any(branch.scans for branch in branches)
     if looks and scans:
         raise _UnprovenError
     if looks:
-        return _Shape(steps=steps, can_fail=True)
-    return _Shape(sum(branch.paths for branch in branches), steps, all(branch.can_fail for branch in branches), scans)
+        return _Cost(steps=steps, can_fail=True)
+    return _Cost(sum(branch.paths for branch in branches), steps, all(branch.can_fail for branch in branches), scans)
 
 
-def _repeated(item: _Shape, repeat: str) -> _Shape:
+def _repeated(item: _Cost, repeat: str) -> _Cost:
     bounds = {"?": "0,1", "*": "0,", "+": "1,"}.get(repeat[0]) or repeat.strip("{}?")
     first, comma, second = bounds.partition(",")
     least, most = int(first), int(second) if second else None if comma else int(first)
@@ -180,4 +180,4 @@ def _repeated(item: _Shape, repeat: str) -> _Shape:
     rounds = least + 1 if most is None else most
     paths = [float(item.paths) ** done for done in range(rounds + 1)]
     steps = item.steps * sum(paths[:-1])
-    return _Shape(sum(paths[least:]), steps, item.can_fail and least > 0, item.scans or most is None)
+    return _Cost(sum(paths[least:]), steps, item.can_fail and least > 0, item.scans or most is None)

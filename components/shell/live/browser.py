@@ -1,0 +1,68 @@
+"""Declare a widget that runs in the browser."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from components.shell import live
+from components.shell.live import scripts
+from components.shell.live.json_bytes import to_json
+from components.shell.state import visit
+
+
+@dataclass(frozen=True)
+class Component:
+    script: Path
+
+    def __call__(self, *, key: str, data: Mapping[str, object], **callbacks: Callable[[], None]) -> Mapping[str, Any]:
+        """Draw it, and return the values that it has sent. Each needs an `on_<name>_change` callback."""
+        if (drawing := live.drawing.get()) is None:
+            # component.js uses the time to skip data that arrives after newer data.
+            sent: Mapping[str, Any] = self._mount(key=key, data={**data, "sentAt": time.time()}, **callbacks)
+            return sent
+        drawing.slots[key], drawing.callbacks[key], drawing.scripts[key] = to_json(data), callbacks, self._address
+        return self.sent(key)
+
+    def sent(self, key: str) -> Mapping[str, Any]:
+        """The values that it has sent, before it is drawn."""
+        return self.reader(key)()
+
+    def reader(self, key: str) -> Callable[[], Mapping[str, Any]]:
+        """Reads those values later, in a callback."""
+        if visit.is_in_a_run():
+            return lambda: st.session_state.get(key, {})
+        return lambda: visit.current().sent.get(key, {})
+
+    def slot(self, key: str) -> None:
+        """Draw it empty, for the live channel to fill."""
+        self._mount(key=f"slot_{key}", data={"slot": key})
+
+    @cached_property
+    def _address(self) -> str:
+        return scripts.address(self.script)
+
+    @cached_property
+    def _mount(self) -> Callable[..., Any]:
+        return st.components.v2.component(
+            f"tokenloupe_{self.script.parent.name}_{self.script.stem}",
+            js=scripts.loader(self.script),
+            isolate_styles=False,
+        )
+
+
+def declare(module_file: str) -> Component:
+    """The widget whose .js and .css lie beside a module, or in its package's folder: `_mount = declare(__file__)`.
+
+    Widgets share the page's DOM, one stylesheet and the colours in frame.css, so their class names start with `tl-`.
+    """
+    path = Path(module_file)
+    return Component(path.with_name(f"{path.parent.name if path.stem == '__init__' else path.stem}.js"))
+
+
+def ignore() -> None:
+    """The callback for a value that is read from the widget's result. Streamlit wants one for each."""

@@ -1,0 +1,172 @@
+// The browser's end of the live channel. channel.py is the other, and messages.py has the format.
+
+import { announce } from "../dom.js";
+import { Drafts } from "./drafts.js";
+import * as storage from "../state/storage.js";
+
+const ROOT = new URL("../../../", import.meta.url);
+// Enough for the fastest typing on a slow line, so that no key waits for the answer to an earlier one.
+const MAX_UNANSWERED = 24;
+const SILENCE_MS = 4000;
+const SAVE_DELAY_MS = 400;
+const MAX_RETRY_MS = 3000;
+const TOO_LARGE = 1009;
+const OUR_FAULT = 1011;
+
+class Channel {
+  constructor() {
+    const kept = storage.load();
+    this.states = kept.states;
+    this.drafts = new Drafts(kept.boxes);
+    this.slots = {};
+    this.watchers = new Map();
+    this.values = new Map();
+    this.number = this.received = this.failures = 0;
+    this.isNewAddress = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+    addEventListener("pagehide", () => this.save());
+    // A connection that lost its network can look open for minutes.
+    addEventListener("online", () => {
+      if (!this.visit || !this.isWaiting) return;
+      this.hangUp();
+      this.connect();
+    });
+  }
+
+  // Each visit has its own token, so another one means that the server has forgotten this tab.
+  belongTo(visit) {
+    if (visit === this.visit) return;
+    if (this.visit) this.drafts.startVisit();
+    this.visit = visit;
+    this.isWelcomed = false;
+    this.hangUp();
+  }
+
+  connect() {
+    if (this.socket) return;
+    const socket = (this.socket = new WebSocket(new URL("live", ROOT).href.replace(/^http/, "ws")));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => this.greet();
+    socket.onmessage = ({ data }) => this.receive(JSON.parse(new TextDecoder().decode(data)));
+    socket.onclose = ({ code }) => {
+      this.hangUp();
+      this.failures += 1;
+      if (code === TOO_LARGE) announce("connection", "too large");
+      else if (code === OUR_FAULT) announce("connection", "our fault");
+      this.expectReply();
+      // The same message may meet the same bug, and each time is logged.
+      const wait = code === OUR_FAULT ? MAX_RETRY_MS : Math.min(100 * 2 ** this.failures, MAX_RETRY_MS);
+      this.retry = setTimeout(() => this.connect(), wait);
+    };
+  }
+
+  hangUp() {
+    clearTimeout(this.retry);
+    if (this.socket) Object.assign(this.socket, { onopen: null, onmessage: null, onclose: null }).close();
+    this.socket = null;
+    this.isOpen = false;
+  }
+
+  // Whether this tab kept choices that the server does not have yet.
+  get hasToHandBack() {
+    return !this.isWelcomed && Object.values(this.states).some((state) => Object.keys(state).length);
+  }
+
+  greet() {
+    const { boxes, revisions } = this.drafts.greet();
+    const handsBack = this.hasToHandBack || (!this.isWelcomed && Object.keys(boxes).length > 0);
+    const saved = handsBack ? { version: storage.FORMAT_VERSION, states: this.states, boxes } : null;
+    this.socket.send(JSON.stringify({ visit: this.visit, revisions, saved, is_new_address: this.isNewAddress }));
+    this.number = this.received = 0;
+  }
+
+  // Says so if the server stays silent, whether the connection has closed or only stalled.
+  expectReply() {
+    this.silence ??= setTimeout(() => announce("connection", "silent"), SILENCE_MS);
+  }
+
+  receive(reply) {
+    clearTimeout(this.silence);
+    this.silence = null;
+    if (!this.isOpen) {
+      // A new connection sends every slot again, so one that it does not name is empty.
+      reply.slots = { ...Object.fromEntries(Object.keys(this.slots).map((slot) => [slot, null])), ...reply.slots };
+      Object.assign(this, { isOpen: true, isWelcomed: true, isNewAddress: false, failures: 0 });
+    }
+    this.received = reply.received;
+    for (const [key, write] of Object.entries(reply.boxes)) this.drafts.receive(key, write);
+    for (const key of reply.refused) this.drafts.refuse(key);
+    if (reply.saved) this.states = reply.saved;
+    if (reply.saved || Object.keys(reply.boxes).length) this.saveSoon();
+    Object.assign(this.slots, reply.slots);
+    // A panel's new widgets draw as they start to watch, so only those that watched before are told.
+    const watchers = new Map(this.watchers);
+    for (const [slot, data] of Object.entries(reply.slots)) {
+      if (watchers.get(slot) === this.watchers.get(slot)) watchers.get(slot)?.(data);
+      if (!data) delete this.slots[slot];
+    }
+    this.send();
+    if (this.isWaiting) this.expectReply();
+    const download = reply.download && new URL(`download/${this.visit}/${reply.download}`, ROOT).href;
+    announce("reply", { ...reply, download });
+  }
+
+  get isWaiting() {
+    return !this.isOpen || this.received < this.number;
+  }
+
+  type(key, text) {
+    this.drafts.type(key, text);
+    this.send();
+    this.saveSoon();
+  }
+
+  setValue(value) {
+    this.values.set(`${value.slot}/${value.name}`, value);
+    this.send();
+  }
+
+  follow(link) {
+    this.link = link;
+    this.send();
+  }
+
+  undo() {
+    this.undoes = true;
+    this.send();
+  }
+
+  // Whatever cannot go now goes with the next update, so nothing queues and nothing is lost.
+  send() {
+    if (!this.isOpen || this.number - this.received >= MAX_UNANSWERED) return;
+    const edits = this.drafts.takeEdits();
+    const update = { edits, values: [...this.values.values()], link: this.link, undo: this.undoes };
+    if (!edits.length && !update.values.length && !update.link && !update.undo) return;
+    this.socket.send(JSON.stringify({ number: (this.number += 1), ...update }));
+    this.values.clear();
+    this.link = this.undoes = undefined;
+    this.expectReply();
+  }
+
+  watchSlot(slot, watcher) {
+    this.watchers.set(slot, watcher);
+    watcher(this.slots[slot]);
+    return () => this.watchers.get(slot) === watcher && this.watchers.delete(slot);
+  }
+
+  saveSoon() {
+    clearTimeout(this.saving);
+    this.saving = setTimeout(() => this.save(), SAVE_DELAY_MS);
+  }
+
+  save() {
+    if (!this.isOver) announce("saved", storage.save(this.states, this.drafts.changed()));
+  }
+
+  startOver() {
+    this.isOver = true;
+    storage.save({}, {});
+    location.replace(location.pathname);
+  }
+}
+
+export const channel = new Channel();

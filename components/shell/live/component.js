@@ -1,0 +1,50 @@
+// Runs a widget's `draw` with data from a Streamlit run, or from the live channel if the widget is a slot.
+
+import { channel } from "./channel.js";
+import { drawNewest, listen, make } from "../dom.js";
+import { askForRun, noteRun } from "./runs.js";
+
+// No widget is drawn before its styles are here, since some measure what they draw.
+await new Promise((resolve) => {
+  const href = new URL("../widgets.css", import.meta.url);
+  document.head.append(Object.assign(make("link"), { rel: "stylesheet", href, onload: resolve, onerror: resolve }));
+});
+
+export function component(draw) {
+  return (mounted) => {
+    noteRun();
+    return mounted.data.slot ? fillSlot(draw, mounted) : drawNewest(draw, withClicksInTurn(mounted));
+  };
+}
+
+async function nextReply() {
+  const closer = new AbortController();
+  await new Promise((resolve) => listen("reply", closer.signal, resolve));
+  closer.abort();
+}
+
+// A run that a script asks for just after a click would cut the click's run short, and Streamlit would lose the click.
+// A click also waits until the tab has handed back what it kept, which would otherwise overwrite its effect.
+function withClicksInTurn(mounted) {
+  const setTriggerValue = async (...value) => {
+    if (channel.hasToHandBack) await nextReply();
+    askForRun(mounted.parentElement, () => mounted.setTriggerValue(...value));
+  };
+  return { ...mounted, setTriggerValue };
+}
+
+export function fillSlot(draw, { parentElement, data: { slot } }) {
+  const senders = {
+    setStateValue: (name, value) => channel.setValue({ slot, name, value }),
+    setTriggerValue: (name, value) => channel.setValue({ slot, name, value, is_trigger: true }),
+  };
+  const stop = channel.watchSlot(slot, (data) => {
+    parentElement.classList.toggle("tl-empty", !data);
+    if (data) parentElement.tokenloupeClose = draw({ parentElement, data, ...senders });
+    else parentElement.tokenloupeView?.clear?.();
+  });
+  return () => {
+    stop();
+    parentElement.tokenloupeClose?.();
+  };
+}

@@ -1,0 +1,56 @@
+"""Serve the .js files under components/ as they are, so that they can import each other with no build step.
+
+The widgets' .css files are served as one stylesheet, so that one widget can draw with another's parts.
+"""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from tokenloupe.rendering.meanings import MEANINGS
+
+PREFIX = "_tokenloupe"
+_ROOT = Path(__file__).parents[2]
+_STYLESHEET = "widgets.css"
+
+
+def address(script: Path) -> str:
+    """A script's path among those that are served."""
+    return script.relative_to(_ROOT).as_posix()
+
+
+def loader(script: Path) -> str:
+    """The module that Streamlit gets. It has no address of its own, so it starts from the one that was opened."""
+    return f"""
+const root = new URL("{PREFIX}/scripts/{_version()}/", performance.getEntriesByType("navigation")[0].name);
+const paths = ["shell/live/component.js", "{address(script)}"];
+const [shell, widget] = await Promise.all(paths.map((path) => import(new URL(path, root))));
+export default shell.component(widget.default);
+"""
+
+
+async def serve(request: Request) -> Response:
+    content = _scripts().get(request.path_params["path"])
+    if content is None:
+        return Response(status_code=404)
+    media_type = "text/css" if request.path_params["path"] == _STYLESHEET else "text/javascript"
+    return Response(content, media_type=media_type, headers={"Cache-Control": "max-age=31536000, immutable"})
+
+
+@cache
+def _scripts() -> dict[str, bytes]:
+    scripts = {address(path): path.read_bytes() for path in sorted(_ROOT.rglob("*.js"))}
+    # The shell's own styles are in the page before any script runs.
+    sheets = [path for path in sorted(_ROOT.rglob("*.css")) if not path.is_relative_to(_ROOT / "shell")]
+    scripts[_STYLESHEET] = b"".join(path.read_bytes() for path in sheets)
+    # The meanings never change, so they are sent once and not with every drawing.
+    return scripts | {"meanings.js": f"export default {json.dumps(MEANINGS)};".encode()}
+
+
+@cache
+def _version() -> str:
+    return hashlib.sha256(b"".join(_scripts().values())).hexdigest()[:12]

@@ -1,1 +1,0 @@
-"""An audit's result, and the figures that follow from it for any max length."""

@@ -1,0 +1,214 @@
+"""Conversations, which go through the chat template."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from textwrap import indent
+from typing import Any, NamedTuple, cast
+
+from tokenloupe.auditing.counting.bulk_encoder import Method
+from tokenloupe.auditing.counting.chat_layouts import ChatLayouts
+from tokenloupe.auditing.counting.counter import (
+    Counts,
+    RowCounter,
+    spread,
+)
+from tokenloupe.auditing.counting.estimated import EstimateCounter
+from tokenloupe.auditing.counting.explored import ExploredCounter, require_template
+from tokenloupe.auditing.counting.variables import readable_variables, without_unread_variables
+from tokenloupe.auditing.reading.columns import Columns, first_named
+from tokenloupe.auditing.reading.sample import Sample
+from tokenloupe.auditing.row_formats.row_format import Fields, RowFormat, read_list
+from tokenloupe.auditing.training_code.recipe import CodeRequest, NoCodeError, Recipe
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.inputs import (
+    ChatInput,
+    CompletionInput,
+    Input,
+)
+from tokenloupe.core.python_code import call_line, literal
+from tokenloupe.core.rows import Span
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.data import column_names as usual
+from tokenloupe.data.arrays import Strings, strings
+from tokenloupe.encoding.chat.encoder import render_chat
+from tokenloupe.encoding.chat.messages import ARGUMENTS_OF_EVERY_TEMPLATE, read_conversation, read_variables, texts_of
+from tokenloupe.encoding.chat.rendering import Rendering
+from tokenloupe.encoding.chat.template import template_for
+from tokenloupe.encoding.labels import span_labels
+from tokenloupe.findings import BareRow
+
+NO_TEMPLATE = "These rows are conversations, and it has no chat template."
+_MAX_VARIANTS = 16
+
+
+class _Chat(NamedTuple):
+    text: str
+    trained: tuple[Span, ...] | None
+    """None for a conversation with no reply, which is a prompt."""
+    rendering: Rendering
+    """Its own rendering, or that of another conversation with the same layout."""
+    given: ChatInput
+    unread_variables: frozenset[str]
+
+
+class ChatCounter(RowCounter[_Chat]):
+    with_offsets = True
+
+    def __init__(self, tokenizer: LoadedTokenizer, method: Method) -> None:
+        super().__init__(tokenizer, method)
+        self._layouts = lru_cache(_MAX_VARIANTS)(self._layouts_under)
+
+    def prepare(self, given: Any) -> _Chat:
+        given, unread = without_unread_variables(self.tokenizer, given)
+        layouts = self._layouts(json.dumps(given.variables) if given.variables else "{}")
+        if layouts and given.messages and given.tools is None and (laid_out := layouts.render(given.messages)):
+            text, trained, chat = laid_out
+        else:
+            chat = render_chat(self.tokenizer, given)
+            text, trained = chat.text, chat.trained
+        is_trained = chat.conversation.has_reply and not chat.conversation.continues_final_message
+        return _Chat(text, trained if is_trained else None, chat, given, unread)
+
+    def _layouts_under(self, written_variables: str) -> ChatLayouts | None:
+        variables, template = json.loads(written_variables), template_for(self.tokenizer)
+        if variables.keys() & {*ARGUMENTS_OF_EVERY_TEMPLATE, "tools"}:
+            return None
+        return ChatLayouts(replace(template, variables={**template.variables, **variables}))
+
+    def count(self, texts: Sequence[Strings], prepared: Sequence[_Chat], checked_rows: int) -> Counts:
+        tokens, words = self.encoder.encode(strings([chat.text for chat in prepared]))
+        ids, offsets, bounds = tokens.rows(), cast(Any, tokens.offsets), pairwise(tokens.ends.tolist())
+        labels = [_labels(chat, row, offsets[a:b]) for chat, row, (a, b) in zip(prepared, ids, bounds, strict=True)]
+        for row in spread(range(len(ids)), checked_rows):
+            self._cross_check(prepared[row], ids[row], labels[row])
+        rows = [
+            BareRow(row, own, [1] * len(row), "causal", chat=chat.rendering)
+            for chat, row, own in zip(prepared, ids, labels, strict=True)
+        ]
+        unread = frozenset().union(*(chat.unread_variables for chat in prepared))
+        return replace(self.labelled_counts(tokens, rows), words=[words], unread_variables=unread)
+
+    def _cross_check(self, chat: _Chat, ids: list[int], labels: list[int] | None) -> None:
+        if chat.trained is not None:
+            self.expect(chat.trained, render_chat(self.tokenizer, chat.given).trained)
+        pretrained = self.tokenizer.private_pretrained()
+        right = pretrained(chat.text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        self.expect((ids, labels), (right["input_ids"], _labels(chat, right["input_ids"], right["offset_mapping"])))
+
+
+def _labels(chat: _Chat, ids: list[int], offsets: Any) -> list[int] | None:
+    return None if chat.trained is None else span_labels(ids, offsets, chat.trained)
+
+
+class ChatFormat(RowFormat):
+    name = "chat"
+    contents = "conversations"
+    counter = ChatCounter
+    row_noun = "conversation"
+    usual_names = usual.CHAT_NAMES
+    optional_roles = ("completion",)
+    adds_special_tokens = False
+
+    def recognises(self, column: str, first_item: object) -> bool:
+        return isinstance(first_item, dict) and bool(first_item.keys() & {"role", "from"})
+
+    def make_counter(self, tokenizer: LoadedTokenizer, method: Method, columns: Columns) -> RowCounter[Any]:
+        if tokenizer.facts.is_openai_chat and not columns.completion:
+            return EstimateCounter(tokenizer, method)
+        require_template(tokenizer)
+        is_plain = method.name != "transformers" and not tokenizer.sanitizes_control_tokens and not columns.completion
+        return (ChatCounter if is_plain else ExploredCounter)(tokenizer, method)
+
+    def with_companions(self, columns: Columns, sample: Sample) -> Columns:
+        completion = columns.completion or sample.completion_for(columns.text)
+        return replace(with_chat_companions(columns, sample), completion=completion)
+
+    def why_not_compared(self, tokenizer: LoadedTokenizer) -> str | None:
+        return None if tokenizer.chat_template or tokenizer.facts.is_openai_chat else NO_TEMPLATE
+
+    def row_input(self, fields: Fields, columns: Columns) -> Input:
+        prompt, completion = (read_list(fields.get(role), "the messages", dict) for role in ("text", "completion"))
+        if completion:
+            return conversational(fields, columns, prompt or [], completion)
+        tools = read_list(fields.get("tools"), "the tools", dict)
+        return ChatInput(_with_system(fields, prompt or []), tools, variables=_variables(fields) or None)
+
+    def readable(self, stored: str) -> str:
+        with suppress(TokenloupeError):
+            turns = read_conversation(stored).messages
+            return " · ".join(f"{turn['role']}: {' '.join(texts_of(turn))}" for turn in turns)
+        return stored
+
+    def recipe(self, request: CodeRequest) -> Recipe:
+        """The code asks Tokenloupe for the labels, so that it cannot find other replies than the audit did."""
+        if request.tokenizer.facts.is_openai_chat:
+            raise NoCodeError(
+                f"No code was written, because only OpenAI can train {request.tokenizer.name}, and it tokenizes the "
+                "messages itself. To train a model of your own, pick an instruction-tuned checkpoint."
+            )
+        fields, lines = request.fields, [f"messages = {request.fields['text']}"]
+        if "system" in fields:
+            lines += [
+                f"if {fields['system']}:",
+                f'    messages = [{{"role": "system", "content": {fields["system"]}}}, *messages]',
+            ]
+        given = [f'"{role}": {fields[role]} or None' for role in ("tools", "documents") if role in fields]
+        arguments = ["messages", *(["**options"] if given or "variables" in fields else [])]
+        if "variables" in fields:
+            read = literal(sorted(request.tokenizer.derived(readable_variables)))
+            given.append(
+                f"**{{name: value for name, value in ({fields['variables']} or {{}}).items() if name in {read}}}"
+            )
+        if given:
+            lines += ["options = {", *(f"    {one}," for one in given), "}"]
+            lines.append("options = {name: value for name, value in options.items() if value is not None}")
+        call = call_line("[encoded] = labeller.inspect_chat", arguments, request.truncation) + ".rows"
+        if completion := fields.get("completion"):
+            settings = request.truncation | ({"trainer": request.columns.trainer} if request.columns.trainer else {})
+            both = call_line(
+                "[encoded] = labeller.inspect_completion", ["messages", completion, *arguments[1:]], settings
+            )
+            call = f"if {completion}:\n{indent(both, '    ')}.rows\nelse:\n{indent(call, '    ')}"
+        lines += [
+            call,
+            "ids = list(encoded.input_ids)",
+            "labels = list(encoded.labels or [-100] * len(ids))",
+            'return {"input_ids": ids, "attention_mask": [1] * len(ids), "labels": labels}',
+        ]
+        setup = (
+            "labeller = tokenloupe.load(tokenizer)  # It applies the template, and labels the replies as the audit did."
+        )
+        return Recipe(lines, "DataCollatorForSeq2Seq", setup, ["import tokenloupe"])
+
+
+def with_chat_companions(columns: Columns, sample: Sample) -> Columns:
+    names = ("tools", "documents", usual.VARIABLES_NAME)
+    tools, documents, variables = (first_named(sample.table.columns, [name]) for name in names)
+    system = sample.named(["system"], "text")
+    return replace(columns, system=system, tools=tools, documents=documents, variables=variables)
+
+
+def conversational(
+    fields: Fields, columns: Columns, prompt: list[Any], completion: list[Any], rejected: list[Any] | None = None
+) -> CompletionInput:
+    """A prompt and what follows it, all as messages."""
+    tools = read_list(fields.get("tools"), "the tools", dict)
+    variables = _variables(fields) | ({"tools": tools} if tools else {})
+    return CompletionInput(
+        _with_system(fields, prompt), completion, rejected, trainer=columns.trainer, variables=variables or None
+    )
+
+
+def _with_system(fields: Fields, messages: list[Any]) -> list[Any]:
+    return [{"role": "system", "content": fields["system"]}, *messages] if fields.get("system") else messages
+
+
+def _variables(fields: Fields) -> dict[str, Any]:
+    if "variables" not in fields and "documents" not in fields:
+        return {}
+    documents = read_list(fields.get("documents"), "the documents", str, dict)
+    return ({"documents": documents} if documents else {}) | read_variables(fields.get("variables"))

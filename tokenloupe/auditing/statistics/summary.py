@@ -1,0 +1,155 @@
+"""What a max length and a batch size do to an audited data set. Nothing here tokenizes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokenloupe.auditing.statistics.findings import Verdict, after_truncation
+from tokenloupe.auditing.statistics.grouping import Grouping, split_rows
+from tokenloupe.auditing.statistics.lengths import RECOMMENDED_PERCENTILE, Loss
+from tokenloupe.auditing.statistics.result import Audit, RowCounts
+from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.model_facts import EMBEDDER
+from tokenloupe.core.wording import count
+from tokenloupe.data.arrays import Numbers
+from tokenloupe.findings.codes import CODES
+
+DEFAULT_BATCH_SIZE = 32
+_ENGLISH = ("en", "eng", "english", "en-us", "en_us", "eng_latn")
+
+
+@dataclass(frozen=True)
+class GroupRates:
+    value: str
+    rows: int
+    tokens: int
+    truncated_rows: int
+    dropped_tokens: int
+    unknown_rows: int
+    unknown_tokens: int
+
+    @property
+    def tokens_per_row(self) -> float:
+        return self.tokens / self.rows
+
+    @property
+    def truncation_rate(self) -> float:
+        return self.truncated_rows / self.rows
+
+    @property
+    def unknown_rate(self) -> float:
+        return self.unknown_tokens / max(self.tokens, 1)
+
+
+@dataclass(frozen=True)
+class PaddingCost:
+    positions: int
+    pad_tokens: int
+
+    @property
+    def waste(self) -> float:
+        return self.pad_tokens / max(self.positions, 1)
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    max_length: int
+    loss: Loss
+    reason: str
+
+
+def check_settings(max_length: int | None, batch_size: int, special_tokens: int) -> None:
+    if max_length is not None and not special_tokens < max_length <= MAX_LENGTH:
+        room = f"Special tokens take {special_tokens} of every row. " if max_length <= special_tokens else ""
+        raise TokenloupeError(
+            f"The max length cannot be {max_length:,}. {room}Use one from {special_tokens + 1} to {MAX_LENGTH:,}."
+        )
+    if not 1 <= batch_size <= MAX_LENGTH:
+        raise TokenloupeError(f"The batch size cannot be {batch_size:,}. Use one from 1 to {MAX_LENGTH:,}.")
+
+
+def recommend(audit: Audit) -> Recommendation:
+    embedder = audit.limit if audit.limit and audit.limit.used_by == EMBEDDER else None
+    most = embedder.tokens if embedder else audit.model_limit
+    length = audit.lengths.recommended(audit.special_tokens + 1, min(most or MAX_LENGTH, MAX_LENGTH))
+    loss = audit.lengths.loss(length)
+    if length < audit.lengths.percentile(RECOMMENDED_PERCENTILE):
+        what = f"{EMBEDDER} reads" if embedder else "the model accepts"
+        reason = (
+            f"It is the most that {what}, and still cuts {count(loss.truncated_rows, 'row')}. "
+            "To keep their text, split them into overlapping windows or use a model with a longer limit."
+        )
+    elif loss.truncated_rows:
+        reason = f"It is the first multiple of 8 that keeps {RECOMMENDED_PERCENTILE}% of rows whole."
+    else:
+        reason = "It keeps every row whole."
+    if audit.model_limit is None:
+        reason += " The model's own limit is not known, so check that it accepts this many tokens."
+    return Recommendation(length, loss, reason)
+
+
+def row_findings(audit: Audit, max_length: int | None) -> dict[Verdict, Numbers]:
+    """The rows that have each finding, with the most urgent first."""
+    found, too_long = dict(audit.findings), Verdict("over-model-limit", CODES["over-model-limit"].severity)
+    if audit.model_limit and max_length and max_length <= audit.model_limit:
+        found.pop(too_long, None)
+    elif (
+        audit.model_limit and not audit.row_format.is_tokenized
+    ):  # Given IDs were judged by the lengths of their examples.
+        found[too_long] = np.flatnonzero(audit.rows.lengths > audit.model_limit)
+    return after_truncation(found, audit.replies, max_length, audit.shared)
+
+
+def rows_by_code(found: Mapping[Verdict, Numbers]) -> dict[str, Numbers]:
+    """Where a code is an error in some rows and a note in others, the errors come first."""
+    codes = dict.fromkeys(verdict.code for verdict in found)
+    return {code: np.concatenate([rows for one, rows in found.items() if one.code == code]) for code in codes}
+
+
+def dropped_tokens(rows: RowCounts, max_length: int | None) -> Numbers:
+    """For each row. A pair loses as many tokens whichever of its texts is cut."""
+    return (rows.lengths - (max_length or rows.lengths.max())).clip(min=0)
+
+
+def group_rates(
+    audit: Audit, grouping: Grouping, max_length: int | None, rows: RowCounts | None = None
+) -> list[GroupRates]:
+    """Worst first: by the share of rows cut, then of tokens unknown. `rows` are those of a compared tokenizer."""
+    rows = rows or audit.rows
+    dropped, unknowns = dropped_tokens(rows, max_length), rows.unknowns
+    totals = [
+        np.bincount(grouping.codes, weights).astype(np.int64).tolist()
+        for weights in (None, rows.lengths, dropped > 0, dropped, unknowns > 0, unknowns)
+    ]
+    rates = [GroupRates(*fields) for fields in zip(grouping.values, *totals, strict=True)]
+    return sorted(rates, key=lambda one: (-one.truncation_rate, -one.unknown_rate, -one.rows, one.value))
+
+
+def all_rows(audit: Audit) -> Grouping:
+    return Grouping("", ("All rows",), np.zeros(len(audit.rows), np.uint16))
+
+
+def usual_base(rows_of_values: Mapping[str, int]) -> str:
+    """The group to compare the others with: English, or else the largest."""
+    return max(rows_of_values, key=lambda value: (value.lower() in _ENGLISH, rows_of_values[value]))
+
+
+def padding_costs(audit: Audit, max_length: int | None, batch_size: int) -> dict[str, PaddingCost]:
+    """Padding to the max length, to each batch's longest row in file order, and the same after sorting by length."""
+    width = max_length or audit.lengths.longest
+    kept = np.minimum(audit.rows.lengths, width)
+    splits = [kept[rows] for rows in split_rows(audit.splits, len(kept)).values()]
+    positions = {
+        "fixed": width * len(kept),
+        "per_batch": sum(_batched_positions(split, batch_size) for split in splits),
+        "length_sorted": sum(_batched_positions(np.sort(split), batch_size) for split in splits),
+    }
+    tokens = int(kept.sum(dtype=np.int64))
+    return {name: PaddingCost(total, total - tokens) for name, total in positions.items()}
+
+
+def _batched_positions(lengths: Numbers, batch_size: int) -> int:
+    starts = np.arange(0, len(lengths), batch_size)
+    return int(np.maximum.reduceat(lengths, starts) @ np.diff(starts, append=len(lengths)))
