@@ -32,7 +32,7 @@ def decode_tab(tokenizer: LoadedTokenizer) -> None:
 
 
 def _decoded_rows(result: Encoded) -> Sequence[Row]:
-    return result.rows[: 1 if result.segments else _MAX_ROWS]
+    return result.rows[: 1 if result.kind != "ids" else _MAX_ROWS]
 
 
 def _show_decoded(result: Encoded, *, skips: bool) -> None:
@@ -48,7 +48,7 @@ def _show_changes(result: Encoded) -> None:
     if len(rows) < len(result.rows) or max(map(len, rows)) > _MAX_DECODED_TOKENS:
         scope = f"This decodes the first {count(len(rows), 'row')}, up to {_MAX_DECODED_TOKENS:,} tokens."
         paragraph.caption(scope, key="decode_scope")
-    if result.segments:
+    if result.kind != "ids":
         show_round_trip(result, key="round_trip")
 
 

@@ -95,7 +95,7 @@ def _draw_result(now: Latest, chat_offers: Sequence[Fix]) -> None:
     summary = [] if state.present else [Notice("", " ".join(summarize(result)), "summary")]
     notices.show([*summary, *_remarks(result, layout)], key="summary")
     items = [*map(notices.of_finding, findings), *(_as_note(one) for one in result.remarks if one in layout)]
-    if result.prompt and result.tokenizer.facts.generates is False:
+    if result.kind == "completion" and result.tokenizer.facts.generates is False:
         detail = "The row and its labels are what a trainer would make, but only a generating model learns from them."
         items.insert(0, Notice("This model does not generate text.", detail, "info", chat_offers))
     if state.present:
@@ -113,7 +113,7 @@ def _remarks(result: Encoded, shown_elsewhere: Sequence[str]) -> list[Notice]:
     """How the input was read, in one line of small print."""
     remarks = [remark for remark in result.remarks if remark not in shown_elsewhere]
     # Given IDs always have a remark on what was read. Unless something was left out, the summary says as much.
-    is_worth_saying = len(remarks) > (0 if result.segments else 1)
+    is_worth_saying = len(remarks) > (0 if result.kind != "ids" else 1)
     return [Notice("", " ".join(remarks), "remark")] if is_worth_saying else []
 
 

@@ -55,7 +55,7 @@ def _table(result: Encoded) -> str:
 
 
 def _notes(result: Inspection) -> Iterator[str]:
-    if not result.segments:
+    if result.kind == "ids":
         yield from (f"text: {result.tokenizer.decode(row.input_ids)}" for row in result.rows)
     for part in filter(None, (result, result.target)):
         for row in part.rows:

@@ -30,7 +30,7 @@ def encode_input(
 
 
 def _loses_windows(encoded: Encoded) -> bool:
-    rule = encoded.plan.truncation if encoded.segments else None
+    rule = encoded.plan.truncation if encoded.kind != "ids" else None
     if rule is None or not rule.windows or not stops_at_max_length():
         return False
     return any(len(segment.input_ids) > rule.max_length for segment in encoded.segments)

@@ -57,7 +57,13 @@ class Encoded:
 
     @property
     def kind(self) -> Kind:
-        return "words" if self.settings.is_split_into_words and self.segments else self.input.kind
+        """The kind of input. A text that the settings call split into words counts as words."""
+        return "words" if self.settings.is_split_into_words and self.input.kind != "ids" else self.input.kind
+
+    @property
+    def is_preference_pair(self) -> bool:
+        """Whether this is a completion with a rejected one beside it. Each of the two is then in `sides`."""
+        return bool(self.sides)
 
     @property
     def is_estimate(self) -> bool:
@@ -88,7 +94,7 @@ class Encoded:
 
     def box_span(self, sequence_id: int, start: int, end: int, sample: int = 0) -> BoxSpan | None:
         """Where characters of a segment's text were typed. None for those that a template wrote."""
-        if self.sides:
+        if self.is_preference_pair:
             return self.sides[sample].box_span(sequence_id, start, end)
         if sequence_id == 1 and "text_pair" not in fields_of(self.input.kind):  # It came from the first box.
             if self.suffix_start is None:

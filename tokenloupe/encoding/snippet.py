@@ -24,7 +24,7 @@ def write_snippet(result: Encoded) -> str:
     if origin.tiktoken_name and (result.is_estimate or _suits_tiktoken(result)):
         return "\n".join([*_tiktoken_lines(result, origin.tiktoken_name), "print(encoding)", ""])
     body = ENCODERS[result.input.kind].snippet_lines(result, result.input)
-    loading = loading_lines(origin, result.settings if result.segments else Settings())
+    loading = loading_lines(origin, result.settings if result.kind != "ids" else Settings())
     return "\n".join(["from transformers import AutoTokenizer", "", *loading, "", *body, "print(encoding)", ""])
 
 

@@ -92,7 +92,7 @@ def for_chat(result: Encoded, given: ChatInput) -> list[str]:
 
 def for_completion(result: Encoded, given: CompletionInput) -> list[str]:
     assert result.prompt is not None
-    if result.sides or masks_common_prefix(given):
+    if result.is_preference_pair or masks_common_prefix(given):
         return _trainer_lines(result, given)
     lines = [
         f"prompt = {literal(given.prompt)}",

@@ -132,7 +132,7 @@ def _named(characters: str) -> str:
 
 def _position(encoded: Encoded, segment: Segment, own: slice) -> tuple[int | None, int | None]:
     """The first row that holds all these tokens of a segment, and where they start in it."""
-    if not encoded.segments:
+    if encoded.kind == "ids":
         return segment.sample, own.start
     for number, row in enumerate(encoded.rows):
         if row.sample == segment.sample and (positions := _text_positions(row, segment.sequence_id)):

@@ -25,7 +25,7 @@ _RANKS = {code: rank for rank, code in enumerate(CODES)}
 
 def find(encoded: Encoded) -> tuple[Finding, ...]:
     """All the findings on a result: errors first, then warnings, then notes."""
-    if encoded.sides:
+    if encoded.is_preference_pair:
         found = [*merge_sides(list(map(find, encoded.sides))), *_explain(encoded, identical_pairs(encoded))]
     else:
         found = [*_explain(encoded, cases_of(encoded)), *_run_rules(encoded)]
@@ -77,6 +77,6 @@ def _explain(encoded: Encoded, all_cases: list[Case]) -> Iterator[Finding]:
 
 def _run_rules(encoded: Encoded) -> Iterator[Finding]:
     for code in CODES.values():
-        rule = code.on_any or (code.on_text if encoded.segments else code.on_ids)
+        rule = code.on_any or (code.on_text if encoded.kind != "ids" else code.on_ids)
         if rule and (finding := rule(encoded.tokenizer, encoded)):
             yield finding

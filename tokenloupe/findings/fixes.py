@@ -49,7 +49,7 @@ def _complete(encoded: Encoded, fix: Fix) -> Fix | None:
 
 def _try(encoded: Encoded, changes: Mapping[str, object]) -> None:
     changes = {name: value for name, value in changes.items() if name in DEFAULTS}
-    if not changes or not encoded.segments:
+    if not changes or encoded.kind == "ids":
         return
     settings = encoded.settings.updated(changes)
     for part in filter(None, (encoded, encoded.target)):

@@ -59,7 +59,7 @@ def shares(result: Encoded) -> list[Share]:
     else:
         inserted = sum(row.special_tokens_mask.count(1) for row in rows)
         second = sum(row.sequence_ids.count(1) for row in rows if row.sequence_ids and len(result.segments) > 1)
-        first = "from the text" if result.segments else "ordinary"
+        first = "from the text" if result.kind != "ids" else "ordinary"
         texts = [Share(total - inserted - second, first, "0"), Share(second, "from the second text", "1")]
     special = Share(total - padding - sum(share.tokens for share in texts), "special", "special")
     dropped = Share(sum(len(part.input_ids) for row in rows for part in row.dropped), "dropped", "dropped")

@@ -39,7 +39,7 @@ def token_kinds(
     tokenizer, ids = result.tokenizer, source.input_ids[part]
     by_id: dict[int | None, TokenKind] = dict.fromkeys(tokenizer.special_ids.intersection(ids), "typed")
     by_id[tokenizer.unknown_id] = "unknown"
-    if not result.segments:
+    if result.kind == "ids":
         by_id |= {token_id: "unknown" for token_id in set(ids) if not tokenizer.has_id(token_id)}
     kinds: list[TokenKind] = [by_id.get(token_id, "text") for token_id in ids]
     if isinstance(source, Row):

@@ -192,7 +192,7 @@ def known_entries(tokenizer: LoadedTokenizer) -> dict[int, Entry]:
 
 def _reads_better_as_prose(result: Encoded, total: int) -> bool:
     """The point of pasted IDs, and of labelled words, is in their lanes."""
-    needs_lanes = not result.segments or bool(result.label_names)
+    needs_lanes = result.kind == "ids" or bool(result.label_names)
     return result.chat is not None or total > (MAX_DRAWN if needs_lanes else MAX_AUTO_LANES)
 
 
@@ -256,9 +256,9 @@ def _colours(view: RowView, result: Encoded, colour_by: Colouring) -> list[int] 
     if colour_by == "id":
         return [token_id % HUES for token_id in view.ids]
     is_pair = len(result.call_texts.samples[view.sample]) == 2
-    if colour_by == "word" or (colour_by == "auto" and not (is_pair or view.roles or not result.segments)):
+    if colour_by == "word" or (colour_by == "auto" and not (is_pair or view.roles or result.kind == "ids")):
         return None
-    if not result.segments and not view.roles:
+    if result.kind == "ids" and not view.roles:
         if labels := view.lanes.get("labels"):
             return [ROLE_COLOURS["prompt" if label == IGNORED_LABEL else "completion"] for label in labels]
         return [(one or 0) % HUES for one in view.lanes.get("token_type_ids", [0] * len(view.ids))]

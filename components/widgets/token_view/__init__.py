@@ -97,7 +97,7 @@ def token_view(
 def _meanings(result: Encoded, ids: Set[int]) -> dict[int, str]:
     """The IDs that need explaining, each with its key in `MEANINGS`."""
     special = result.tokenizer.derived(special_meanings)
-    outside = [] if result.segments else [token_id for token_id in ids if not result.tokenizer.has_id(token_id)]
+    outside = [] if result.kind != "ids" else [token_id for token_id in ids if not result.tokenizer.has_id(token_id)]
     return {token_id: special[token_id] for token_id in ids & special.keys()} | dict.fromkeys(outside, "outside")
 
 

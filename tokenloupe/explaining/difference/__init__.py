@@ -48,7 +48,7 @@ class Difference:
             is_typed = first.texts and second.texts
             unseen = [text_cause(first, second)] if is_typed and first.texts != second.texts else []
             return (*unseen, *other_columns(first, second))
-        if first.result.segments and second.result.segments:
+        if first.result.kind != "ids" and second.result.kind != "ids":
             first, second = _as_comparable(first, second), _as_comparable(second, first)
             found = [*Difference(first, second)._text_causes(), *layout_causes(first, second)]
         else:
@@ -115,7 +115,7 @@ class Difference:
 
     def _given_id_causes(self) -> list[str]:
         """IDs that were made elsewhere have no text, so they are tried against the text of the other side."""
-        given, other = (self.second, self.first) if not self.second.result.segments else (self.first, self.second)
+        given, other = (self.second, self.first) if self.second.result.kind == "ids" else (self.first, self.second)
         if len(given.rows) != len(other.rows):
             return [f"{given.subject} has {count(len(given.rows), 'row')}, so the rows cannot be paired."]
         if not self.shares_vocabulary:
@@ -123,15 +123,15 @@ class Difference:
         for number in range(len(given.rows)):
             ours, theirs = attended_ids(given.result, number), attended_ids(other.result, number)
             if ours != theirs:
-                source = other.result if other.result.segments else _decoded(other, theirs)
-                segment = source.segment(other.rows[number].sample if other.result.segments else 0, 0)
+                source = other.result if other.result.kind != "ids" else _decoded(other, theirs)
+                segment = source.segment(other.rows[number].sample if other.result.kind != "ids" else 0, 0)
                 return id_causes(given, ours, other, segment, theirs)
         return ["They differ only in their padding."]
 
     def _decoded_causes(self) -> list[str]:
         """Under two vocabularies, compare the texts that the IDs stand for."""
         first, second = (
-            side if side.result.segments else replace(side, result=_decoded(side, side.rows[0].input_ids))
+            side if side.result.kind != "ids" else replace(side, result=_decoded(side, side.rows[0].input_ids))
             for side in (self.first, self.second)
         )
         return ["The IDs come from different vocabularies.", *Difference(first, second)._text_causes()]

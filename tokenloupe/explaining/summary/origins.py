@@ -32,13 +32,13 @@ OBJECTIVE_NAMES = {
 
 
 def origin_sentences(result: Encoded) -> list[str]:
-    if not result.segments:
+    if result.kind == "ids":
         return [_of_given_ids(result), *_about_the_mask(result)]
-    if result.sides:
+    if result.is_preference_pair:
         return [_of_pair(result)]
     if result.chat:
         return _of_chat(result)
-    if result.prompt:
+    if result.kind == "completion":
         return [_of_completion(result)]
     return [_of_words(result), *_about_the_mask(result), *_about_splitting(result), *_about_word_labels(result)]
 
@@ -144,7 +144,7 @@ def _of_chat(result: Encoded) -> list[str]:
         f"{count(total, 'token')}: {_are(total - written)} {own} and {_are(written)} the template's"
         + (", with the tools." if has_tools else ".")
     ]
-    if written and not result.prompt:
+    if written and result.kind != "completion":
         sentences.append(f"A chat server counts all {total:,}{' of them' if result.objective else ''}.")
     return sentences
 

@@ -64,7 +64,7 @@ def _seq2seq(result: Encoded) -> str:
 def _token_classes(result: Encoded) -> str:
     labelled, tokens = _labelled(result)
     share = f"{labelled:,} of {count(tokens, 'token')}"
-    if not result.segments:
+    if result.kind == "ids":
         return f"{share} {'has' if labelled == 1 else 'have'} a class, and the rest have -100."
     where = "all of its word's pieces" if getattr(result.input, "every_piece", False) else "its word's first piece"
     return f"Labels are for words, so each goes to {where}, which labels {share}; the rest get -100."

@@ -49,7 +49,9 @@ def no_reply(encoded: Encoded, _: list[Case]) -> Finding:
         "no-reply",
         "No message is a reply, and the model is not asked for one.",
         "To train, add a message with the role “assistant”. To generate, add the generation prompt.",
-        fixes=() if encoded.prompt else (Fix("Add the generation prompt", {"add_generation_prompt": True}),),
+        fixes=()
+        if encoded.kind == "completion"
+        else (Fix("Add the generation prompt", {"add_generation_prompt": True}),),
     )
 
 

@@ -96,7 +96,7 @@ def _absent(encoded: Encoded, cases: list[Case]) -> Message:
     )
     if encoded.chat and encoded.chat.closing_header:
         return _header(encoded, cases)
-    if encoded.prompt and not encoded.chat:
+    if encoded.kind == "completion" and not encoded.chat:
         detail = (
             f"TRL's trainers append one. If yours does not, {_NEVER_STOPS}: this tokenizer adds none by itself, so end "
             f"the completion with {eos or 'one'}."
@@ -107,7 +107,7 @@ def _absent(encoded: Encoded, cases: list[Case]) -> Message:
     fixes: tuple[Fix, ...] = ()
     if encoded.chat:
         cause = "The template closes the last reply with no special token of this vocabulary."
-    elif not encoded.segments:
+    elif encoded.kind == "ids":
         cause = "Append one before tokenizing, and check that truncation does not remove it."
     else:
         cause = "Let the tokenizer add its special tokens."

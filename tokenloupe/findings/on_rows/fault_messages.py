@@ -24,7 +24,7 @@ def no_trained_token(encoded: Encoded, cases: list[Case]) -> Finding:
         )
     elif len(encoded.rows) > 1 and not encoded.call_texts.is_batch:
         detail = "A window without a trained token adds nothing to the loss. Leave such windows out."
-    elif encoded.prompt:
+    elif encoded.kind == "completion":
         detail = "The completion adds no token to the prompt's. Write one."
     elif encoded.chat:
         detail = "No token of a reply is marked. Check that a reply has content, and that the template writes it."
@@ -73,7 +73,9 @@ def pair_identical(encoded: Encoded, cases: list[Case]) -> Finding:
     if len({tuple(segment.input_ids) for segment in encoded.segments}) > 1:
         advice, fixes = keeping_everything(encoded)
         return Finding("pair-identical", headline, f"{effect} Truncation cut what differs. {advice}", fixes=fixes)
-    advice = "Give two different completions." if encoded.segments else "Raise max_length, or leave such pairs out."
+    advice = (
+        "Give two different completions." if encoded.kind != "ids" else "Raise max_length, or leave such pairs out."
+    )
     return Finding("pair-identical", headline, f"{effect} {advice}")
 
 

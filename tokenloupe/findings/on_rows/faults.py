@@ -13,10 +13,10 @@ from tokenloupe.findings.row_checks.given import given_faults
 
 
 def cases_of(encoded: Encoded) -> list[Case]:
-    if encoded.sides:
+    if encoded.is_preference_pair:
         own = [case._replace(number=number) for number, side in enumerate(encoded.sides) for case in cases_of(side)]
         return [*own, *identical_pairs(encoded)]
-    if not encoded.segments:
+    if encoded.kind == "ids":
         return weigh(encoded, [case for number in range(len(encoded.rows)) for case in _given_cases(encoded, number)])
     tokenizer = encoded.tokenizer
     has_typed = any(not tokenizer.special_ids.isdisjoint(one.inventory.ids) for one in encoded.segments)
@@ -51,7 +51,7 @@ def _bare(encoded: Encoded, row: Row, has_typed: bool) -> BareRow:
         encoded.objective,
         inserted=row.special_tokens_mask if has_typed else None,
         prompt_ids=_prompt_ids(encoded),
-        uncut_ids=uncut_ids(encoded) if encoded.prompt else None,
+        uncut_ids=uncut_ids(encoded) if encoded.kind == "completion" else None,
         chat=encoded.chat,
         lost_labels=lost_labels(row) if encoded.input.trained_part else 0,
     )

@@ -66,7 +66,7 @@ def over_model_limit(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | 
         f"From position {limit:,} on, it will fail or go beyond what it was trained on. "
         f"Truncate to {limit:,}, special tokens included.",
         _beyond(encoded, encoded.rows[index], limit),
-        (_truncate_to(encoded, limit),) if encoded.segments else (),
+        (_truncate_to(encoded, limit),) if encoded.kind != "ids" else (),
     )
 
 
@@ -132,7 +132,7 @@ def limits_disagree(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | N
         f"This checkpoint has several length limits, and {length:,} tokens is over {len(passed)} of them.",
         f"The limit is {sources}. So where the text is cut depends on the library: set max_length yourself.",
         _beyond(encoded, row, passed[-1]),
-        tuple(_truncate_to(encoded, limit) for limit in passed if encoded.segments),
+        tuple(_truncate_to(encoded, limit) for limit in passed if encoded.kind != "ids"),
     )
 
 
@@ -170,7 +170,7 @@ def _dropped_place(encoded: Encoded, row: Row, dropped: Dropped) -> Place | None
 
 def _beyond(encoded: Encoded, row: Row, limit: int) -> tuple[Place, ...]:
     """The first token of text past a limit."""
-    if not encoded.segments or row.offset_mapping is None:
+    if encoded.kind == "ids" or row.offset_mapping is None:
         return ()
     places = (row_token_place(encoded, row, position) for position in range(limit, len(row)))
     return tuple(islice(filter(None, places), 1))

@@ -24,7 +24,7 @@ def setting_ignored(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | N
         f"{listing(names)} {'has' if len(names) == 1 else 'have'} no effect in this call.",
         " ".join(dict.fromkeys(reasons.values())),
         fixes=(Fix(f"Leave out {listing(names, 2)}", {name: DEFAULTS[name] for name in names} | kept),),
-        severity="note" if set(names) <= set(_STANDING) or not encoded.segments else "warning",
+        severity="note" if set(names) <= set(_STANDING) or encoded.kind == "ids" else "warning",
     )
 
 
@@ -50,7 +50,7 @@ def _reasons(tokenizer: LoadedTokenizer, encoded: Encoded) -> Iterator[tuple[str
     settings, changed = encoded.settings, encoded.settings.changed()
     unused: list[str]
     yield from ((name, "A chat template writes the special tokens itself.") for name in encoded.overruled_settings)
-    if not encoded.segments:
+    if encoded.kind == "ids":
         if not encoded.expected:
             yield from ((name, "Given IDs are shown as they are. Settings apply only to a text.") for name in changed)
         return

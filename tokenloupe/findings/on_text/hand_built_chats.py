@@ -61,13 +61,13 @@ def differs_from_template(tokenizer: LoadedTokenizer, encoded: Encoded) -> Findi
         if not (layout := tokenizer.derived(_read_layout)):
             return None
         text = tokenizer.run_decoder(list(filter(tokenizer.has_id, ids)) if max(ids) >= tokenizer.size else ids)
-        if mismatch := next(_mismatches(layout, text, may_be_packed=not encoded.segments), None):
+        if mismatch := next(_mismatches(layout, text, may_be_packed=encoded.kind == "ids"), None):
             found.append((number, mismatch, start + _marker_position(tokenizer, layout, ids, text, mismatch.start)))
     if not found:
         return None
     found = [one for one in found if one[1].is_certain] or found
     number, mismatch, position = found[0]
-    segment = encoded.segments[number] if encoded.segments else None
+    segment = encoded.segments[number] if encoded.kind != "ids" else None
     if segment:
         subject = encoded.text_name(segment.sample, segment.sequence_id)
     else:
@@ -89,7 +89,7 @@ def _stretches(tokenizer: LoadedTokenizer, encoded: Encoded) -> Iterator[tuple[i
     for number, segment in enumerate(encoded.segments):
         if len(added & segment.inventory.ids) > 1:
             yield number, 0, list(segment.input_ids[:_MAX_TOKENS_READ])
-    for number, row in enumerate(() if encoded.segments else encoded.rows):
+    for number, row in enumerate(() if encoded.kind != "ids" else encoded.rows):
         for example in row.extents:
             ids = list(row.input_ids[example.start : example.stop][:_MAX_TOKENS_READ])
             if len(added & set(ids)) > 1:

@@ -44,7 +44,7 @@ def typed_special_token(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding
         tokenizer.token_to_id(name) not in plain_ids(tokenizer, name, split_special=True) for name in names[:_MAX_TRIED]
     )
     setting = "sanitize_control_tokens" if encoded.chat else "split_special_tokens"
-    if can_split and not encoded.prompt:  # Splitting would take a completion's EOS apart too.
+    if can_split and encoded.kind != "completion":  # Splitting would take a completion's EOS apart too.
         advice = f"If the text comes from users, set {setting}=True to read it as plain characters."
         fix = Fix("Sanitize control tokens" if encoded.chat else "Split special tokens", {setting: True})
         if encoded.chat and encoded.settings.return_overflowing_tokens:
@@ -106,7 +106,7 @@ def _unexpected(tokenizer: LoadedTokenizer, encoded: Encoded, segment: Segment) 
         typed = [one for one in typed if _is_in_a_message(encoded, one)]
     elif _is_rendered_chat(tokenizer, typed):
         return []
-    elif encoded.prompt and typed and typed[-1].token_id in tokenizer.end_ids:
+    elif encoded.kind == "completion" and typed and typed[-1].token_id in tokenizer.end_ids:
         typed = typed if segment.text[typed[-1].span[1] :].strip() else typed[:-1]
     mask = tokenizer.special_id("mask")
     return [

@@ -35,7 +35,7 @@ class _SpecialTokens:
 
 
 def special_token_as_text(tokenizer: LoadedTokenizer, encoded: Encoded) -> Finding | None:
-    if encoded.segments:
+    if encoded.kind != "ids":
         return None if encoded.settings.split_special_tokens else _in_texts(tokenizer, encoded)
     return None if encoded.expected else _in_given_ids(tokenizer, encoded)  # With a text, ids-differ says more.
 
