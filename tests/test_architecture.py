@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.support import ROOT
+from tokenloupe.findings import codes
 
 HEAVY = {"transformers", "torch", "streamlit", "pandas", "pyarrow", "tiktoken", "huggingface_hub"}
 # The modules of each library that its documentation describes.
@@ -80,6 +81,24 @@ def packages_that_read(attribute):
 
 def test_transformers_shared_object_stays_in_the_two_lowest_layers():
     assert packages_that_read("pretrained") == {"tokenloupe/core", "tokenloupe/loading"}
+
+
+def test_a_finding_is_declared_by_one_subject_and_spelled_in_at_most_three_files():
+    folders = [ROOT / folder for folder in ("tokenloupe", "components", "pages")]
+    sources = {file: file.read_text("utf-8") for one in folders for file in [*one.rglob("*.py"), *one.rglob("*.js")]}
+    for code in codes.CODES:
+        # One code is an ordinary word, so it counts only as a string.
+        spelling = re.compile(rf"(?<![\w-]){code}(?![\w-])" if "-" in code else f'"{code}"')
+        files = [file for file, source in sources.items() if spelling.search(source)]
+        declaring = [file for file in files if f'"{code}": Rule(' in sources[file]]
+        assert len(files) <= 3 and [file.parent.name for file in declaring] == ["subjects"], (code, files)
+
+
+def test_every_subjects_codes_are_ranked_and_only_known_ones_outrank():
+    subjects = "".join(file.read_text("utf-8") for file in (ROOT / "tokenloupe/findings/subjects").glob("*.py"))
+    assert sorted(re.findall(r'"([\w-]+)": Rule\(', subjects)) == sorted(codes.RANKS) == sorted(codes.CODES)
+    named = {one for winner, losers in codes.OUTRANKS.items() for one in (winner, *losers) if isinstance(one, str)}
+    assert named <= codes.CODES.keys()
 
 
 def test_streamlits_internals_stay_in_one_place():

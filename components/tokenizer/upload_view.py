@@ -16,7 +16,7 @@ from components.widgets.uploader import UploadedFile, uploader
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.limits import MAX_TOKENIZER_BYTES
 from tokenloupe.core.wording import listing, quoted
-from tokenloupe.findings.checkpoint import casing
+from tokenloupe.findings.subjects import casing
 from tokenloupe.loading.files import CONFIGS, Files, check_size, is_id_list, is_rank_file
 from tokenloupe.loading.options import ROLES, LoadOptions
 from tokenloupe.loading.parsing import is_text_file, kind_of

@@ -6,7 +6,8 @@ from tests.app.support import act, columns_of, notices, open_page, reloaded, run
 from tests.engine.own_files import SENTENCE, write
 from tests.support import BERT, BERT_CASED, GPT2, SMOLLM, T5, loaded, reference
 from tokenloupe.encoding import encode
-from tokenloupe.findings import file_variant, find
+from tokenloupe.findings import find
+from tokenloupe.findings.subjects import tokenizer_file
 from tokenloupe.loading.options import LoadOptions
 
 
@@ -59,7 +60,7 @@ def test_choices_survive_a_reload():
 def test_a_large_checkpoint_is_compared_with_its_file_in_a_worker(monkeypatch):
     expected = find(encode(loaded(T5), "a ------- b ----------"))
     monkeypatch.setattr(tokenizer_loading, "_LARGE_BYTES", 0)
-    monkeypatch.delattr(file_variant, "_with_model")
+    monkeypatch.delattr(tokenizer_file, "_with_model")
     tokenizer = tokenizer_loading.load_in_background(T5, LoadOptions(), may_be_path=False)
     assert find(encode(tokenizer, "a ------- b ----------")) == expected != ()
 

@@ -11,7 +11,7 @@ from tests.support import BERT, MODERNBERT, T5, loaded
 from tokenloupe import TokenloupeError, load
 from tokenloupe.describing.contract import read_contract
 from tokenloupe.describing.vocabulary import read_vocabulary
-from tokenloupe.findings import file_variant
+from tokenloupe.findings.subjects import tokenizer_file
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.screening import load_upload
@@ -173,7 +173,7 @@ def test_layoutlm_says_that_it_takes_words(tmp_path):
 def test_file_disagrees_does_not_build_a_bpe_model_again(tmp_path, monkeypatch):
     folder = save(tmp_path, "GemmaTokenizer", **LETTER_BPE)
     write(folder, {"tokenizer.json": json.loads((folder / "tokenizer.json").read_bytes()) | {"normalizer": None}})
-    monkeypatch.delattr(file_variant, "_with_model")
+    monkeypatch.delattr(tokenizer_file, "_with_model")
     assert "file-disagrees" in [finding.code for finding in load(folder).inspect("a a").findings]
 
 
@@ -181,4 +181,4 @@ def test_a_model_setting_that_the_class_overrides_is_still_found(tmp_path):
     pipeline = json.loads((save(tmp_path, "LlamaTokenizer", **LETTER_BPE) / "tokenizer.json").read_bytes())
     write(tmp_path, {"tokenizer.json": pipeline | {"model": pipeline["model"] | {"unk_token": "<pad>"}}})
     assert "file-disagrees" in [finding.code for finding in load(tmp_path).inspect("a z").findings]
-    assert loaded(BERT).derived(file_variant.read_file_variant) is None
+    assert loaded(BERT).derived(tokenizer_file.read_file_variant) is None

@@ -15,6 +15,7 @@ from tokenloupe.auditing.counting.counter import special_tokens
 from tokenloupe.auditing.reading.texts import explained_full_disk
 from tokenloupe.auditing.reports.report import AuditReport
 from tokenloupe.auditing.reports.rows_csv import write_rows
+from tokenloupe.auditing.statistics.findings import TOO_LONG
 from tokenloupe.auditing.statistics.summary import DEFAULT_BATCH_SIZE, check_settings
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_LENGTH
@@ -129,7 +130,7 @@ def audit_with_progress(tokenizer: LoadedTokenizer, source: Any, given: dict[str
 
 def _default_max_length(result: Audit) -> int | None:
     """Nothing cuts rows of IDs unasked, so those that are too long for the model stay an error."""
-    is_too_long = any(verdict.code == "over-model-limit" for verdict in result.findings)
+    is_too_long = TOO_LONG in result.findings
     return None if result.is_final or is_too_long or not result.limit else min(result.limit.tokens, MAX_LENGTH)
 
 

@@ -10,8 +10,9 @@ from tokenloupe.core.versions import library_versions
 from tokenloupe.core.wording import count, listing, visible
 from tokenloupe.describing.parts import fingerprint
 from tokenloupe.findings import by_urgency, find_in_checkpoint, gate
-from tokenloupe.findings.checkpoint import added_tokens, not_checked, unconfirmed
 from tokenloupe.findings.finding import Finding
+from tokenloupe.findings.subjects import vocabulary
+from tokenloupe.findings.subjects.checkpoint import not_checked, unconfirmed
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +71,7 @@ def check(tokenizer: LoadedTokenizer, against: LoadedTokenizer | None = None) ->
     if against is None:
         return Check(tokenizer, findings, gaps)
     replacement = check_replacement(against, tokenizer)
-    if outside := added_tokens.id_outside_embedding(tokenizer, against):
+    if outside := vocabulary.entries_outside_embedding(tokenizer, against):
         findings = (outside, *(finding for finding in findings if finding.code != outside.code))
     gaps += unconfirmed(against)
     return Check(tokenizer, by_urgency(replacement.findings + findings), gaps, against, replacement.verdict)

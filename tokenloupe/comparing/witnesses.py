@@ -11,7 +11,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import quoted
 from tokenloupe.encoding import encode, encode_input
 from tokenloupe.explaining.difference import Difference, Side
-from tokenloupe.findings.checkpoint.probes import CONVERSATIONS, TEXTS
+from tokenloupe.findings.probes import CONVERSATIONS, TEXTS
 
 MAX_PROBED_ENTRIES = 100
 

@@ -1,19 +1,22 @@
-"""What a rule reports."""
+"""A finding, which is what a rule reports, and the declaration of a rule."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tokenloupe.core.errors import Fix
+from tokenloupe.core.tokenizer import LoadedTokenizer
+from tokenloupe.encoding.result import Encoded
+from tokenloupe.findings.fault import Case
 
 Severity = Literal["error", "warning", "note"]
 """An error makes a model's input or training wrong. A warning is probably unintended. A note is worth knowing."""
-
 MAX_PLACES = 50
 
 
 @dataclass(frozen=True)
 class Place:
-    """Code points `start` to `end` of one input text. Pre-split words count as joined by single spaces."""
+    """The characters from `start` to `end` of one input text. Pre-split words count as joined by single spaces."""
 
     sample: int
     sequence_id: int
@@ -46,7 +49,7 @@ class Finding:
     detail: str
     """Where, why, and what to do about it."""
     places: tuple[Place, ...] = ()
-    """At most MAX_PLACES of them."""
+    """Where in the input it happened. There are at most MAX_PLACES."""
     fixes: tuple[Fix, ...] = ()
     badges: tuple[Badge, ...] = ()
     cells: tuple[Cell, ...] = ()
@@ -69,6 +72,37 @@ class Finding:
 
 
 def _changes(fix: Fix) -> dict[str, Any]:
-    """Keyword arguments that make the same call with the fix applied."""
+    """Return the keyword arguments that make the same call with the fix applied."""
     edits = [{name: value for name, value in asdict(edit).items() if value} for edit in fix.edits]
     return {**fix.changes, "edits": edits} if edits else dict(fix.changes)
+
+
+class AuditWording(NamedTuple):
+    """What an audit says of the rows that have a finding, after a count such as "3 of 90 rows"."""
+
+    several: str
+    one: str
+    detail: str
+    note_on_completions: str = ""
+    """The detail where the finding is only a note, and the rows are prompts with completions."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """All that is known about one code. It has one function for each situation in which the code can be found."""
+
+    severity: Severity
+    """A function that finds its case harmless, or cannot tell, lowers this to a note."""
+    title: str
+    on_any: Callable[[LoadedTokenizer, Encoded], Finding | None] | None = None
+    """Looks at any result."""
+    on_text: Callable[[LoadedTokenizer, Encoded], Finding | None] | None = None
+    """Looks at a result whose text was tokenized here."""
+    on_ids: Callable[[LoadedTokenizer, Encoded], Finding | None] | None = None
+    """Looks at IDs that were made elsewhere."""
+    on_checkpoint: Callable[[LoadedTokenizer], Finding | None] | None = None
+    """Looks at a checkpoint with no input, for `check`."""
+    explain: Callable[[Encoded, list[Case]], Finding] | None = None
+    """Puts into words the faults with this code that `row_faults.py` found in a result's rows."""
+    in_audit: AuditWording | None = None
+    """Without this, an audit uses the title."""

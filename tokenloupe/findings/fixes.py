@@ -32,7 +32,7 @@ def _is_typed(encoded: Encoded, at: Place) -> bool:
 
 
 def _complete(encoded: Encoded, fix: Fix) -> Fix | None:
-    """The fix, joined by whatever else it needs: "Truncate to 8 and set stride to 5". None if it cannot work."""
+    """Add whatever else a fix needs, as in "Truncate to 8 and set stride to 5". Return None if it cannot work."""
     has_no_pair = encoded.target or any(len(sample) == 1 for sample in encoded.call_texts.samples)
     if fix.edits and has_no_pair and encoded.settings.truncation == "only_second":  # An edit can add a token.
         fix = replace(fix, changes={**fix.changes, "truncation": "longest_first"})

@@ -14,7 +14,7 @@ class FindingsError(TokenloupeError):
 
 
 def known_codes(codes: Iterable[str] | str) -> frozenset[str]:
-    """The codes to ignore. A mistyped one is refused, since it would silently ignore nothing."""
+    """Read the codes to ignore. A mistyped one is refused, since it would silently ignore nothing."""
     wanted = [codes] if isinstance(codes, str) else list(map(str, codes))
     for code in wanted:
         if code not in CODES:

@@ -14,7 +14,7 @@ from pathlib import Path
 from tokenloupe import loading
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.workers import OverrunError, run_isolated
-from tokenloupe.findings.file_variant import FileVariant, read_file_variant
+from tokenloupe.findings.subjects.tokenizer_file import FileVariant, read_file_variant
 from tokenloupe.loading.files import PIPELINE
 from tokenloupe.loading.hub.address import read_address
 from tokenloupe.loading.hub.snapshots import find_snapshot

@@ -10,7 +10,7 @@ from components.shell.state.uploads import UploadsState
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.describing.parts import read_parts
-from tokenloupe.findings.file_variant import read_file_variant
+from tokenloupe.findings.subjects.tokenizer_file import read_file_variant
 
 MAX_OWN = 8
 SUFFIX = " (yours)"

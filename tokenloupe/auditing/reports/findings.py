@@ -11,56 +11,9 @@ from tokenloupe.auditing.statistics.summary import row_findings
 from tokenloupe.core.wording import count, listing, visible
 from tokenloupe.data.arrays import Numbers
 from tokenloupe.findings.codes import CODES
-from tokenloupe.findings.finding import Severity
+from tokenloupe.findings.finding import AuditWording, Severity
 
 _ROWS_NAMED = 5
-# What such rows do, in the plural and the singular, and why that matters.
-_WORDING = {
-    "no-trained-token": ("teach nothing", "teaches nothing", "Every label is -100."),
-    "eos-not-trained": (
-        "never teach the model to stop",
-        "never teaches the model to stop",
-        "The trained tokens do not end in an EOS or end-of-turn token.",
-    ),
-    "reply-truncated": ("lose trained tokens", "loses trained tokens", "This max length cuts a reply short, or off."),
-    "boundary-merge": (
-        "merge prompt and completion",
-        "merges prompt and completion",
-        "A token spans the boundary, so the labels start in the wrong place.",
-    ),
-    "labels-misaligned": (
-        "have misaligned labels",
-        "has misaligned labels",
-        "They are shifted, or differ from the IDs.",
-    ),
-    "loss-on-padding": ("train on padding", "trains on padding", "Padded positions should have the label -100."),
-    "mask-disagrees": ("have a wrong attention mask", "has a wrong attention mask", "It shows padding, or hides text."),
-    "doubled-special-token": (
-        "double a special token",
-        "doubles a special token",
-        "It was added twice, at the start or end.",
-    ),
-    "template-drops-input": (
-        "lose something in the chat template",
-        "loses something in the chat template",
-        "Tools, a tool call or a message never reach the model.",
-    ),
-    "no-reply": (
-        "have no message that counts as a reply",
-        "has no message that counts as a reply",
-        "Only the role “assistant” is trained, in exactly that spelling.",
-    ),
-    "pair-identical": (
-        "have the same IDs as chosen and as rejected",
-        "has the same IDs as chosen and as rejected",
-        "They are the same as given, or this max length cuts off what differs. Such a pair teaches nothing.",
-    ),
-    "no-generation-block": (
-        "have replies that the template does not mark",
-        "has replies that the template does not mark",
-        "transformers' assistant mask would be all zeros. Here each reply counts as trained, with its closing token.",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -78,9 +31,10 @@ class RowsFinding:
 
     @property
     def headline(self) -> str:
-        if self.code not in _WORDING or (self.severity == "note" and CODES[self.code].severity != "note"):
-            return f"{CODES[self.code].title}, in {self.share}."
-        return f"{self.share} {_WORDING[self.code][self.rows == 1]}."
+        rule = CODES[self.code]
+        if rule.in_audit is None or (self.severity == "note" and rule.severity != "note"):
+            return f"{rule.title}, in {self.share}."
+        return f"{self.share} {rule.in_audit.one if self.rows == 1 else rule.in_audit.several}."
 
     @property
     def message(self) -> str:
@@ -102,9 +56,9 @@ def describe_findings(audit: Audit, max_length: int | None) -> list[RowsFinding]
 
 
 def _detail(audit: Audit, verdict: Verdict) -> str:
-    if verdict == ("eos-not-trained", "note") and audit.columns.row_format in ("completion", "preference"):
-        return "That is sound if your trainer appends it, as TRL does. Otherwise end each completion with the EOS."
-    return audit.messages.get(verdict) or _WORDING.get(verdict.code, [""])[-1]
+    wording = CODES[verdict.code].in_audit or AuditWording("", "", "")
+    is_excused = verdict.severity == "note" and audit.columns.row_format in ("completion", "preference")
+    return (is_excused and wording.note_on_completions) or audit.messages.get(verdict) or wording.detail
 
 
 def places(audit: Audit, rows: Numbers) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ from tokenloupe.auditing.reading.columns import Columns, spelling_in
 from tokenloupe.auditing.reading.texts import TextWriter
 from tokenloupe.auditing.row_formats import ROW_FORMATS, RowFormat
 from tokenloupe.auditing.running.merging import KEPT_ROWS, ChunkRows, Partial
-from tokenloupe.auditing.statistics.findings import Verdict
+from tokenloupe.auditing.statistics.findings import Verdict, declared
 from tokenloupe.auditing.statistics.grouping import MAX_SPLITS, MAX_VALUES, PartialGrouping
 from tokenloupe.auditing.statistics.lost_text import MAX_ROW_BYTES
 from tokenloupe.auditing.statistics.result import AuditedFile, KeptRow, RowCounts
@@ -30,7 +30,6 @@ from tokenloupe.data.data_file import DataFile, Position
 from tokenloupe.data.in_memory import HeldBatches
 from tokenloupe.data.table import Table
 from tokenloupe.encoding.chat.worker import templates_in_this_process
-from tokenloupe.findings.codes import CODES
 
 CHUNK_CHARACTERS = {"words": 4_500_000, "texts": 1_000_000, "transformers": 100_000}
 # A text that is cut into words costs little memory. One that is encoded whole costs hundreds of times its size.
@@ -161,14 +160,11 @@ class Scan:
 
 def _outside_embedding(tokenizer: LoadedTokenizer, counts: Counts) -> dict[Verdict, Numbers]:
     """The rows with a token that was added to the tokenizer, and not to the model."""
-    verdict, size = (
-        Verdict("id-outside-embedding", CODES["id-outside-embedding"].severity),
-        tokenizer.facts.embedding_rows,
-    )
+    size = tokenizer.facts.embedding_rows
     if size is None or max(tokenizer.size - 1, *tokenizer.added_tokens, 0) < size:
         return {}
     rows = np.flatnonzero(np.sum([side.count_in_rows(side.ids >= size) for side in counts.sides], 0))
-    return {verdict: rows} if len(rows) else {}
+    return {declared("id-outside-embedding"): rows} if len(rows) else {}
 
 
 def _longest(chunk: Chunk, lengths: Numbers) -> tuple[KeptRow, ...]:

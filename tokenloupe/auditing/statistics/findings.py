@@ -7,8 +7,9 @@ import numpy as np
 
 from tokenloupe.auditing.statistics.replies import Replies
 from tokenloupe.data.arrays import Numbers
-from tokenloupe.findings.codes import CODES
+from tokenloupe.findings.codes import CODES, outranked_by
 from tokenloupe.findings.finding import Severity
+from tokenloupe.findings.subjects.truncation import fault_of_cut
 
 RowSeverities = Mapping[str, Severity]
 """The severity of each code that one row has."""
@@ -29,25 +30,30 @@ def rows_by_verdict(rows: Iterable[tuple[int, RowSeverities]]) -> dict[Verdict, 
     return {Verdict(*verdict): np.array(own, np.int32) for verdict, own in found.items()}
 
 
-def after_truncation(
-    found: Mapping[Verdict, Numbers], replies: Replies | None, max_length: int | None, shared: Numbers | None = None
-) -> dict[Verdict, Numbers]:
-    """The findings at a max length, with the most urgent first.
+def declared(code: str) -> Verdict:
+    """Return a code with the severity that its rule declares."""
+    return Verdict(code, CODES[code].severity)
 
-    The rows' IDs are gone by now, so this works from where their trained tokens lie. A test holds it to Explore.
+
+TOO_LONG = declared("over-model-limit")
+
+
+def with_cut_replies(
+    found: Mapping[Verdict, Numbers], replies: Replies, max_length: int | None
+) -> dict[Verdict, Numbers]:
+    """Give each row that loses trained tokens at a max length its fault, in place of those that it outranks.
+
+    The rows' IDs are gone by now, so this works from where their trained tokens lie.
     """
-    result = dict(found)
-    if replies and len(cut := replies.truncated_rows(max_length)):
-        keeps_some = replies.trained_in_rows(int(cut[-1]) + 1, max_length)[cut] > 0
-        for verdict in [verdict for verdict in result if verdict.code == "eos-not-trained"]:
-            result[verdict] = np.setdiff1d(result[verdict], cut)
-        for code, rows in (("reply-truncated", cut[keeps_some]), ("no-trained-token", cut[~keeps_some])):
-            verdict = Verdict(code, CODES[code].severity)
-            result[verdict] = np.union1d(result.get(verdict, rows), rows)
-    if shared is not None and max_length:
-        same = Verdict("pair-identical", CODES["pair-identical"].severity)
-        rows = np.flatnonzero(shared >= max_length)
-        result[same] = np.union1d(result.get(same, rows), rows)
-    ranks = {code: rank for rank, code in enumerate(CODES)}
-    order = sorted(result, key=lambda verdict: (verdict.severity == "note", ranks[verdict.code]))
-    return {verdict: result[verdict] for verdict in order if len(result[verdict])}
+    result, cut = dict(found), replies.truncated_rows(max_length)
+    kept = replies.trained_in_rows(int(cut.max(initial=0)) + 1, max_length)[cut]
+    for keeps_a_label in (True, False):
+        fault, rows = fault_of_cut(keeps_a_label=keeps_a_label), cut[(kept > 0) == keeps_a_label]
+        hidden = outranked_by([fault])
+        result = {one: np.setdiff1d(own, rows) if one.code in hidden else own for one, own in result.items()}
+        result = with_rows(result, declared(fault.code), rows)
+    return result
+
+
+def with_rows(found: Mapping[Verdict, Numbers], verdict: Verdict, rows: Numbers) -> dict[Verdict, Numbers]:
+    return {**found, verdict: np.union1d(found.get(verdict, rows), rows)}

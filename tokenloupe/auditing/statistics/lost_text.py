@@ -7,8 +7,8 @@ from tokenloupe.core.inputs import Input
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding import encode_input
-from tokenloupe.findings.on_rows.lengths import lost_places
 from tokenloupe.findings.places import source_of
+from tokenloupe.findings.subjects.truncation import lost_places
 
 MAX_CHARACTERS = 200
 MAX_ROW_BYTES = 100_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokenloupe.auditing.statistics.findings import Verdict, after_truncation
+from tokenloupe.auditing.statistics.findings import TOO_LONG, Verdict, declared, with_cut_replies, with_rows
 from tokenloupe.auditing.statistics.grouping import Grouping, split_rows
 from tokenloupe.auditing.statistics.lengths import RECOMMENDED_PERCENTILE, Loss
 from tokenloupe.auditing.statistics.result import Audit, RowCounts
@@ -14,7 +14,7 @@ from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.model_facts import EMBEDDER
 from tokenloupe.core.wording import count
 from tokenloupe.data.arrays import Numbers
-from tokenloupe.findings.codes import CODES
+from tokenloupe.findings.codes import urgency
 
 DEFAULT_BATCH_SIZE = 32
 _ENGLISH = ("en", "eng", "english", "en-us", "en_us", "eng_latn")
@@ -91,15 +91,18 @@ def recommend(audit: Audit) -> Recommendation:
 
 
 def row_findings(audit: Audit, max_length: int | None) -> dict[Verdict, Numbers]:
-    """The rows that have each finding, with the most urgent first."""
-    found, too_long = dict(audit.findings), Verdict("over-model-limit", CODES["over-model-limit"].severity)
+    """Return the rows that have each finding at a max length, with the most urgent finding first."""
+    found = dict(audit.findings)
     if audit.model_limit and max_length and max_length <= audit.model_limit:
-        found.pop(too_long, None)
-    elif (
-        audit.model_limit and not audit.row_format.is_tokenized
-    ):  # Given IDs were judged by the lengths of their examples.
-        found[too_long] = np.flatnonzero(audit.rows.lengths > audit.model_limit)
-    return after_truncation(found, audit.replies, max_length, audit.shared)
+        found.pop(TOO_LONG, None)
+    # Given IDs were judged already, by the lengths of their examples.
+    elif audit.model_limit and not audit.row_format.is_tokenized:
+        found[TOO_LONG] = np.flatnonzero(audit.rows.lengths > audit.model_limit)
+    if audit.replies:
+        found = with_cut_replies(found, audit.replies, max_length)
+    if audit.shared is not None and max_length:
+        found = with_rows(found, declared("pair-identical"), np.flatnonzero(audit.shared >= max_length))
+    return {one: found[one] for one in sorted(found, key=lambda one: urgency(*one)) if len(found[one])}
 
 
 def rows_by_code(found: Mapping[Verdict, Numbers]) -> dict[str, Numbers]:

@@ -1,1 +1,0 @@
-"""Rules for one kind of input: a conversation, a completion, or given IDs."""

@@ -1,1 +1,0 @@
-"""Rules that need only the rows and the settings, so that they serve IDs from anywhere."""

@@ -1,0 +1,1 @@
+"""One module for each subject of a finding. Each ends in `RULES`, which declares its codes."""
