@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from hypothesis import reject
 from hypothesis import strategies as st
 
 import tokenloupe
@@ -49,6 +50,14 @@ def reference(name, **options):
     """transformers' tokenizer, loaded apart from ours so that the two share no state."""
     loaded(name)  # Downloads it if need be.
     return import_transformers().AutoTokenizer.from_pretrained(name, local_files_only=True, **options)
+
+
+def accepted(call, *arguments, **settings):
+    """The call's result, in a property test. A refused input is replaced by another, and the test fails if all are."""
+    try:
+        return call(*arguments, **settings)
+    except tokenloupe.TokenloupeError:
+        reject()
 
 
 def cases(name):

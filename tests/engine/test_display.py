@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.engine.test_equals_transformers import calls
-from tests.support import ALBERT, BERT, GPT2, ROBERTA, SMOLLM, T5, loaded
-from tokenloupe import TokenloupeError
+from tests.support import ALBERT, BERT, GPT2, ROBERTA, SMOLLM, T5, accepted, loaded
 from tokenloupe.core.pieces import read_piece
 from tokenloupe.rendering.marks import overlap
 from tokenloupe.rendering.table import id_table, id_table_csv
@@ -33,10 +32,7 @@ def marked(result, mark):
 @given(call=calls(), cut=st.integers(0, 30))
 def test_the_view_holds_every_token_once_however_it_is_cut(name, python_tokenizer_folder, call, cut):
     text, pair, settings = call
-    try:
-        result = loaded(python_tokenizer_folder if name == "python" else name).inspect(text, pair, **settings)
-    except TokenloupeError:
-        return
+    result = accepted(loaded(python_tokenizer_folder if name == "python" else name).inspect, text, pair, **settings)
     whole, received = line(result, folds_padding=False), [one for row in result.rows for one in row.input_ids]
     cut = min(cut, len(whole))
     assert line(result, 0, cut, folds_padding=False) + line(result, cut, len(whole) - cut, folds_padding=False) == whole

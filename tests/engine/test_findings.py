@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 import tokenloupe
 from tests.engine.test_equals_transformers import calls
-from tests.support import ALBERT, BERT, BERT_CASED, GPT2, MODERNBERT, ROBERTA, SMOLLM, T5, loaded, shared_data
+from tests.support import ALBERT, BERT, BERT_CASED, GPT2, MODERNBERT, ROBERTA, SMOLLM, T5, accepted, loaded, shared_data
 from tokenloupe import TokenloupeError
 from tokenloupe.loading.pretrained import import_transformers
 
@@ -225,10 +225,7 @@ def test_real_queries_get_none(name):
 @given(call=calls())
 def test_findings_point_inside_the_input(name, python_tokenizer_folder, call):
     text, pair, chosen = call
-    try:
-        result = loaded(python_tokenizer_folder if name == "python" else name).inspect(text, pair, **chosen)
-    except TokenloupeError:
-        return
+    result = accepted(loaded(python_tokenizer_folder if name == "python" else name).inspect, text, pair, **chosen)
     codes = [finding.code for finding in result.findings]
     assert len(codes) == len(set(codes))
     assert ("truncated" in codes) == any(row.dropped for row in result.rows)

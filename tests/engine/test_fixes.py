@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.engine.test_equals_transformers import call_settings, calls
-from tests.support import ALBERT, BERT, GPT2, ROBERTA, SMOLLM, T5, loaded, reference, texts
+from tests.support import ALBERT, BERT, GPT2, ROBERTA, SMOLLM, T5, accepted, loaded, reference, texts
 from tokenloupe import TokenloupeError
 from tokenloupe.core.inputs import ChatInput, WordsInput
 from tokenloupe.core.settings import Settings
@@ -18,11 +18,7 @@ some_settings = call_settings | st.just({})
 
 
 def assert_fixes_clear(inspect, chosen):
-    try:
-        findings = inspect(**chosen).to_dict()["findings"]
-    except TokenloupeError:
-        return
-    for finding in findings:
+    for finding in accepted(inspect, **chosen).to_dict()["findings"]:
         for fix in finding["fixes"]:
             if "add_prefix_space" not in fix["changes"]:
                 after = inspect(**chosen | fix["changes"]).findings

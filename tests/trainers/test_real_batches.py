@@ -7,11 +7,16 @@ from tests.trainers.faults import FAULTS
 from tests.trainers.measure import RECIPES, outcomes
 from tests.trainers.recipe import alarms, batches_of, printed
 
-SOMETIMES_SOUND = {
-    "a row trains nothing",  # It can be a block of a long prompt.
-    "the mask is made from the pad id",  # The text may have had no EOS.
-    "nothing is masked",  # A few answers can stay visible by chance.
-    "positions count from the context",  # Some scripts put the context first.
+# How many batches of seed 0 could be sound with the fault, and so get a note or nothing. In all others it is found.
+NOT_FOUND = {
+    "every end is masked": {"note": 1},  # GLM's template has no token that ends a reply.
+    "one end is masked": {"note": 2},  # That is GLM again, and a block of text that may go on in another row.
+    "the mask is made from the pad id": {"note": 5},  # The text may have had no EOS.
+    "a row trains nothing": {"note": 44},  # It can be a block of a long prompt.
+    "the mask shows padding": {"missed": 5},  # Where the pad token can also end a text, one or two may be the text's.
+    "the mask is on the wrong side": {"missed": 1},  # The same.
+    "nothing is masked": {"missed": 9},  # A few answers can stay visible by chance.
+    "positions count from the context": {"missed": 1},  # Some scripts put the context first.
 }
 
 
@@ -32,4 +37,4 @@ def test_a_sound_batch_gets_no_alarm_and_reads_the_same_as_printed(recipe):
 def test_a_planted_fault_is_found(name):
     counts = outcomes(name, 0)
     assert counts.total() >= 5
-    assert counts["found"] >= (0.6 if name in SOMETIMES_SOUND else 0.85) * counts.total(), counts
+    assert {outcome: times for outcome, times in counts.items() if outcome != "found"} == NOT_FOUND.get(name, {})
