@@ -1,6 +1,6 @@
 """The kinds of input. Each is declared here once, with its fields.
 
-Links, stored state, fixes and the command line read these declarations. `encoding/kinds.py` says how each kind is
+Links, stored state, fixes and the command line read these declarations. `encoding/__init__.py` says how each kind is
 encoded, and the app has a table of their boxes.
 """
 

@@ -1,14 +1,30 @@
 """From an input and settings to the rows that transformers would return, plus what it would drop."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
-from tokenloupe.core.inputs import Input, PairInput, TextInput, Texts
+from tokenloupe.core.inputs import Input, Kind, PairInput, TextInput, Texts
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.tokenizers_internals import stops_at_max_length
-from tokenloupe.encoding.kinds import ENCODERS
+from tokenloupe.encoding.chat.encoder import encode_chat
+from tokenloupe.encoding.completion import encode_completion
+from tokenloupe.encoding.ids import encode_ids
+from tokenloupe.encoding.pairs import encode_pair
 from tokenloupe.encoding.result import Encoded
+from tokenloupe.encoding.texts import encode_plain
+from tokenloupe.encoding.words import encode_words
 
+# `Any` stands for the kind's own input class.
+_ENCODERS: dict[Kind, Callable[[LoadedTokenizer, Any, Settings, Encoded | None], Encoded]] = {
+    "text": encode_plain,
+    "pair": encode_pair,
+    "words": encode_words,
+    "chat": encode_chat,
+    "completion": encode_completion,
+    "ids": encode_ids,
+}
 _LOST_WINDOWS = (
     "The installed tokenizers stops reading a text at max_length, so these windows can leave out the rest of it, as "
     "transformers' own do. Install tokenizers 0.23.3 or later."
@@ -25,7 +41,7 @@ def encode_input(
     tokenizer: LoadedTokenizer, given: Input, settings: Settings, previous: Encoded | None = None
 ) -> Encoded:
     """Encode any kind of input. With the result before an edit as `previous`, only what changed is done again."""
-    encoded = ENCODERS[given.kind].encode(tokenizer, given, settings, previous)
+    encoded = _ENCODERS[given.kind](tokenizer, given, settings, previous)
     return replace(encoded, remarks=(*encoded.remarks, _LOST_WINDOWS)) if _loses_windows(encoded) else encoded
 
 

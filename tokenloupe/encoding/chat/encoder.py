@@ -13,8 +13,7 @@ from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import first_line
 from tokenloupe.encoding.chat.estimate import encode_framed, frame
-from tokenloupe.encoding.chat.messages import Conversation, read_conversation, read_variables
-from tokenloupe.encoding.chat.plain_data import plain_data
+from tokenloupe.encoding.chat.messages import Conversation, plain_data, read_conversation, read_variables
 from tokenloupe.encoding.chat.rendering import Rendering, render
 from tokenloupe.encoding.chat.sanitizing import control_token_choices, encode_sanitized, render_sanitized
 from tokenloupe.encoding.chat.template import ChatTemplate, template_for

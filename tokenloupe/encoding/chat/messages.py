@@ -1,15 +1,16 @@
 """Read a conversation in the shapes that people have it: OpenAI's, ShareGPT's, a request, or a data set's record."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
+
+import numpy as np
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_ROWS
 from tokenloupe.core.literals import read_literal
 from tokenloupe.core.rows import Role
 from tokenloupe.core.wording import listing, quoted
-from tokenloupe.encoding.chat.plain_data import plain_data
 
 Message = dict[str, Any]
 
@@ -126,6 +127,30 @@ def functions_called(message: Message) -> list[dict[str, Any]]:
     """The name and arguments of each tool call."""
     functions = (call.get("function", call) for call in message.get("tool_calls", ()))
     return [function for function in functions if isinstance(function, dict)]
+
+
+def plain_data(value: Any) -> Any:
+    """NumPy scalars, dataclasses and pydantic models give their values. An image or an array gives its type's name."""
+    try:
+        return _plain(value)
+    except RecursionError:
+        raise TokenloupeError("The conversation is nested too deeply, or holds itself. Give plain JSON.") from None
+
+
+def _plain(value: Any) -> Any:
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, Mapping):
+        return {_plain(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(_plain, value))
+    if isinstance(value, np.generic):
+        return _plain(value.item())
+    if isinstance(value, str | int | float):  # A subclass, such as an enum.
+        return value[:] if isinstance(value, str) else value + 0
+    if is_dataclass(value) and not isinstance(value, type):
+        return _plain({one.name: getattr(value, one.name) for one in fields(value)})
+    return _plain(value.model_dump()) if hasattr(value, "model_dump") else f"<{type(value).__name__}>"
 
 
 def _is_text_part(part: object) -> bool:

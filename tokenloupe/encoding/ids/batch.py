@@ -12,7 +12,6 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.limits import MAX_POSITIONS, MAX_ROWS
 from tokenloupe.core.wording import count, quoted
-from tokenloupe.encoding.ids.logs import without_log_marks
 from tokenloupe.encoding.ids.pasted import UNRELATED, Fields, read_fields
 
 Rows = list[list[Any]]
@@ -49,7 +48,7 @@ def read_batch(value: Any) -> Batch:
     """`value` is a list, a list of lists, a tensor, a mapping, a list of records, or any of them as printed."""
     if isinstance(value, str):
         check_text(value, "the pasted text")
-    fields = read_fields(without_log_marks(value)) if isinstance(value, str) else _fields_of(value, "")
+    fields = read_fields(value) if isinstance(value, str) else _fields_of(value, "")
     names = list(dict.fromkeys([*(name for name, _ in fields.rows), *(name for name, _, _ in fields.broken)]))
     column_of = _columns_of_pair(names)
     if not (is_paired := bool(column_of)):
