@@ -1,5 +1,7 @@
 """Two texts under one tokenizer, as a token diff."""
 
+import unicodedata
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -12,9 +14,18 @@ from components.widgets.columns import diff_view
 from components.widgets.panel import panel
 from components.widgets.shared_texts import text_box
 from tokenloupe.comparing.comparison import Comparison
-from tokenloupe.comparing.token_diff import VARIANTS, diff
+from tokenloupe.comparing.token_diff import diff
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding import encode
+
+_VARIANTS: dict[str, Callable[[str], str]] = {
+    "Lower case": str.lower,
+    "Upper case": str.upper,
+    "Trailing space": lambda text: text + " ",
+    "Leading space": lambda text: " " + text,
+    "NFC": lambda text: unicodedata.normalize("NFC", text),
+    "NFD": lambda text: unicodedata.normalize("NFD", text),
+}
 
 
 def texts_view(tokenizer: LoadedTokenizer | None) -> None:
@@ -23,7 +34,7 @@ def texts_view(tokenizer: LoadedTokenizer | None) -> None:
         text_box()
     with right:
         text_box("pair")
-    st.pills("Make the second text from the first", list(VARIANTS), **synced("variant", None, _make_variant))
+    st.pills("Make the second text from the first", list(_VARIANTS), **synced("variant", None, _make_variant))
     panel(partial(_draw, tokenizer), key="two_texts")
 
 
@@ -44,7 +55,7 @@ def _make_variant(name: str | None) -> None:
     state = workspace.current()
     if name:
         with undoable(name, only_if_text_is_lost=True):
-            state.set_texts(state.text, VARIANTS[name](state.text))
+            state.set_texts(state.text, _VARIANTS[name](state.text))
 
 
 def _summary(comparison: Comparison) -> notices.Notice:

@@ -57,9 +57,11 @@ def test_columns_hold_every_token_once_and_cover_the_text(text, length):
     [
         (GPT2, "Café  🦉\n", 0, Loss(True)),
         (BERT, "plain words", 0, Loss(True)),
-        (BERT, "Café", 0, Loss(False, 2, ("accents", "case"))),
-        (BERT, "a  b", 0, Loss(False, 1, ("spacing",))),
-        (BERT_CASED, "UNK🦉 a", 1, Loss(False, 5, ("missing", "spacing"))),
+        (BERT, "Café", 0, Loss(False, 2, ("accents", "letter case"))),
+        (BERT, "a  b", 0, Loss(False, 1, ("white space",))),
+        (BERT_CASED, "UNK🦉 a", 1, Loss(False, 5, ("missing", "white space"))),
+        (BERT, "É", 0, Loss(False, 1, ("accents",))),
+        (BERT, "한", 0, Loss(False, 1, ("missing",))),
         (T5, "a{b", 1, Loss(False, 1, ("missing",))),
     ],
 )

@@ -1,6 +1,5 @@
 """One text under one tokenizer: the counts for the whole text, and the tokens of one passage of it."""
 
-import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from tokenloupe.core.rows import Span
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding import encode
 from tokenloupe.encoding.result import Encoded
+from tokenloupe.explaining.difference.texts import kinds_of_loss
 
 PASSAGE_CHARACTERS = 1_500
 _LAST_WORD_END = regex.compile(r"(?r)(?<=\S)\s")
@@ -96,18 +96,4 @@ def _round_trip(tokenizer: LoadedTokenizer, text: str, ids: Sequence[int]) -> Lo
         decoded = tokenizer.decode([number for number in ids if number != tokenizer.unknown_id])
     before, after = Counter(text), Counter(decoded)
     lost, gained = before - after, after - before
-    changes = {_change(character, gained) for character in lost}
-    if any(map(str.isspace, gained)) or not (lost or gained):
-        changes.add("spacing")
-    return Loss(False, lost.total(), tuple(sorted(changes)) or ("added characters",))
-
-
-def _change(character: str, gained: Counter[str]) -> str:
-    if character.isspace():
-        return "spacing"
-    if character.lower() in gained:
-        return "case"
-    base, *marks = list(unicodedata.normalize("NFD", character))
-    if unicodedata.combining(base) or (any(map(unicodedata.combining, marks)) and {base, base.lower()} & gained.keys()):
-        return "accents"
-    return "missing"
+    return Loss(False, lost.total(), tuple(kinds_of_loss(lost.keys(), gained.keys())))

@@ -1,22 +1,14 @@
 """The tokens that two results share and those that differ."""
 
-import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rapidfuzz.distance import LCSseq, Postfix, Prefix
+from rapidfuzz.distance import LCSseq
+
+from tokenloupe.core.affixes import common_affixes
 
 # Matching takes memory for the product of the lengths. Past this, the middle is reported as one change.
 _MAX_MATCHED = 10_000
-
-VARIANTS: dict[str, Callable[[str], str]] = {
-    "Lower case": str.lower,
-    "Upper case": str.upper,
-    "Trailing space": lambda text: text + " ",
-    "Leading space": lambda text: " " + text,
-    "NFC": lambda text: unicodedata.normalize("NFC", text),
-    "NFD": lambda text: unicodedata.normalize("NFD", text),
-}
 
 
 @dataclass(frozen=True)
@@ -32,8 +24,7 @@ class Block:
 def diff(first: Sequence[int], second: Sequence[int]) -> list[Block]:
     """Blocks that are the same and blocks that differ, which together make up both lists of IDs."""
     first, second = list(first), list(second)
-    head = Prefix.similarity(first, second)
-    tail = Postfix.similarity(first[head:], second[head:])
+    head, tail = common_affixes(first, second)
     middles = first[head : len(first) - tail], second[head : len(second) - tail]
     inner = LCSseq.editops(*middles).as_matching_blocks() if max(map(len, middles)) <= _MAX_MATCHED else []
     shared = [

@@ -1,7 +1,7 @@
 """Say how two texts differ, above all where that is hard to see."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 
 import regex
 
@@ -60,6 +60,28 @@ def kinds_of_difference(first: str, second: str) -> list[str]:
         if are_equal_ignoring(rest := [one for one in needed if one != kind]):
             needed = rest
     return needed if len(needed) <= _MAX_KINDS_NAMED else []
+
+
+def kinds_of_loss(lost: Set[str], gained: Set[str]) -> list[str]:
+    """Name what happened to a text that lost some characters and gained others, as decoding can make it.
+
+    This looks at single characters, so unlike `kinds_of_difference` it also answers where whole words are missing.
+
+    >>> kinds_of_loss(lost={"C", "é", "🦉"}, gained={"c", "e"})
+    ['accents', 'letter case', 'missing']
+    """
+
+    def kind_of(character: str) -> str:
+        for kind in ("white space", "letter case", "accents"):
+            before, character = to_nfc(character), to_nfc(_IGNORING[kind](character))
+            if character != before and set(character) <= gained:
+                return kind
+        return "missing"
+
+    kinds = set(map(kind_of, lost))
+    if any(map(str.isspace, gained)) or not (lost or gained):
+        kinds.add("white space")
+    return sorted(kinds) or ["added characters"]
 
 
 def text_cause(first: Side, second: Side) -> str:
