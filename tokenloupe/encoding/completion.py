@@ -33,7 +33,7 @@ def encode_completion(
     """The row of `prompt + completion`. With `rejected` there are two rows: the chosen one, and then the rejected."""
     _check(tokenizer, given, settings)
     boxes = ["completion", "rejected"] if given.rejected else ["completion"]
-    earlier = [*(previous.sides or [previous]), None] if previous else [None, None]
+    earlier = previous.sides if previous and previous.is_preference_pair else (previous, None)
     uncut = Settings(add_special_tokens=settings.add_special_tokens, split_special_tokens=settings.split_special_tokens)
     prompt = _encode(tokenizer, given, None, uncut, earlier[0] and earlier[0].prompt)
     sides = [_encode(tokenizer, given, box, settings, earlier[number]) for number, box in enumerate(boxes)]
@@ -116,7 +116,7 @@ def _encode(
 
 
 def _roles(joined: Encoded, prompt: Encoded) -> list[Role | None]:
-    if joined.chat:
+    if joined.is_conversation:
         return message_roles(joined)
     [segment], (before, after) = joined.segments, _specials_around(joined)
     if segment.spans is None:

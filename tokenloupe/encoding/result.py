@@ -66,6 +66,11 @@ class Encoded:
         return bool(self.sides)
 
     @property
+    def is_conversation(self) -> bool:
+        """Whether the input was messages: a chat, or a completion that was given as messages. It then has `chat`."""
+        return self.chat is not None
+
+    @property
     def is_estimate(self) -> bool:
         """Whether this is a conversation that was counted by OpenAI's rule, and so holds framing tokens."""
         return self.chat is not None and self.chat.is_estimate
@@ -100,7 +105,7 @@ class Encoded:
             if self.suffix_start is None:
                 return None
             return BoxSpan("text", sample, start + self.suffix_start, end + self.suffix_start)
-        if sequence_id or not (self.regions or self.chat):
+        if sequence_id or not (self.regions or self.is_conversation):
             return BoxSpan(_BOXES[sequence_id], sample, start, end)
         following = bisect_right(self._typed_regions, start, key=lambda region: region.end)
         for region in self._typed_regions[following : following + 1]:

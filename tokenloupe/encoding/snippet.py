@@ -174,9 +174,10 @@ def _completion_lines(result: Encoded, given: CompletionInput) -> list[str]:
 
 def _trainer_lines(result: Encoded, given: CompletionInput) -> list[str]:
     """The rows as a trainer makes them. `encoding` holds one list for each row."""
-    completions = [given.completion, given.rejected][: len(result.sides) or 1]
+    completions = [given.completion, given.rejected] if result.is_preference_pair else [given.completion]
     arguments = call_arguments(result.settings)
-    if result.chat:
+    if result.is_conversation:
+        assert result.chat is not None
         del arguments["add_special_tokens"]
         variables = {**result.chat.conversation.variables, "tools": result.chat.conversation.tools}
         variables["chat_template"] = read_variables(given.variables).get("chat_template")

@@ -81,7 +81,7 @@ def find_string(encoded: Encoded, string: str) -> Search:
         raise TokenloupeError(f"{FRAMING_TOKEN} stands for tokens with no published ID. Search for a message's text.")
     tokenizer = encoded.tokenizer
     alone = plain_ids(tokenizer, string, encoded.settings.split_special_tokens)
-    segments = encoded.texts or [_decoded(encoded, row) for row in encoded.rows]
+    segments = [_decoded(encoded, row) for row in encoded.rows] if encoded.kind == "ids" else encoded.texts
     searched = [(segment, _searched_text(encoded, segment)) for segment in segments]
     matches = (_match(encoded, one, span, alone) for one, text in searched for span in _places(text, string))
     total = sum(text.count(string) for _, text in searched)

@@ -139,8 +139,10 @@ class Difference:
 
 def _as_comparable(side: Side, other: Side) -> Side:
     """Against a conversation that was typed out as a text, compare the text that the template wrote."""
-    is_typed_out = not other.result.chat and not other.tokenizer.added_tokens.keys().isdisjoint(other.text_ids)
-    return replace(side, result=replace(side.result, chat=None)) if side.result.chat and is_typed_out else side
+    if not side.result.is_conversation or other.result.is_conversation:
+        return side
+    is_typed_out = not other.tokenizer.added_tokens.keys().isdisjoint(other.text_ids)
+    return replace(side, result=replace(side.result, chat=None)) if is_typed_out else side
 
 
 def _decoded(side: Side, ids: Sequence[int]) -> Encoded:

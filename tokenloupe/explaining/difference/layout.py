@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from tokenloupe.core.affixes import common_affixes
+from tokenloupe.core.inputs import ChatInput
 from tokenloupe.core.rows import IGNORED_LABEL, Row
 from tokenloupe.core.wording import count, listing, quoted, visible
 from tokenloupe.encoding.chat.encoder import given_template
@@ -92,7 +93,7 @@ def _template(first: Side, second: Side) -> Iterator[str]:
     ours, theirs = first.result.chat, second.result.chat
     if not ours or not theirs:
         for side, other in ((first, second), (second, first)):
-            if side.result.chat:
+            if side.result.is_conversation:
                 added = count(_template_tokens(side), "token")
                 step = "OpenAI's rule for chats" if side.result.is_estimate else "a chat template"
                 yield f"{side.subject} went through {step}, which adds {added}, and {other.name} did not."
@@ -122,7 +123,7 @@ def _chat_options(first: Side, second: Side) -> list[str]:
         assert chat is not None
         return {
             "chat_template": given_template(given) or side.tokenizer.chat_template,
-            "add_generation_prompt": getattr(given, "add_generation_prompt", False),
+            "add_generation_prompt": isinstance(given, ChatInput) and given.add_generation_prompt,
             "sanitize_control_tokens": bool(chat.breaks),
             "tools": chat.conversation.tools,
             **chat.conversation.variables,

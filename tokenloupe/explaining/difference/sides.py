@@ -39,7 +39,8 @@ class Side:
     @cached_property
     def texts(self) -> list[str]:
         """What the user wrote. For a conversation, that is the messages without the template's own text."""
-        if chats := [one.chat for one in self.result.sides or [self.result] if one.chat]:
+        results = self.result.sides if self.result.is_preference_pair else [self.result]
+        if chats := [one.chat for one in results if one.chat]:
             return [text for chat in chats for message in chat.conversation.messages for text in texts_of(message)]
         return [segment.text for segment in self.result.segments]
 

@@ -55,8 +55,8 @@ def splitting_causes(first: Side, second: Side) -> Iterator[str]:
 
 
 def _encode(side: Side, text: str) -> Segment:
-    if (segments := side.result.segments) and segments[0].source == text:
-        return segments[0]
+    if side.result.kind != "ids" and side.result.segments[0].source == text:
+        return side.result.segments[0]
     split = side.result.settings.split_special_tokens
     return encode(side.tokenizer, text, add_special_tokens=False, split_special_tokens=split).segments[0]
 

@@ -87,7 +87,7 @@ def kinds_of_loss(lost: Set[str], gained: Set[str]) -> list[str]:
 def text_cause(first: Side, second: Side) -> str:
     """One sentence on two results whose texts differ."""
     if len(first.texts) != len(second.texts):
-        noun = "messages" if first.result.chat and second.result.chat else "texts"
+        noun = "messages" if first.result.is_conversation and second.result.is_conversation else "texts"
         ours, theirs = len(first.texts), len(second.texts)
         return f"The number of {noun} differs: {first.name} has {ours:,}, and {second.name} has {theirs:,}."
     pairs = [pair for pair in zip(first.texts, second.texts, strict=True) if pair[0] != pair[1]]

@@ -39,9 +39,11 @@ def trace_word(tokenizer: LoadedTokenizer, word: str) -> Trace:
 def trace_selection(encoded: Encoded, sequence_id: int = 0, character: int | None = None) -> Trace | None:
     """Trace the word at a character of a text, or without one the word with the most pieces. None if it has none."""
     tokenizer = encoded.tokenizer
+    if encoded.kind == "ids":
+        return None
+    if "offsets" in tokenizer.lacks:
+        return trace_word(tokenizer, "")
     segments = [segment for segment in encoded.texts if segment.sample == 0]
-    if not segments or "offsets" in tokenizer.lacks:
-        return trace_word(tokenizer, "") if segments else None
     segment = next((one for one in segments if one.sequence_id == sequence_id), None)
     if segment is None or character is None:
         segment = segment or segments[0]

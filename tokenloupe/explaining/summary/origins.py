@@ -36,7 +36,7 @@ def origin_sentences(result: Encoded) -> list[str]:
         return [_of_given_ids(result), *_about_the_mask(result)]
     if result.is_preference_pair:
         return [_of_pair(result)]
-    if result.chat:
+    if result.is_conversation:
         return _of_chat(result)
     if result.kind == "completion":
         return [_of_completion(result)]
@@ -77,7 +77,8 @@ def _tokens_listed(tokens: Sequence[str]) -> str:
 def _about_the_mask(result: Encoded) -> Iterator[str]:
     mask_id = result.tokenizer.special_id("mask")
     holders: list[Collection[int]] = [segment.inventory.ids for segment in result.segments]
-    holders = holders or [row.input_ids for row in result.rows]
+    if result.kind == "ids":
+        holders = [row.input_ids for row in result.rows]
     if mask_id is not None and any(mask_id in ids for ids in holders):
         mask = visible(result.tokenizer.id_to_token(mask_id))
         yield f"One {mask} stands for one piece, so a word of several pieces cannot fill it."

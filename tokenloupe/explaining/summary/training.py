@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tokenloupe.core.inputs import Objective
+from tokenloupe.core.inputs import Objective, WordsInput
 from tokenloupe.core.rows import IGNORED_LABEL, Row
 from tokenloupe.core.wording import count, visible
 from tokenloupe.encoding.result import Encoded
@@ -66,7 +66,8 @@ def _token_classes(result: Encoded) -> str:
     share = f"{labelled:,} of {count(tokens, 'token')}"
     if result.kind == "ids":
         return f"{share} {'has' if labelled == 1 else 'have'} a class, and the rest have -100."
-    where = "all of its word's pieces" if getattr(result.input, "every_piece", False) else "its word's first piece"
+    every_piece = isinstance(result.input, WordsInput) and result.input.every_piece
+    where = "all of its word's pieces" if every_piece else "its word's first piece"
     return f"Labels are for words, so each goes to {where}, which labels {share}; the rest get -100."
 
 
