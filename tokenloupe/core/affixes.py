@@ -1,4 +1,4 @@
-"""How much two texts, or two lists of IDs, have in common at their start and at their end."""
+"""Measure how much two texts, or two lists of IDs, have in common at their start and at their end."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -7,12 +7,20 @@ _BLOCK = 16_384
 
 
 def common_prefix(first: Sequence[object], second: Sequence[object]) -> int:
-    """`common_prefix("token", "tokyo")` is 3."""
+    """Count the items that are the same at the start of both.
+
+    >>> common_prefix("token", "tokyo")
+    3
+    """
     return _longest(lambda start, stop: first[start:stop] == second[start:stop], min(len(first), len(second)))
 
 
 def common_affixes(first: Sequence[object], second: Sequence[object]) -> tuple[int, int]:
-    """The lengths of the common start and of the common end, which do not overlap."""
+    """Count the items that are the same at the start, and then at the end. No item is counted twice.
+
+    >>> common_affixes("the cat sat", "the dog sat")
+    (4, 4)
+    """
     prefix = common_prefix(first, second)
 
     def ends_match(start: int, stop: int) -> bool:
@@ -22,7 +30,7 @@ def common_affixes(first: Sequence[object], second: Sequence[object]) -> tuple[i
 
 
 def _longest(matches: Callable[[int, int], bool], limit: int) -> int:
-    """How far `matches(start, stop)` holds: by whole blocks, and then by bisection."""
+    """Find the length of the matching part. Whole blocks are compared first, and the last one by binary search."""
     start = 0
     while start + _BLOCK < limit and matches(start, start + _BLOCK):
         start += _BLOCK

@@ -1,6 +1,6 @@
-"""Offsets and word IDs kept in arrays, so that an edit moves 100,000 of them in one addition.
+"""Keep offsets and word IDs in NumPy arrays, so that one addition can move 100,000 of them after an edit.
 
-They read like the lists that the library returns, and a slice of one is such a list.
+The classes here behave like the lists that transformers returns. Slicing one gives a real list.
 """
 
 from collections.abc import Iterator, Sequence
@@ -52,7 +52,7 @@ class WordColumn(_Column[int | None]):
 
 
 def span_array(spans: Sequence[tuple[int, int]]) -> Array:
-    """One line of (start, end) for each token."""
+    """Turn offsets into an array that has one (start, end) row for each token."""
     if isinstance(spans, SpanColumn):
         return spans.array
     return np.fromiter(chain.from_iterable(spans), np.int32, 2 * len(spans)).reshape(-1, 2)
@@ -65,12 +65,12 @@ def word_array(word_ids: Sequence[int | None]) -> Array:
 
 
 def part_of(column: Sequence[T], part: slice) -> Sequence[T]:
-    """`column[part]`, without turning an array into a list."""
+    """Return `column[part]`, but keep an array as an array, where slicing would make a list of it."""
     return type(column)(column.array[part]) if isinstance(column, _Column) else column[part]
 
 
 def positions_of(values: Sequence[int], value: int) -> Iterator[int]:
-    """Each index of a value, found at the speed of `list.index`."""
+    """Yield each index at which a value occurs. `list.index` does the searching, because it is fast."""
     position = -1
     with suppress(ValueError):
         while True:

@@ -1,4 +1,7 @@
-"""Copies of a Rust tokenizer: cheap ones for one call, and exact ones for another process."""
+"""Copy a Rust tokenizer, either cheaply for one call or exactly for another process.
+
+The Rust tokenizer, or "backend", is the object from the tokenizers library that does transformers' real work.
+"""
 
 import json
 from collections.abc import Mapping
@@ -14,7 +17,7 @@ STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 
 @dataclass(frozen=True)
 class BackendParts:
-    """A Rust tokenizer taken apart, without its truncation and padding. It pickles exactly."""
+    """The parts of a Rust tokenizer, without its truncation and padding. Pickling them changes nothing."""
 
     model: Any
     stages: Mapping[str, Any]
@@ -26,9 +29,10 @@ class BackendParts:
         return cls(backend.model, {stage: getattr(backend, stage) for stage in STAGES}, added)
 
     def assemble(self, *, split_special_tokens: bool, model: Any = None) -> tokenizers.Tokenizer:
-        """A new tokenizer that shares the model and the stages.
+        """Build a new Rust tokenizer that shares this model and these stages.
 
-        It takes well under a millisecond, where a deep copy takes up to seconds and a lock would queue every user.
+        That takes well under a millisecond. A deep copy can take seconds, and sharing one tokenizer behind a lock would
+        make users wait for each other.
         """
         backend = tokenizers.Tokenizer(self.model if model is None else model)
         for stage, part in self.stages.items():
@@ -38,7 +42,7 @@ class BackendParts:
         return backend
 
     def __getstate__(self) -> dict[str, Any]:
-        # Some stages do not unpickle alone, so they travel in a tokenizer with no entries.
+        # Some stages cannot be unpickled alone, so they are put into a tokenizer with an empty vocabulary.
         carrier = replace(self, added_tokens=[]).assemble(split_special_tokens=False, model=tokenizers.models.BPE())
         is_rebuilt = isinstance(self.model, tokenizers.models.Unigram | tokenizers.models.BPE)
         return vars(self) | {"stages": carrier, "model": state_json(self.model) if is_rebuilt else self.model}
@@ -49,7 +53,11 @@ class BackendParts:
 
 
 def _build_model(data: dict[str, Any]) -> Any:
-    """The library's own JSON reader misreads some Unigram scores' last digit, and holds the GIL twice as long."""
+    """Build a Unigram or BPE model from its JSON data.
+
+    The library's own JSON reader gets the last digit of some Unigram scores wrong, and blocks other threads for twice
+    as long.
+    """
     settings = {name: value for name, value in data.items() if value is not None and name != "type"}
     if data["type"] == "Unigram":
         return tokenizers.models.Unigram(**settings | {"vocab": list(map(tuple, data["vocab"]))})
@@ -57,7 +65,7 @@ def _build_model(data: dict[str, Any]) -> Any:
 
 
 def flatten_stage(config: Mapping[str, Any] | None) -> list[Any]:
-    """The steps of a stage from tokenizer.json, with its nested sequences opened."""
+    """List the steps of a stage from tokenizer.json, replacing each Sequence with the steps inside it."""
     if config is None:
         return []
     if config["type"] != "Sequence":

@@ -1,4 +1,4 @@
-"""The texts that reach the tokenizer, sorted into samples as transformers sorts them."""
+"""Sort the texts of a call into samples, as transformers does. A sample is one text, or one pair of texts."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +19,7 @@ class CallTexts:
     names: tuple[str, ...] = SEGMENT_NAMES
 
     def name(self, sample: int, sequence: int) -> str:
-        """How a message refers to one of the texts."""
+        """Name one of the texts for a message, as in "the second text of row 3"."""
         name = self.names[sequence] if sequence < len(self.names) else SEGMENT_NAMES[sequence]
         return f"{name} of row {sample + 1:,}" if self.is_batch else name
 
@@ -32,7 +32,7 @@ def read_call_texts(
     if is_batch:
         raw = _batch(text, text_pair, split_into_words)
     else:
-        # As in transformers, an empty second text makes a single input no pair, though in a batch it does.
+        # As in transformers, an empty second text is ignored in a single call, but makes a pair in a batch.
         is_empty = text_pair is None or (isinstance(text_pair, str | list | tuple) and not text_pair)
         raw = [(text,) if is_empty else (text, text_pair)]
     name = CallTexts(text, text_pair, (), is_batch, names).name

@@ -1,6 +1,6 @@
-"""The columns of a row: the lists that hold one number for each position. Each is declared here once.
+"""Declare the columns of a row. A column is a list with one number for each position, such as `input_ids`.
 
-The reader of given IDs, the lanes, the ID table, Batch's grids, exports and snippets all follow this list.
+All code that reads, draws or exports columns follows this list, so a new column is added here only.
 """
 
 from dataclasses import dataclass
@@ -15,13 +15,13 @@ class Column:
     """transformers' name for it."""
     meaning: str
     padding: int | None
-    """Its value where a row is padded. None if that depends on the tokenizer or the collator."""
+    """The value that it has at a padded position. It is None if that depends on the tokenizer or the collator."""
     aliases: tuple[str, ...] = ()
     """What other libraries call it."""
     is_model_input: bool = True
-    """Whether a model is given it. Such a column is read from a pasted batch, and is drawn as a lane."""
+    """Whether a model receives it. If so, it is read from a pasted batch and drawn under the tokens."""
     is_basic: bool = True
-    """Whether a beginner needs it, so that the ID table opens with it."""
+    """Whether a beginner needs it. The ID table shows only these columns at first."""
 
 
 COLUMNS = {

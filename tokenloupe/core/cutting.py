@@ -1,7 +1,7 @@
-"""Where a text can be cut so that its parts, tokenized apart, give the tokens of the whole.
+"""Decide where a text can be cut, so that tokenizing its parts one by one gives the tokens of the whole text.
 
-A cut goes before a space that follows something other than white space: "a  cat sat" gives "a", "  cat", " sat".
-That is exact only for the pipelines named here. tests/engine/test_audit_shortcut.py tries each of them.
+A cut goes before a space that follows something other than white space: "a  cat sat" gives "a", "  cat", " sat". That
+is safe only for the normalizers and pre-tokenizers named here. tests/engine/test_audit_shortcut.py tries each.
 """
 
 import re
@@ -17,19 +17,24 @@ SPACE_KEEPING_NORMALIZERS = ("NFC", "NFD", "Lowercase")
 LOCAL_NORMALIZERS = (*SPACE_KEEPING_NORMALIZERS, "NFKC", "NFKD", "StripAccents", "BertNormalizer", "Precompiled")
 SPACE_DROPPING_SPLITTERS = ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
 WITHIN_WORD_SPLITTERS = ("Punctuation", "Digits")
-# In none of these does a match run from another character on into a space.
+# None of these patterns matches a space together with the word before it.
 WORD_PATTERNS = (LLAMA_3, QWEN, O200K, TEKKEN, CL100K, R50K)
 
-# Control characters count, because normalizers delete them or turn them into spaces.
+# Control characters count as white space, because normalizers delete them or turn them into spaces.
 WHITE_SPACE = frozenset([*map(chr, range(0x21)), *filter(str.isspace, map(chr, range(0x3001))), "\u180e"])
 
 
 def is_cut(text: str, index: int) -> bool:
-    """Whether `text[:index]` and `text[index:]` may be tokenized apart, given `cutting_is_exact`."""
+    """Tell whether a text may be cut before this index. This holds only for a tokenizer that passes `cutting_is_exact`.
+
+    >>> [index for index in range(10) if is_cut("a  cat sat", index)]
+    [1, 6]
+    """
     return 0 < index < len(text) and text[index] == " " and text[index - 1] not in WHITE_SPACE
 
 
 def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
+    """Tell whether this tokenizer is sure to give the same tokens for a text's parts as for the whole text."""
     if getattr(tokenizer.model, "dropout", None):
         return False
     try:
@@ -38,7 +43,7 @@ def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
         return False
     if not splitters:
         return False
-    # Cutting out digits first leaves the spaces where they were, but would give each part a prefix of its own.
+    # A first step that splits off digits is harmless, unless the next step adds a space to each of its parts.
     if splitters[0]["type"] == "Digits" and len(splitters) > 1 and not _adds_prefix(splitters[1]):
         splitters = splitters[1:]
     first, *later = splitters
@@ -48,7 +53,7 @@ def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
     has_spaced_token = any(re.search(r"\s", spelling) for spelling in spellings)
     if first["type"] in SPACE_DROPPING_SPLITTERS:
         return not has_spaced_token and all(map(_is_local, normalizers)) and all(map(_stays_within_word, later))
-    # From here on spaces become tokens, so an added token must not reach over a cut to claim one.
+    # The other pre-tokenizers keep spaces in the tokens, so no added token may take in the space after a cut.
     if any(token.rstrip for token in added) or any(re.search(r"\S ", spelling) for spelling in spellings):
         return False
     if any(token.single_word or token.lstrip for token in added if re.search(r"\s", token.content)):
@@ -58,7 +63,7 @@ def cutting_is_exact(tokenizer: LoadedTokenizer) -> bool:
 
 
 def tokens_to_cut_before(tokenizer: LoadedTokenizer) -> list[str]:
-    """Special tokens that always start a new part of a text, so that a cut before them is exact too."""
+    """List the special tokens that always start a new part of a text. A cut before one of them is safe too."""
     added = tokenizer.added_tokens.values()
     inner_characters = {character for token in added for character in token.content[1:]}
     return [

@@ -24,12 +24,12 @@ def escape(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    """A backslash that starts no escape stays a backslash, as it does while one is being typed."""
+    """Turn escapes into the characters that they stand for. Any other backslash stays, since it may be half typed."""
     return _ESCAPE.sub(_character, text)
 
 
 def needs_escapes(text: str) -> bool:
-    """A text area turns CR and CRLF into LF."""
+    """Tell whether a text has a carriage return, which a browser's text box would turn into a line feed."""
     return "\r" in text
 
 

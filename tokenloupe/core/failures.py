@@ -1,4 +1,4 @@
-"""Failures that are Tokenloupe's own fault: logged for whoever runs it, and owned up to."""
+"""Handle Tokenloupe's own bugs: log the details, and tell the user that the fault is ours."""
 
 import logging
 import secrets
@@ -12,7 +12,7 @@ class InternalError(TokenloupeError):
 
 
 def report_failure(failure: BaseException | str) -> InternalError:
-    """Log an unexpected exception, or its `describe_failure`, and return the error to show in its place."""
+    """Log an unexpected exception, or the text that `describe_failure` made of one, and return the error to show."""
     number = secrets.token_hex(3)
     description = failure if isinstance(failure, str) else describe_failure(failure)
     logging.getLogger("tokenloupe").error("Unexpected failure %s\n%s", number, description)
@@ -23,7 +23,7 @@ def report_failure(failure: BaseException | str) -> InternalError:
 
 
 def describe_failure(error: BaseException) -> str:
-    """The traceback of an exception and its causes, without their messages, which can quote a visitor's text."""
+    """Write the traceback of an exception and its causes. Messages are left out, since they can quote a user's text."""
     link: traceback.TracebackException | None = traceback.TracebackException.from_exception(error)
     parts = []
     while link is not None:

@@ -1,4 +1,7 @@
-"""The tokens that OpenAI puts around a chat's messages. It has published how many there are, but not their IDs."""
+"""Stand in for the "framing" tokens that OpenAI puts around a chat's messages.
+
+OpenAI has published how many there are, but not their IDs.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -14,7 +17,7 @@ FRAMING_TOKEN = "⟨framing⟩"
 
 
 class _UnpublishedId(int):
-    """It prints as a question mark, so that no sentence or figure can show a number for it."""
+    """An ID that prints as a question mark, so that no sentence or figure can show a made-up number."""
 
     def __repr__(self) -> str:
         return "?"
@@ -25,7 +28,7 @@ FRAMING_ID: int = _UnpublishedId(-1)
 
 
 def published_ids(ids: Iterable[int]) -> list[int | None]:
-    """Copy IDs for a table or for JSON, with None in the place of each framing token's.
+    """Copy IDs for a table or for JSON, with None in the place of each framing token.
 
     >>> published_ids([FRAMING_ID, 1428])
     [None, 1428]
@@ -36,7 +39,7 @@ def published_ids(ids: Iterable[int]) -> list[int | None]:
 class FramedTokenizer(LoadedTokenizer):
     """One of OpenAI's encodings, with the framing token as its only added token.
 
-    So the text between two framing tokens is tokenized by itself, and a typed <|endoftext|> is plain characters.
+    The text between two framing tokens is then tokenized by itself, and a typed <|endoftext|> counts as plain text.
     """
 
     @cached_property
@@ -66,7 +69,7 @@ class FramedTokenizer(LoadedTokenizer):
 
 
 def framed(tokenizer: LoadedTokenizer) -> FramedTokenizer:
-    """Use as `tokenizer.derived(framed)`."""
+    """Make a copy of a tokenizer that knows the framing token. Call it as `tokenizer.derived(framed)`."""
     token = tokenizers.AddedToken(FRAMING_TOKEN, special=True, normalized=False)
     backend = replace(BackendParts.of(tokenizer.backend), added_tokens=[token]).assemble(split_special_tokens=False)
     pretrained = internals.copy_with_backend(tokenizer.pretrained, backend)

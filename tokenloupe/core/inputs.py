@@ -1,7 +1,7 @@
-"""The kinds of input. Each is declared here once, with its fields.
+"""Declare the kinds of input, each with its fields.
 
-Links, stored state, fixes and the command line read these declarations. `encoding/__init__.py` says how each kind is
-encoded, and the app has a table of their boxes.
+Links, stored state, fixes and the command line all read these declarations. `encoding/__init__.py` says how each kind
+is encoded, and the app has a table of the boxes in which each is typed.
 """
 
 # ruff: noqa: RUF009 (`_field` returns a dataclass field)
@@ -16,14 +16,17 @@ from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
 
 Texts = str | Sequence[str] | Sequence[Sequence[str]]
 Source = str | tuple[str, ...]
-"""One text, whole or split into words."""
+"""One text, either as a string or split into words."""
 Sample = tuple[Source, ...]
-"""One text or a pair."""
+"""One text, or a pair of texts."""
 
 Kind = Literal["text", "pair", "words", "chat", "completion", "ids"]
 Form = Literal["text", "words", "messages", "code", "choice"]
-"""How a field is given. A text is taken as it is typed. Words, messages and code have a syntax, such as JSON, and
-also take the Python value. A choice is picked and not typed."""
+"""How a user gives a field.
+
+A "text" is taken exactly as it is typed. "words", "messages" and "code" are parsed from a syntax such as JSON, or
+passed as Python values. A "choice" is picked from a list.
+"""
 
 Objective = Literal[
     "causal",
@@ -47,11 +50,11 @@ class InputField:
     form: Form
     meaning: str
     parameter: str
-    """Its name in a link."""
+    """The name of this field in a link's query."""
     flag: str | None
-    """Its name in `tokenloupe encode`, where TEXT is the positional argument."""
+    """Its flag in `tokenloupe encode`. "TEXT" means the positional argument."""
     choices: tuple[object, ...]
-    """The values of a choice. It is empty for a choice of any whole number from 0."""
+    """The values that a choice can have. If there are none, it can be any whole number from 0."""
     is_required: bool
     default: Any
 
@@ -73,7 +76,7 @@ class _Input:
     kind: ClassVar[Kind]
     title: ClassVar[str]
     trained_part: ClassVar[str | None] = None
-    """For a kind that joins its fields into one text and trains on a part of it, what that part is called."""
+    """What messages call the part that is trained, such as "reply". Only chats and completions have one."""
 
 
 _TARGET = "The text whose IDs are the labels of a sequence-to-sequence model."
@@ -169,7 +172,7 @@ INPUTS: dict[str, type[Input]] = {
 
 @cache
 def fields_of(kind: str) -> dict[str, InputField]:
-    """The declared fields of a kind of input, by name."""
+    """Return the fields of a kind of input, by name."""
     return {
         one.name: InputField(
             name=one.name,
@@ -200,5 +203,5 @@ def check_text(text: str, name: str) -> None:
 
 
 def split_words(text: str) -> list[str]:
-    """Split at plain white space only, so that odd spaces reach the tokenizer. text_offsets.js does the same."""
+    """Split at spaces, tabs and line ends only, so that unusual spaces reach the tokenizer, as in text_offsets.js."""
     return re.findall("[^ \t\r\n]+", text)

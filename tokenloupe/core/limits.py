@@ -1,4 +1,4 @@
-"""Sizes past which work is refused."""
+"""The largest sizes that Tokenloupe accepts."""
 
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_CALL_CHARACTERS = 25_000_000

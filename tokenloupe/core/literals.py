@@ -9,7 +9,7 @@ from typing import Any
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import check_text
 
-# What comes along from a script or a Markdown page: a byte-order mark, a code fence, and `messages =`.
+# A paste from a script or a web page can start with a byte-order mark, a code fence or `messages =`.
 _OPENING = re.compile(r"\ufeff?\s*+(?:```\w*+\s*+)?(?:[A-Za-z_]\w*+\s*+=\s*+)?")
 _SEPARATOR = re.compile(r"[\s,]*+")
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
@@ -21,19 +21,23 @@ _JSON = json.JSONDecoder(strict=False)  # People paste strings with real line br
 
 
 def starts_like_collection(pasted: str) -> bool:
-    """Whether this opens a list of strings or a record, as `['a'` and `{"a"` do and `[CLS]` does not."""
+    """Tell whether a paste starts like a list of strings or a dict. `['a'` and `{"a"` do, and `[CLS]` does not."""
     return bool(re.match(r"""(?:[\w.]++\(\s*+)?[\[({](?:[\s\[]|[\w.]++\()*+["'“‘]""", pasted[_start(pasted) :]))
 
 
 def without_numpy(printed: str) -> str:
-    """Python source for what NumPy prints: `array(['a' 'b'], dtype=object)` becomes `(['a', 'b'])`."""
+    """Turn what NumPy prints into a Python literal.
+
+    >>> without_numpy("array(['a' 'b'], dtype=object)")
+    "(['a', 'b'])"
+    """
     return _PRINTED_BY_NUMPY.sub(
         lambda found: (found["value"] or "") + ("," + found["gap"] if found["gap"] else ""), printed
     )
 
 
 def read_literal(pasted: str, name: str) -> Any:
-    """The value of a paste. Several JSON values in a row, as in JSON Lines, make a list."""
+    """Parse a paste as JSON or as a Python literal. Several JSON values in a row, as in JSON Lines, make a list."""
     check_text(pasted, name)
     start, body = _start(pasted), pasted.rstrip().removesuffix("```").rstrip("; \t\r\n")
     try:
@@ -45,7 +49,7 @@ def read_literal(pasted: str, name: str) -> Any:
             with warnings.catch_warnings(action="ignore"):
                 return ast.literal_eval(body[start:])
         except (SyntaxError, ValueError, TypeError) as error:
-            if re.match(r"""[^"']*+'""", body[start:]):  # Single quotes: it was meant as Python.
+            if re.match(r"""[^"']*+'""", body[start:]):  # Its first quote is a single one, so it was meant as Python.
                 reason, position = _python_error(error, body, start)
     except (RecursionError, MemoryError, ValueError):
         raise TokenloupeError(f"Could not read {name}: it is nested too deeply, or a number is too long.") from None
@@ -73,7 +77,7 @@ def _read_json(body: str, position: int) -> Any:
 
 
 def _python_error(error: Exception, body: str, start: int) -> tuple[str, int]:
-    """What Python's parser objects to, and where."""
+    """Return the reason why Python could not parse a paste, and the index of the character at fault."""
     if not isinstance(error, SyntaxError):
         return "it holds a name or a call, and only plain values can be read", start
     lines_before = body[start:].split("\n")[: (error.lineno or 1) - 1]

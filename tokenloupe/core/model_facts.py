@@ -18,7 +18,7 @@ class LengthLimit:
 
 @dataclass(frozen=True)
 class OtherTemplate:
-    """A chat template that the tokenizer does not use, and another reader of the same files does."""
+    """A chat template in the checkpoint that the tokenizer ignores, but that other code, such as a processor, uses."""
 
     reader: str
     file: str
@@ -31,26 +31,26 @@ class ModelFacts:
     model_limit: int | None = None
     """The longest row that the model accepts: the size of its position table, or else the tokenizer's limit."""
     limits_conflict: bool = False
-    """Whether two libraries cut a text at different lengths, or transformers cuts later than a position table ends."""
+    """Whether two libraries truncate at different lengths, or transformers allows more than the model has positions."""
     embedding_rows: int | None = None
     segment_types: int = 0
     is_encoder_decoder: bool = False
     is_causal: bool | None = None
     """Whether each position of the input sees only those before it."""
     generates: bool | None = None
-    """Whether the model writes text. GPT-2 with a classification head is causal and does not; T5 is the opposite."""
+    """Whether the model writes text. T5 does, though it is not causal. A GPT-2 classifier is causal, but does not."""
     stop_ids: frozenset[int] = frozenset()
     """The IDs on which `generate` stops."""
     stop_source: str = "config.json"
-    """The file from which `generate` takes them."""
+    """The file from which `generate` reads `stop_ids`."""
     file_truncation: int | None = None
-    """The length to which tokenizer.json itself cuts."""
+    """The max length that is stored in tokenizer.json."""
     file_padding: int | str | None = None
-    """The length to which tokenizer.json itself pads, or "longest"."""
+    """The padded length that is stored in tokenizer.json, or "longest"."""
     unread_files: tuple[str, ...] = ()
     """Files that the checkpoint may have, but that are not in the cache and could not be fetched."""
     missed_files: tuple[str, ...] = ()
-    """Those of them that it most likely has."""
+    """The `unread_files` that the checkpoint most likely does have."""
     is_openai_chat: bool = False
     """Whether it is one of OpenAI's chat models, whose conversations can be estimated without a template."""
     other_templates: tuple[OtherTemplate, ...] = ()
@@ -66,21 +66,21 @@ class ModelFacts:
 
     @property
     def processor_template(self) -> OtherTemplate | None:
-        """None if a processor has no other template than the tokenizer's."""
+        """The template that a processor would use. It is None if that is the same as the tokenizer's."""
         return next((one for one in self.other_templates if one.reader == PROCESSOR), None)
 
     @property
     def readable_length(self) -> int | None:
-        """The longest row that is read whole: by the model and, for an embedding model, by sentence-transformers."""
+        """The longest row that loses no token, either to the model's limit or to that of sentence-transformers."""
         lengths = [self.model_limit, *(limit.tokens for limit in self.limits if limit.used_by == EMBEDDER)]
         return min(filter(None, lengths), default=None)
 
     @property
     def is_decoder_only(self) -> bool:
-        """Whether the model continues its input."""
+        """Whether the model writes text by continuing its input, as GPT-2 does."""
         return bool(self.is_causal and self.generates)
 
 
 def usable_limit(value: object) -> int | None:
-    """A size from a configuration, or None for "no limit", which transformers stores as about 1e30 or as -1."""
+    """Read a size from a configuration. Return None for "no limit", which transformers stores as about 1e30 or -1."""
     return int(value) if isinstance(value, int | float) and 0 < value < 1e20 else None

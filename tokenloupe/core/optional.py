@@ -1,4 +1,4 @@
-"""Libraries that the engine can be installed without. A feature that needs one says what to install."""
+"""Handle libraries that may not be installed. A feature that needs one tells the user what to install."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from tokenloupe.core.errors import TokenloupeError
 
-# Where pip's name for a library is not the name that Python imports.
+# These libraries have one name in Python and another in pip.
 _PACKAGES = {
     "google": "protobuf",
     "python_calamine": "python-calamine",
@@ -21,10 +21,12 @@ class MissingLibraryError(TokenloupeError):
 
 @contextmanager
 def needed_for(feature: str) -> Iterator[None]:
-    """Put it around the imports of a feature, whether of a library or of our own modules that import one.
+    """Turn a failed import into an error that says what to install.
 
-    with needed_for("Reading an Excel file"):
-        import python_calamine
+    Wrap the import of an optional library in it, or the import of one of our modules that needs such a library:
+
+        with needed_for("Reading an Excel file"):
+            import python_calamine
     """
     try:
         yield
@@ -39,5 +41,5 @@ def needed_for(feature: str) -> Iterator[None]:
 
 
 def is_installed(module: str) -> bool:
-    """For a library that only adds speed, and that the work does without."""
+    """Tell whether a library can be imported. Use it where the work can also be done without that library."""
     return find_spec(module) is not None

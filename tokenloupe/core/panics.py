@@ -9,10 +9,11 @@ from tokenloupe.core.wording import first_line
 
 @contextmanager
 def explain_failure(message: Callable[[str], str], *, only_from_rust: bool = False) -> Iterator[None]:
-    """Turn a library's error or panic into a TokenloupeError. `message` is given the library's own words.
+    """Turn a library's error, or a Rust panic, into a TokenloupeError. `message` makes its text from the library's.
 
-    A panic is a BaseException, so `except Exception` would let it through. Wrap the library's call alone, or a bug of
-    ours is blamed on the input. Around our own code, `only_from_rust` takes just panics and tokenizers' bare Exception.
+    A panic is a BaseException, so `except Exception` would miss it. Wrap only the call to the library, or a bug of ours
+    would be blamed on the user's input. If our own code must be inside too, set `only_from_rust`. Then only panics are
+    caught, and the plain `Exception` that the tokenizers library raises.
     """
     try:
         yield

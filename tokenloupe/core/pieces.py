@@ -1,4 +1,4 @@
-"""How a vocabulary entry reads to a person: `Ġwas` is "␣was", and `ĠðŁ` is a space and two bytes of a character."""
+"""Make vocabulary entries readable: `Ġwas` is "␣was", and `ĠðŁ` is a space and two bytes of a character."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
 
 def piece_of(tokenizer: LoadedTokenizer, token_id: int) -> Piece:
-    """A cached `read_piece` by ID."""
+    """Return the readable form of the token with this ID. It is cached for each tokenizer."""
     known = tokenizer.derived(_known_pieces)
     if token_id not in known:
         known[token_id] = read_piece(tokenizer, tokenizer.id_to_token(token_id), token_id)
@@ -41,7 +41,7 @@ def _known_pieces(tokenizer: LoadedTokenizer) -> dict[int, Piece]:
 
 
 def read_piece(tokenizer: LoadedTokenizer, token: str, token_id: int | None = None) -> Piece:
-    """Take an entry's marker off, turn its bytes back into characters, and give a sign to what cannot be seen."""
+    """Make an entry readable: take off its marker, turn its bytes into characters, and show invisible ones as signs."""
     if token_id in tokenizer.added_tokens or (token_id is not None and not tokenizer.has_id(token_id)):
         return Piece("", show_characters(token), False)
     if (raw := token_bytes(tokenizer, token)) is not None:
@@ -58,7 +58,7 @@ def read_piece(tokenizer: LoadedTokenizer, token: str, token_id: int | None = No
 
 
 def token_bytes(tokenizer: LoadedTokenizer, token: str) -> bytes | None:
-    """The bytes that an entry stands for, if this tokenizer's entries are bytes."""
+    """Return the bytes that an entry stands for, or None if the entry is ordinary text."""
     if tokenizer.is_byte_level and all(symbol in BYTE_OF_SYMBOL for symbol in token):
         return bytes(BYTE_OF_SYMBOL[symbol] for symbol in token)
     if fallback := _FALLBACK_BYTE.fullmatch(token):
@@ -69,12 +69,16 @@ def token_bytes(tokenizer: LoadedTokenizer, token: str) -> bytes | None:
 
 
 def spell_bytes(raw: bytes) -> str:
-    """Bytes as a byte-level vocabulary writes them: `b" was"` is "Ġwas"."""
+    """Write bytes as a byte-level vocabulary does.
+
+    >>> spell_bytes(b" was")
+    'Ġwas'
+    """
     return raw.decode("latin-1").translate(_SYMBOL_OF_BYTE)
 
 
 def show_characters(text: str) -> str:
-    """The text with a sign for everything that would take no ink."""
+    """Replace white space and invisible characters with visible signs, such as ␣ for a space."""
     if text.isascii() and text.isprintable() and " " not in text:  # This is true of most pieces, and quick to tell.
         return text
     shown: str = _UNSEEN.sub(lambda match: _WHITE_SPACE_SIGNS.get(match[0]) or f"⟨{ord(match[0]):04X}⟩", text)
@@ -82,5 +86,5 @@ def show_characters(text: str) -> str:
 
 
 def show_running_text(text: str) -> str:
-    """The same, but spaces and line breaks still part the words."""
+    """Do what `show_characters` does, but keep the spaces and line breaks, so that a long text stays readable."""
     return " ".join(map(show_characters, text.split(" "))).replace("↵", "↵\n")

@@ -1,4 +1,4 @@
-"""Pieces of the Python that we write for users: literals, calls, and loading a tokenizer."""
+"""Write the parts that all our generated Python needs: literals, calls, and the lines that load a tokenizer."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,13 +7,13 @@ from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import Origin
 from tokenloupe.core.versions import named_versions
 
-# A call ignores these without a word; they have to be set on the tokenizer.
+# transformers silently ignores these as arguments of a call, so they have to be set on the tokenizer.
 _ATTRIBUTES = ("truncation_side", "pad_token")
 _LINE_WIDTH = 88
 
 
 def loading_lines(origin: Origin, settings: Settings) -> list[str]:
-    """Code that defines `tokenizer`, given that AutoTokenizer is imported."""
+    """Write the lines that define `tokenizer`. They expect AutoTokenizer to be imported already."""
     changed = settings.changed()
     return [
         f"# Written for {named_versions()}. Other versions can give other IDs.",
@@ -60,7 +60,7 @@ def call_line(head: str, positional: Sequence[str], keywords: Mapping[str, objec
 
 
 def literal(value: object) -> str:
-    """A Python literal, so that a user's text can never become code. Invisible characters come out as escapes."""
+    """Write a value as a Python literal, so that a user's text can never become code. Hidden characters are escaped."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, str):

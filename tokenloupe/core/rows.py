@@ -1,4 +1,7 @@
-"""What encoding produces. Offsets count code points; for pre-split input they count from the start of the word."""
+"""The data that encoding produces: rows for the model, and the tokens of each text.
+
+Offsets count characters (Unicode code points). For a text that was given as words, they count from the word's start.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,41 +20,45 @@ Span = tuple[int, int]
 Role = Literal["template", "system", "user", "assistant", "tool", "prompt", "completion", "answer"]
 
 TARGET = 2
-"""The sequence ID of a sequence-to-sequence target, after the text and the second text."""
+"""The sequence ID of a sequence-to-sequence target. The text has 0, and the second text has 1."""
 
 _UNUSUAL = re.compile("[^ -~]+")
 
 
 class Region(NamedTuple):
-    """Characters of a rendered or joined text that came from one box of the input."""
+    """A stretch of a text that we put together, such as a rendered chat, and the input field that it came from."""
 
     start: int
     end: int
     box: str
+    """The name of that field, such as "prompt". The app shows each field as a text box."""
     message: int = 0
     offset: int | None = 0
-    """Where `start` is in the box. None if a template rewrote these characters."""
+    """The index in that field of the character at `start`. It is None if a template rewrote these characters."""
     role: Role | None = None
 
 
 @dataclass(frozen=True)
 class BoxSpan:
-    """Characters of one field of the input."""
+    """A range of characters in one field of the input. `box` is the field's name."""
 
     box: str
     index: int
-    """The message of a conversation, or the text of a batch."""
+    """Which message of a conversation, or which text of a batch, they are in."""
     start: int
     end: int
 
 
 @dataclass(frozen=True)
 class Inventory:
-    """What occurs in a text, so that a rule can skip it without reading it. An edit only ever adds to this."""
+    """The IDs and characters that occur in a text, so that a rule can skip a text that has none of interest.
+
+    An edit only adds to it, so it may also list some that have since been deleted.
+    """
 
     ids: frozenset[int] = frozenset()
     unusual_characters: frozenset[str] = frozenset()
-    """Those outside printable ASCII."""
+    """The characters that are not printable ASCII."""
 
     def adding(self, ids: Sequence[int], text: str) -> "Inventory":
         unusual = "".join(_UNUSUAL.findall(text))
@@ -78,7 +85,7 @@ class Dropped:
 
 @dataclass(frozen=True)
 class Row:
-    """One input, or one window of it. Fields are None where transformers does not return them."""
+    """One row of the model's input, made from one sample or one window. What transformers does not return is None."""
 
     sample: int
     input_ids: Sequence[int]
@@ -91,31 +98,32 @@ class Row:
     sequence_ids: Sequence[int | None] | None = None
     dropped: tuple[Dropped, ...] = ()
     labels: Sequence[int] | None = None
-    """One for each position, except that a sequence-to-sequence target has its own length."""
+    """There is one label for each position, unless they are a sequence-to-sequence target, which has its own length."""
     roles: Sequence[Role | None] | None = None
     other_columns: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """The columns that only a collator makes, by name."""
     row_values: Mapping[str, Any] = field(default_factory=dict)
     """What a collator gave for the row as a whole, such as its class or its answer's positions."""
     examples: tuple[range, ...] = ()
-    """The positions of each example, if a field of the batch marks them. Padding belongs to none."""
+    """For a packed row, the positions of each example in it. Padding belongs to no example."""
     example_starts: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    """Where examples start according to each such field."""
+    """Where the examples start according to each field that marks them, such as position_ids. Fields can disagree."""
 
     def __len__(self) -> int:
         return len(self.input_ids)
 
     def column(self, name: str) -> Sequence[Any] | None:
-        """The values of one of `COLUMNS`. None if this row does not have it."""
+        """Return the values of one of `COLUMNS`, or None if this row does not have that column."""
         return getattr(self, name, self.other_columns.get(name))
 
     @cached_property
     def padding(self) -> int:
-        return 0 if all(self.attention_mask) else self.attention_mask.count(0)  # `all` is the quicker by far.
+        """The number of padded positions."""
+        return 0 if all(self.attention_mask) else self.attention_mask.count(0)  # `all` is far quicker than `count`.
 
     @cached_property
     def extents(self) -> tuple[range, ...]:
-        """The positions of each example. A row that is not packed has one, between its padding."""
+        """The positions of each example, without padding. A row that is not packed counts as one example."""
         if self.examples or not self.padding:
             return self.examples or (range(len(self)),)
         attended = bytes(map(bool, self.attention_mask))
@@ -143,7 +151,7 @@ class Segment:
     word_ids: Sequence[int | None] | None
     known_inventory: Inventory | None = field(default=None, compare=False, repr=False)
     unchecked: dict[str, list[Span]] = field(default_factory=dict, compare=False, repr=False)
-    """For each slow check that has run, the parts that it has yet to pass."""
+    """For each slow check, by name, the parts of the text that have not passed it yet. See `first_failing`."""
     known_word_count: int | None = field(default=None, compare=False, repr=False)
 
     @cached_property
@@ -157,7 +165,7 @@ class Segment:
 
     @cached_property
     def word_count(self) -> int:
-        """The words as a reader counts them, between white space."""
+        """The number of words as a reader would count them, by splitting at white space."""
         return self.known_word_count or len(self.source.split() if isinstance(self.source, str) else self.source)
 
     @cached_property
@@ -166,19 +174,19 @@ class Segment:
 
     @cached_property
     def spans(self) -> Sequence[Span] | None:
-        """Each token's place in `text`."""
+        """Each token's start and end in `text`. Unlike `offset_mapping`, these never count from the start of a word."""
         if isinstance(self.source, str) or self.offset_mapping is None or self.word_ids is None:
             return self.offset_mapping
         return list(map(self.locate, self.offset_mapping, self.word_ids))
 
     def locate(self, offsets: Span, word_id: int | None) -> Span:
-        """The place in `text` of a token with these offsets."""
+        """Convert a token's offsets, which may count from the start of its word, to a start and an end in `text`."""
         if isinstance(self.source, str) or word_id is None:
             return offsets
         return offsets[0] + self.word_starts[word_id], offsets[1] + self.word_starts[word_id]
 
     def dropped(self, kept: int, side: Side, start: int) -> Dropped:
-        """What is lost when `kept` tokens stay, from position `start` of a row."""
+        """Describe what truncation removes if it keeps `kept` tokens. The text begins at `start` in its row."""
         lost = slice(kept, None) if side == "right" else slice(len(self.input_ids) - kept)
         return Dropped(
             self.sequence_id,

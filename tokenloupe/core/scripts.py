@@ -10,6 +10,10 @@ _SCRIPT = regex.compile("|".join(rf"(?<{name}>\p{{Script={name}}})" for name in 
 
 
 def script_of(letter: str) -> str | None:
-    """`script_of("я")` is "Cyrillic". It is None for a script that is not listed here."""
+    """Name a letter's writing system, or return None if it is not listed here.
+
+    >>> script_of("я")
+    'Cyrillic'
+    """
     match = _SCRIPT.match(letter)
     return match.lastgroup if match else None

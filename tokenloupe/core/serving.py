@@ -1,4 +1,4 @@
-"""The options of a running app. They travel in the environment, so they reach `streamlit run` and the workers too.
+"""Read and write the app's options. They are environment variables, so that Streamlit and the workers get them too.
 
 Each flag of the `tokenloupe` command has a variable: `--allow-host` is TOKENLOUPE_ALLOW_HOST.
 """
@@ -21,13 +21,13 @@ _ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 @dataclass(frozen=True)
 class ServerOptions:
     checkpoints: tuple[str, ...]
-    """Hub names, and the only paths that the page may open. The first is the default."""
+    """The checkpoints on offer, with the default first. The app opens no local path that is not listed here."""
     restricted: bool
-    """Whether visitors are held to `checkpoints`."""
+    """Whether visitors may load only `checkpoints`."""
     is_public: bool
-    """Whether the server is open to the world. Its visitors get a warning and tighter bounds."""
+    """Whether the server is open to the world. Its visitors get a warning and lower limits."""
     is_shared: bool
-    """Whether anyone but its owner can connect. The app works this out, and visitors then get no use of its token."""
+    """Whether anyone but the owner can connect. The app detects this, and then does not use the owner's Hub token."""
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -52,7 +52,7 @@ def read_switch(option: str) -> bool:
 
 
 def read_list(option: str) -> tuple[str, ...]:
-    """Names between spaces or commas, or a JSON list, which can hold a path with either."""
+    """Read a list of names, separated by spaces or commas. A JSON list works too, for paths that contain those."""
     text = read_text(option)
     if not text.startswith("["):
         return tuple(text.replace(",", " ").split())
@@ -67,14 +67,18 @@ def write_option(option: str, value: object) -> None:
 
 
 def adopt_secrets(secrets: Mapping[str, object], *, already_set: Mapping[str, str]) -> None:
-    """Put our options from Streamlit's secrets into the environment. One that was set there already wins."""
+    """Copy our options from Streamlit's secrets into the environment, unless they were already set there."""
     for name, value in secrets.items():
         if name.startswith(_PREFIX):
             write_option(name.removeprefix(_PREFIX), already_set.get(name, value))
 
 
 def host_name(address: str) -> str:
-    """The name in an address: "https://Class.example.org:8443/x" gives "class.example.org". Empty if it has none."""
+    """Return the host's name in an address, or "" if there is none.
+
+    >>> host_name("https://Class.example.org:8443/x")
+    'class.example.org'
+    """
     is_bare_ipv6 = address.count(":") > 1 and "[" not in address and "/" not in address
     try:
         return address if is_bare_ipv6 else urlsplit(address if "//" in address else f"//{address}").hostname or ""
@@ -83,7 +87,7 @@ def host_name(address: str) -> str:
 
 
 def check_restriction(is_asked_for: bool, checkpoints: Sequence[str]) -> None:
-    """Or a server that its owner takes to be restricted would be open."""
+    """Refuse --restrict without checkpoints. Otherwise the server would be open while its owner thinks it is not."""
     if is_asked_for and not checkpoints:
         raise TokenloupeError(
             "--restrict needs the checkpoints to allow. Name them, as in `tokenloupe CHECKPOINT --restrict`, or set "

@@ -31,7 +31,7 @@ MINIMUMS = {"max_length": 1, "stride": 0, "pad_to_multiple_of": 1}
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """None leaves the choice to the tokenizer."""
+    """The keyword arguments of a call to a tokenizer. A value of None leaves the choice to the tokenizer."""
 
     add_special_tokens: bool = True
     truncation: bool | str | None = None
@@ -49,11 +49,11 @@ class Settings:
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, object]) -> Self:
-        """Check every name and value."""
+        """Make settings from a dict, and refuse any name or value that is not valid."""
         return cls(**{name: _checked(name, value) for name, value in values.items()})
 
     def changed(self) -> dict[str, Any]:
-        """The settings that differ from the defaults, as keyword arguments of `inspect`."""
+        """Return the settings that differ from the defaults, as keyword arguments of `inspect`."""
         return {name: value for name, value in vars(self).items() if value != DEFAULTS[name]}
 
     def updated(self, changes: Mapping[str, object]) -> Self:

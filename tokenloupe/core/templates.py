@@ -1,4 +1,4 @@
-"""The tokens that a tokenizer puts around a text or a pair, found by running it."""
+"""Find the special tokens that a tokenizer puts around a text or a pair, such as [CLS] A [SEP], by running it."""
 
 from dataclasses import dataclass
 
@@ -13,11 +13,11 @@ _TEXT_NAMES = {number: name for name, number in TEXT_IDS.items()}
 @dataclass(frozen=True)
 class Template:
     tokens: tuple[str, ...]
-    """With "A" and "B" in the places of the texts."""
+    """The tokens in order, with "A" and "B" standing for the texts."""
     ids: tuple[int | None, ...]
-    """None in the places of the texts."""
+    """Their IDs, with None standing for the texts."""
     type_ids: tuple[int, ...] | None
-    """None if a plain call does not return them."""
+    """Their token type IDs, or None if the tokenizer does not return those by default."""
 
     @property
     def added(self) -> int:
@@ -37,7 +37,10 @@ def read_template(tokenizer: LoadedTokenizer, *, pair: bool) -> Template:
 
 
 def template_backend(tokenizer: LoadedTokenizer) -> tokenizers.Tokenizer:
-    """Its post-processor, after a model that makes one token of "A" or "B". The real one may make several, or none."""
+    """Build a tiny tokenizer that has the real post-processor, and knows only the words "A" and "B".
+
+    Each of those is then exactly one token. The real vocabulary might make several tokens of it, or none.
+    """
     backend = tokenizers.Tokenizer(tokenizers.models.WordLevel(TEXT_IDS, unk_token="A"))
     backend.post_processor = tokenizer.backend.post_processor
     return backend

@@ -1,4 +1,4 @@
-"""Turn bytes into text. chardet names the encoding, and a guess is quoted so that people can check it."""
+"""Turn a file's bytes into text. chardet detects the encoding, and we quote a line so that people can check a guess."""
 
 import codecs
 import io
@@ -29,7 +29,7 @@ _SCAN_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Guess:
-    """A legacy encoding that chardet chose, with the first line that depends on it."""
+    """An encoding other than Unicode that chardet chose, with the first line that would read differently in another."""
 
     encoding: str
     line: int
@@ -41,7 +41,7 @@ class Guess:
         return codecs.getincrementaldecoder(encoding)("replace").decode(self.excerpt)
 
     def readings(self) -> dict[str, str]:
-        """The line under the guessed encoding, and under each other usual one that can read it."""
+        """Decode the line with the guessed encoding, and with each other common encoding that can read it."""
         others = {name: self.read_as(name) for name in USUAL_ENCODINGS if name != "utf-16"}
         valid = {name: text for name, text in others.items() if "\ufffd" not in text}
         return {self.encoding: self.read_as(self.encoding)} | valid
@@ -52,7 +52,10 @@ class Guess:
 
 
 def detect_encoding(stream: BinaryIO) -> str:
-    """Python's name for a stream's encoding, from its start and the next blocks that are not ASCII, however late."""
+    """Detect a stream's encoding, and return Python's name for it.
+
+    The sample is the first block and the next few that are not plain ASCII, however far into the stream they are.
+    """
     blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
     sample = b"".join([next(blocks, b""), *islice(filterfalse(bytes.isascii, blocks), _SAMPLE_BLOCKS)])
     if not _has_chardet():
@@ -61,7 +64,7 @@ def detect_encoding(stream: BinaryIO) -> str:
 
     found = chardet.detect(
         sample,
-        # chardet forgives a cut-off character only at the very end of what it reads.
+        # chardet accepts a character that is cut in two only at the very end of what it reads.
         max_bytes=len(sample.rstrip(b"\r\n")) or 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         compat_names=False,
@@ -72,7 +75,7 @@ def detect_encoding(stream: BinaryIO) -> str:
 
 @cache
 def _has_chardet() -> bool:
-    """A trainer's environment may have no chardet, or an old one that knows no eras."""
+    """Tell whether a recent chardet is installed. A training environment may have none, or an old one."""
     return is_installed("chardet") and hasattr(import_module("chardet"), "EncodingEra")
 
 
@@ -91,7 +94,7 @@ def _utf8_or_refusal(sample: bytes) -> str:
 
 
 def find_guess(stream: BinaryIO, encoding: str) -> Guess | None:
-    """Describe what `detect_encoding` chose for this stream. Unicode is not a guess, so it gives None."""
+    """Find a line by which people can check a detected encoding. Unicode and ASCII are certain, so they give None."""
     if encoding.startswith(("utf", "ascii")):
         return None
     # Latin-1 maps each byte to one character, and the wrapper turns every kind of line end into a line feed.
@@ -113,16 +116,16 @@ def find_guess(stream: BinaryIO, encoding: str) -> Guess | None:
 
 
 def guess_in(content: bytes) -> Guess | None:
-    """The guess that `decode_text` makes about these bytes, if it has to make one."""
+    """Return the guess that `decode_text` makes about these bytes, or None if it does not have to guess."""
     return find_guess(io.BytesIO(content), detect_encoding(io.BytesIO(content)))
 
 
 def checked_encoding(encoding: str) -> str:
-    """Python's name for an encoding that the user typed."""
+    """Return Python's name for an encoding that the user typed, or refuse a name that is unknown."""
     with suppress(LookupError, ValueError):
         "a".encode(encoding)  # This refuses codecs that are not for text, such as base64.
         name = codecs.lookup(encoding).name
-        return "utf-8-sig" if name == "utf-8" else name  # It is the same, except that it skips a byte-order mark.
+        return "utf-8-sig" if name == "utf-8" else name  # utf-8-sig is UTF-8 that skips a byte-order mark.
     raise TokenloupeError(
         f"There is no encoding named {quoted(encoding)}. Try utf-8, utf-16, cp1252, cp1251, shift_jis or gb18030."
     )
@@ -133,7 +136,7 @@ def has_utf16_mark(content: bytes) -> bool:
 
 
 def decode_text(content: bytes, name: str, *, keep_mark: bool = False, encoding: str | None = None) -> str:
-    """A file's text, with its own line ends. `keep_mark` keeps a UTF-8 byte-order mark, which becomes a token."""
+    """Decode a file, leaving its line ends as they are. With `keep_mark`, a UTF-8 byte-order mark stays in the text."""
     chosen = checked_encoding(encoding) if encoding else detect_encoding(io.BytesIO(content))
     try:
         return content.decode(chosen.removesuffix("-sig") if keep_mark else chosen)
@@ -150,7 +153,7 @@ def decode_text(content: bytes, name: str, *, keep_mark: bool = False, encoding:
 
 
 def read_text_file(content: bytes, name: str, encoding: str | None = None) -> str:
-    """Read a file as one input to a tokenizer. Nothing in it is changed, and it must be within the limits on a text."""
+    """Read a file as one text for a tokenizer. Nothing in it is changed, and a text that is too long is refused."""
     text = decode_text(content, name, keep_mark=True, encoding=encoding)
     check_text(text, quoted(name, 80))
     return text

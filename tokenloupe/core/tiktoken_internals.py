@@ -1,11 +1,11 @@
-"""Every use of tiktoken that its documentation does not promise. A missing name raises an error."""
+"""Every use of tiktoken's undocumented parts. If a new version removes one of them, an error is raised here."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 
 def encoding_constructors() -> Mapping[str, Callable[[], dict[str, Any]]]:
-    """For each of OpenAI's encodings, a function that downloads it and returns the arguments of `Encoding`."""
+    """Return a function for each of OpenAI's encodings, which downloads it and gives the arguments of `Encoding`."""
     from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
 
     constructors: Mapping[str, Callable[[], dict[str, Any]]] = ENCODING_CONSTRUCTORS
@@ -13,12 +13,12 @@ def encoding_constructors() -> Mapping[str, Callable[[], dict[str, Any]]]:
 
 
 def encoding_contents(encoding: Any) -> tuple[str, dict[bytes, int], dict[str, int]]:
-    """An encoding's split pattern, ranks and special tokens."""
+    """Return an encoding's split pattern, its ranks and its special tokens."""
     return encoding._pat_str, encoding._mergeable_ranks, encoding._special_tokens
 
 
 def is_registered(encoding: Any) -> bool:
-    """Whether `tiktoken.get_encoding` returns this very object. Asking that function could start a download."""
+    """Tell whether `tiktoken.get_encoding` would return this object. Calling it to find out could start a download."""
     from tiktoken.registry import ENCODINGS
 
     return ENCODINGS.get(encoding.name) is encoding

@@ -30,42 +30,44 @@ _TURN_ENDS = ("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>", "<|eom|>", "<
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a tokenizer came from, and so how a snippet loads it again."""
+    """Where a tokenizer came from. Generated code uses this to load it again."""
 
     kind: Literal["hub", "folder", "custom"]
     source: str
-    """What `AutoTokenizer.from_pretrained` takes. For a custom tokenizer, the folder that its saved zip unpacks to."""
+    """The first argument of `from_pretrained`. For a custom tokenizer, the folder that its saved zip unpacks to."""
     options: Mapping[str, object] = field(default_factory=dict)
     """The other arguments of `from_pretrained`."""
     folder: Path | None = None
     """The checkpoint's files on this machine, if it has any."""
     commit: str | None = None
     doubt: str | None = None
-    """Sentences that say why the commit may not be the latest, if the Hub did not confirm it."""
+    """If the Hub could not confirm that the commit is the latest, the sentences that say why."""
     lease: object = field(default=None, compare=False, repr=False)
-    """For a visitor's tokenizer, what keeps its screened files from being deleted."""
+    """Only a tokenizer that a visitor chose has this. Its checked files are not deleted while this object is alive."""
     is_converted: bool = False
-    """Whether we wrote the folder, from files or options that AutoTokenizer cannot follow."""
+    """Whether we wrote the folder ourselves, because AutoTokenizer cannot load the original files or options."""
     tiktoken_name: str | None = None
-    """What `tiktoken.get_encoding` takes, for one of OpenAI's encodings as it is."""
+    """The name for `tiktoken.get_encoding`, if this is one of OpenAI's encodings and has not been changed."""
     template_file: str | None = None
     """The file that holds the chat template, if AutoTokenizer does not read it."""
     saved_as: str | None = None
-    """For a converted folder that only the server has, the folder that a visitor's saved zip unpacks to."""
+    """The folder that a visitor's saved zip unpacks to. Code loads that if `source` exists only on the server."""
     needs_lowering: bool = False
-    """Whether a step that lower-cases must be added to what AutoTokenizer loads, as sentence-transformers does."""
+    """Whether code must add a lower-casing step after AutoTokenizer has loaded it, as sentence-transformers does."""
 
 
 @dataclass(frozen=True, eq=False)
 class LoadedTokenizer:
+    """A transformers tokenizer that is only ever read, so that threads can share it. To call it, get a private copy."""
+
     name: str
     pretrained: PreTrainedTokenizerBase
-    """transformers' own object, for `core` and `loading` to read. A call would write its settings into it."""
+    """transformers' own object. Only `core` and `loading` read it. Never call it: a call stores its settings in it."""
     origin: Origin
     facts: ModelFacts = field(default_factory=ModelFacts)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds all that the tokenizer needs, and none of its caches."""
+        """Pickle everything that the tokenizer needs, but none of its caches."""
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
         if self.has_backend:
             fields["pretrained"] = internals.copy_with_backend(self.pretrained, self._backend_parts)
@@ -81,7 +83,7 @@ class LoadedTokenizer:
         return str(self.pretrained.decode(list(known), skip_special_tokens=skip_special_tokens))
 
     def run_decoder(self, ids: Sequence[int]) -> str:
-        """The decoder's text, without what a class does to it: Whisper's leaves its timestamps out."""
+        """Decode with the Rust decoder alone. `decode` can do more: Whisper's class also removes the timestamps."""
         return str(self.backend.decode(ids, skip_special_tokens=False)) if self.has_backend else self.decode(ids)
 
     def normalize(self, text: str) -> str:
@@ -90,11 +92,11 @@ class LoadedTokenizer:
 
     @property
     def normalizer(self) -> Any:
-        """None for a tokenizer written in Python, whose normalizing cannot be run alone."""
+        """The Rust normalizer, if any. A tokenizer written in Python has none that can be run by itself."""
         return self.backend.normalizer if self.has_backend else None
 
     def private_backend(self, *, split_special_tokens: bool | None = None, model: Any = None) -> tokenizers.Tokenizer:
-        """A Rust tokenizer for one caller. Its stages are shared: replace them, but never change one in place."""
+        """Make a Rust tokenizer for one caller. Its stages are shared, so you may replace one, but never modify it."""
         split = self.splits_special_tokens if split_special_tokens is None else split_special_tokens
         return self._backend_parts.assemble(split_special_tokens=split, model=model)
 
@@ -103,15 +105,15 @@ class LoadedTokenizer:
         return BackendParts.of(self.backend)
 
     def private_pretrained(self) -> PreTrainedTokenizerBase:
-        """transformers' object for one caller, who may call it and set its sides and special tokens."""
+        """Copy transformers' object for one caller, who may call it and set its sides and special tokens."""
         return internals.copy_with_backend(self.pretrained, self.private_backend() if self.has_backend else None)
 
     def with_backend(self, backend: tokenizers.Tokenizer) -> LoadedTokenizer:
-        """The same class and special tokens, around another Rust tokenizer."""
+        """Make a copy that uses another Rust tokenizer, and keeps the class and the special tokens."""
         return replace(self, pretrained=internals.copy_with_backend(self.pretrained, backend))
 
     def with_model(self, model: tokenizers.models.Model) -> LoadedTokenizer:
-        """Another vocabulary in the same pipeline. It must give the added tokens the IDs that they have here."""
+        """Make a copy that uses another vocabulary. The added tokens must get the same IDs in it as they have here."""
         parts = replace(self._backend_parts, model=model)
         other = self.with_backend(parts.assemble(split_special_tokens=self.splits_special_tokens))
         # Reading these again would cost more than tokenizing a sentence does.
@@ -120,10 +122,11 @@ class LoadedTokenizer:
         return other
 
     def derived(self, build: Callable[[LoadedTokenizer], T]) -> T:
-        """`build(self)`, computed once and released with the tokenizer.
+        """Return `build(self)`. It is computed on the first call, and cached for as long as the tokenizer lives.
 
-        A value that is used to draw tokens must not refer back to the tokenizer, or only the garbage collector can
-        free the two. A lesson can make a tokenizer on every key, and collecting so many pauses the server.
+        If the value is used to draw tokens, it must not hold a reference to the tokenizer. Only the garbage collector
+        could free such a cycle. A lesson can make a tokenizer on every keystroke, and collecting so many pauses the
+        server.
         """
         if build not in self._derived:
             self._derived[build] = build(self)
@@ -131,7 +134,7 @@ class LoadedTokenizer:
         return value
 
     def remember(self, build: Callable[[LoadedTokenizer], T], value: T) -> None:
-        """Supply the value of `derived(build)`, computed elsewhere."""
+        """Store a value that was computed elsewhere, so that `derived(build)` returns it."""
         self._derived[build] = value
 
     @cached_property
@@ -140,6 +143,7 @@ class LoadedTokenizer:
 
     @cached_property
     def has_backend(self) -> bool:
+        """Whether a Rust tokenizer does the work. If not, the tokenizer is written in Python."""
         return isinstance(getattr(self.pretrained, "backend_tokenizer", None), tokenizers.Tokenizer)
 
     @property
@@ -159,12 +163,12 @@ class LoadedTokenizer:
 
     @property
     def has_unbounded_merging(self) -> bool:
-        """Whether this is a visitor's BPE that is written in Python, whose time grows with a word's length squared."""
+        """Whether this is a visitor's BPE tokenizer written in Python. Those take quadratic time on a long word."""
         return bool(self.origin.lease) and not self.has_backend and "merges_file" in self.pretrained.vocab_files_names
 
     @property
     def lacks(self) -> tuple[str, ...]:
-        """What results from this tokenizer cannot have."""
+        """The things that this tokenizer cannot give. Only one that is written in Python lacks any."""
         return () if self.has_backend else ("offsets", "word IDs", "sequence IDs", "windows")
 
     @property
@@ -208,22 +212,22 @@ class LoadedTokenizer:
 
     @property
     def special_tokens_map(self) -> dict[str, str]:
-        """For example `{"pad_token": "[PAD]"}`."""
+        """The special tokens by their role, as in `{"pad_token": "[PAD]"}`."""
         return dict(self.pretrained.special_tokens_map)
 
     def special_token(self, role: str) -> str | None:
-        """The token with a role, such as "pad" or "eos"."""
+        """Return the token that has a role, such as "pad" or "eos", or None if no token has it."""
         return cast(str | None, getattr(self.pretrained, f"{role}_token"))
 
     def special_id(self, role: str) -> int | None:
         return cast(int | None, getattr(self.pretrained, f"{role}_token_id"))
 
     def vocabulary(self) -> dict[str, int]:
-        """Every entry and its ID, added tokens included. It is built on each call, being too large to keep."""
+        """Return every entry with its ID, added tokens included. It is too large to keep, so each call builds it."""
         return dict(self.pretrained.get_vocab())
 
     def stage_config(self, stage: Literal["normalizer", "pre_tokenizer", "post_processor", "decoder"]) -> list[Any]:
-        """The steps of a stage as tokenizer.json writes them, with sequences flattened."""
+        """List the steps of a stage as tokenizer.json writes them, with each Sequence replaced by its steps."""
         return self._stage_configs[stage]
 
     @cached_property
@@ -238,7 +242,7 @@ class LoadedTokenizer:
 
     @cached_property
     def takes_prefix_space(self) -> bool:
-        """Whether loading it again with `add_prefix_space` has an effect. ModernBERT's class, for one, ignores it."""
+        """Whether loading it again with `add_prefix_space` has an effect. ModernBERT's class ignores that option."""
         return self.class_takes("add_prefix_space") and self.is_byte_level and self.origin.kind != "custom"
 
     @cached_property
@@ -251,7 +255,7 @@ class LoadedTokenizer:
 
     @property
     def class_arguments(self) -> dict[str, Any]:
-        """What its class was built with, apart from its files."""
+        """The arguments that transformers' class was built with, apart from the names of files."""
         files = self.pretrained.vocab_files_names
         return {name: value for name, value in self.pretrained.init_kwargs.items() if name not in files}
 
@@ -264,7 +268,7 @@ class LoadedTokenizer:
 
     @cached_property
     def size(self) -> int:
-        """Entries in the vocabulary, added tokens included."""
+        """The number of entries in the vocabulary, added tokens included."""
         return len(self.pretrained)
 
     @property
@@ -278,20 +282,21 @@ class LoadedTokenizer:
 
     @cached_property
     def applying_limit(self) -> LengthLimit | None:
-        """Where a row is cut if nobody chooses a max length: at the lowest of the limits that bind it.
+        """The limit that applies to a row if the user sets no max length, which is the lowest one that is in force.
 
-        transformers clears the limit in tokenizer.json, and sentence-transformers replaces that of transformers.
+        Two are not in force: transformers ignores the limit in tokenizer.json, and sentence-transformers replaces
+        transformers' limit with its own.
         """
         limits = [limit for limit in self.facts.limits if limit.used_by != "tokenizers"]
         if any(limit.used_by == EMBEDDER for limit in limits):
             limits = [limit for limit in limits if limit.used_by != "transformers"]
-        elif self.max_length:  # A tokenizer from memory has no files to state it.
+        elif self.max_length:  # A tokenizer that was passed as an object has no file that states its limit.
             limits.append(LengthLimit(self.max_length, "transformers", "the tokenizer's model_max_length"))
         return min(limits, key=lambda limit: limit.tokens, default=None)
 
     @cached_property
     def highest_id(self) -> int:
-        """It is `size - 1` unless the IDs have gaps, as cl100k_base's do."""
+        """The highest ID in use. It is `size - 1` unless the IDs have gaps, as cl100k_base's do."""
         last = max([self.size - 1, *self.added_tokens])
         has_gaps = self.has_backend and not all(map(self.has_id, range(last + 1)))
         return max(self.vocabulary().values()) if has_gaps else last
@@ -310,17 +315,17 @@ class LoadedTokenizer:
 
     @property
     def chat_template(self) -> str | dict[str, str] | None:
-        """The template's source, or several by name."""
+        """The chat template's source, or a dict of sources if the checkpoint has several named templates."""
         return self.pretrained.chat_template or None
 
     def with_chat_template(self, source: str | None) -> LoadedTokenizer:
-        """The same tokenizer with another template, or with none."""
+        """Make a copy that has another chat template, or none."""
         private = internals.copy_with_backend(self.pretrained, None)
         private.chat_template = source
         return replace(self, pretrained=private)
 
     def choose_chat_template(self, given: str | None, tools: Any) -> str:
-        """The source that `apply_chat_template` would render, given a template or a template's name, and the tools."""
+        """Return the template source that `apply_chat_template` would use. `given` is a source or a template's name."""
         try:
             return str(self.pretrained.get_chat_template(given, tools))
         except ValueError as error:
@@ -346,11 +351,11 @@ class LoadedTokenizer:
         return tuple(code for code in added if re.fullmatch("[a-z]{2,3}(_[A-Z][A-Za-z]{1,3})?", code))
 
     def language(self, option: str) -> str | None:
-        """The code that "src_lang" or "tgt_lang" has now."""
+        """Return the language code that "src_lang" or "tgt_lang" is set to."""
         return cast(str | None, getattr(self.pretrained, option))
 
     def for_targets(self) -> LoadedTokenizer:
-        """Translation tokenizers give a target its own language code, or its own vocabulary."""
+        """Return the tokenizer for `text_target`. In translation, a target has its own language code or vocabulary."""
         private = self.private_pretrained()
         try:
             is_switched = internals.switch_to_targets(private)
@@ -360,11 +365,11 @@ class LoadedTokenizer:
 
     @property
     def fill_token(self) -> str | None:
-        """CodeLlama's <FILL_ME>. transformers cuts a single text there, and encodes the halves as `for_infilling`."""
+        """CodeLlama's <FILL_ME>, if it has one. transformers splits a text there, and encodes the halves as a pair."""
         return self.pretrained.fill_token if internals.has_infilling(self.pretrained) else None
 
     def for_infilling(self, *, add_special_tokens: bool) -> LoadedTokenizer:
-        """The tokenizer on which the pair `" " + prefix, suffix`, with special tokens, is an infilling prompt."""
+        """Make a copy that encodes the pair `" " + prefix, suffix` as CodeLlama's prompt for filling in the middle."""
         private = self.private_pretrained()
         internals.switch_to_infilling(private, add_special_tokens=add_special_tokens)
         return replace(self, pretrained=private, origin=replace(self.origin, folder=None))
@@ -393,14 +398,17 @@ class LoadedTokenizer:
 
     @cached_property
     def id_to_token(self) -> Callable[[int], str]:
-        """An ID's entry, or "<ID:7>" if it has none. Unlike `Encoding.tokens`, an unknown is the unknown token."""
+        """A function that gives an ID's entry, or a text such as "<ID:7>" if there is no such entry.
+
+        The unknown ID always gives the unknown token, where `Encoding.tokens` can give the original characters.
+        """
         if self.has_backend:  # As with `derived`, the cache does not refer back to the tokenizer.
             return cache(partial(_entry, self.backend))
         convert = self.pretrained.convert_ids_to_tokens
         return cache(lambda number: convert(number) if self.has_id(number) else f"<ID:{number}>")
 
     def token_to_id(self, token: str) -> int | None:
-        """The ID of a vocabulary entry, or None where transformers would answer with the unknown ID."""
+        """Return the ID of an entry, or None if there is no such entry. transformers would return the unknown ID."""
         found: int | None = self.backend.token_to_id(token) if self.has_backend else self._vocabulary.get(token)
         return found
 

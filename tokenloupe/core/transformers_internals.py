@@ -1,6 +1,7 @@
-"""Every use of transformers that its documentation does not promise, and every difference between its versions.
+"""Every use of transformers' undocumented parts, and every difference between its versions.
 
-A name that a new version drops must raise an error here. It must never pass for "this tokenizer has no such feature".
+If a new version removes something that we use, this file must raise an error. Otherwise we would wrongly report that a
+tokenizer lacks the feature.
 """
 
 import copy
@@ -26,7 +27,7 @@ _import_lock = threading.Lock()
 
 
 def import_transformers() -> ModuleType:
-    """Import on first use, since it takes seconds, and in one thread, since its lazy modules race."""
+    """Import transformers on first use, since that takes seconds. Two threads must not import it at once."""
     with _import_lock:
         is_ours = _QUIET not in os.environ and "transformers" not in sys.modules
         if is_ours:  # Otherwise it advises on standard error to install PyTorch, which tokenizers do not need.
@@ -58,7 +59,7 @@ def is_version_4() -> bool:
 
 
 def plain_class_config(pre_tokenizer: Mapping[str, Any] | None) -> dict[str, Any]:
-    """The entries of tokenizer_config.json with which AutoTokenizer takes tokenizer.json as it is."""
+    """Return the entries for tokenizer_config.json that make AutoTokenizer load tokenizer.json unchanged."""
     if not is_version_4():
         return {"tokenizer_class": "TokenizersBackend"}
     # Version 4 writes its own add_prefix_space, which is False unless stated, into the file's pre-tokenizer.
@@ -67,7 +68,7 @@ def plain_class_config(pre_tokenizer: Mapping[str, Any] | None) -> dict[str, Any
 
 
 def refuses_words(private: Any) -> bool:
-    """In version 4, classes such as GPT-2's take `is_split_into_words` only if loaded with `add_prefix_space`."""
+    """Tell whether a tokenizer refuses `is_split_into_words`, as GPT-2's does in version 4 without a prefix space."""
     try:
         if is_version_4():
             private(["a"], is_split_into_words=True, verbose=False)
@@ -77,12 +78,12 @@ def refuses_words(private: Any) -> bool:
 
 
 def unnamed_tokens_key() -> str:
-    """The attribute, and the key in tokenizer_config.json, that lists the special tokens which have no role."""
+    """Return the name of the attribute, and of the key in tokenizer_config.json, for special tokens with no role."""
     return "additional_special_tokens" if is_version_4() else "extra_special_tokens"
 
 
 def copy_with_backend(pretrained: Any, backend: object | None) -> Any:
-    """A cheap copy whose special tokens, sides and Rust backend can be changed without touching the original."""
+    """Make a cheap copy whose special tokens, sides and Rust backend can be changed without touching the original."""
     private = copy.copy(pretrained)
     private._special_tokens_map = dict(pretrained._special_tokens_map)
     if backend is not None:
@@ -97,15 +98,16 @@ def set_backend(pretrained: Any, backend: object) -> None:
 
 
 def switch_to_targets(private: Any) -> bool:
-    """Make a private copy encode every text as it encodes `text_target`. Return False if it needs no switch.
+    """Make a private copy encode every text as it would encode `text_target`. Return False if it already did.
 
-    Only translation tokenizers have the switch, so a probe tells "not needed" from "renamed".
+    Only translation tokenizers have a method for this. If it is missing, it is either not needed or has been renamed,
+    so we check the result on a test sentence.
     """
     expected = private(text_target=_TARGET_PROBE, verbose=False)["input_ids"]
     switch = getattr(private, "_switch_to_target_mode", None)
     if switch:
         switch()
-        private._switch_to_input_mode = _stay  # A call would switch back, before its work or after it.
+        private._switch_to_input_mode = _stay  # Otherwise the next call would switch back to the source.
     if any(private(_TARGET_PROBE, verbose=False)["input_ids"] != expected for _ in range(2)):
         raise _unsupported("it switches to a target's language in a new way")
     return switch is not None
@@ -116,7 +118,7 @@ def _stay() -> None:
 
 
 def numbered_languages(pretrained: Any) -> Mapping[str, int] | None:
-    """A translation tokenizer's language codes and their IDs, or None if its class has them only as added tokens."""
+    """Return a translation tokenizer's language codes with their IDs, or None if they are only added tokens."""
     return getattr(pretrained, "lang_code_to_id", None) or None
 
 
@@ -133,19 +135,19 @@ def import_template_engine() -> None:
 
 
 def render_template(source: str, messages: Sequence[Any], **arguments: Any) -> tuple[str, list[tuple[int, int]]]:
-    """The text that `apply_chat_template` would tokenize, and the spans of its `{% generation %}` blocks."""
+    """Return the text that `apply_chat_template` would tokenize, and the spans of its `{% generation %}` blocks."""
     texts, blocks = _find(_TEMPLATE_ENGINE, "render_jinja_template")([messages], chat_template=source, **arguments)
     return texts[0], blocks[0] if blocks else []
 
 
 def compile_template(source: str) -> Any:
-    """transformers' own sandboxed Jinja template, with its filters and its `generation` tag."""
+    """Compile a template in transformers' own Jinja sandbox, which has its filters and its `generation` tag."""
     return _find(_TEMPLATE_ENGINE, "_compile_jinja_template")(source)
 
 
 @cache
 def can_sanitize() -> bool:
-    """Whether `apply_chat_template` takes `sanitize_control_tokens`. An older one would pass it to the template."""
+    """Tell whether `apply_chat_template` knows `sanitize_control_tokens`. Older versions pass it on to the template."""
     method = import_transformers().PreTrainedTokenizerBase.apply_chat_template
     return "sanitize_control_tokens" in signature(method).parameters
 
@@ -162,17 +164,17 @@ def listed_control_tokens(pretrained: Any) -> Sequence[str] | None:
 
 
 def template_literal_text(source: str) -> str:
-    """What a template writes by itself, whatever the messages are."""
+    """Return the fixed text in a template, which is the part that does not come from the messages."""
     return str(_find(_TEMPLATE_ENGINE, "_get_template_literal_text")(source))
 
 
 def mark_control_tokens(value: Any, control: Pattern[str]) -> Any:
-    """Nested data in which each control token stands between two private-use characters."""
+    """Copy nested data, putting a private-use character on each side of every control token in it."""
     return _find(_TEMPLATE_ENGINE, "mark_control_tokens")(value, control)
 
 
 def model_classes(task: str) -> Mapping[str, str]:
-    """The class of each model type for a task such as "CAUSAL_LM". Reading them needs no PyTorch."""
+    """Return the class name of each model type for a task such as "CAUSAL_LM". This does not need PyTorch."""
     if task == "MULTIMODAL_LM" and is_version_4():
         return {}
     classes: Mapping[str, str] = _find("models.auto.modeling_auto", f"MODEL_FOR_{task}_MAPPING_NAMES")
@@ -180,10 +182,10 @@ def model_classes(task: str) -> Mapping[str, str]:
 
 
 def convert_sentencepiece(proto: Any, vocabulary: object) -> Any:
-    """The Rust tokenizer that transformers builds from a SentencePiece model."""
+    """Have transformers build a Rust tokenizer from a SentencePiece model."""
     import_transformers()
     convert = None if is_version_4() else _find("convert_slow_tokenizer", "SpmConverter").build_tokenizer_from_spm_proto
-    # Before it took `legacy`, it ignored the model's own rules for spaces, and so gave other IDs than sentencepiece.
+    # Versions without the `legacy` argument ignore the model's rules for spaces, and so give the wrong IDs.
     if convert is None or "legacy" not in signature(convert).parameters:
         raise _unsupported("it cannot convert a SentencePiece file exactly, so give the model's saved folder instead")
     return convert(proto, vocabulary)

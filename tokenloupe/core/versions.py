@@ -14,5 +14,5 @@ def library_versions() -> dict[str, str]:
 
 
 def named_versions() -> str:
-    """For example "transformers 4.57.6, tokenizers 0.22.2"."""
+    """Name the versions for a message, as in "transformers 4.57.6, tokenizers 0.22.2"."""
     return ", ".join(map(" ".join, _installed()))

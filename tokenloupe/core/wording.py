@@ -1,4 +1,4 @@
-"""Small helpers that keep messages, code snippets and exports readable and literal."""
+"""Small helpers that write numbers, lists and users' text into messages and exports."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -22,18 +22,26 @@ _UNNAMED_CATEGORIES = {"Cc": "CONTROL", "Co": "PRIVATE USE", "Cs": "SURROGATE"}
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    """`count(1, "row")` is "1 row"; `count(1200, "row")` is "1,200 rows"."""
+    """Write a number with its noun.
+
+    >>> count(1, "row"), count(1200, "row")
+    ('1 row', '1,200 rows')
+    """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listing(items: Sequence[str], limit: int = 5) -> str:
-    """ "a, b and c", ending in "and 7 more" past `limit` items."""
+    """Join items as a sentence does. Those past the limit are only counted.
+
+    >>> listing(["a", "b", "c"]), listing(["a", "b", "c", "d"], limit=2)
+    ('a, b and c', 'a, b and 2 more')
+    """
     shown = [*items[:limit], f"{len(items) - limit:,} more"] if len(items) > limit else list(items)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def differing_parts(first: Sequence[int], second: Sequence[int], limit: int = 12) -> tuple[str, str]:
-    """Two ID lists for a message: whole if they are short, or else from just before they part."""
+    """Write two lists of IDs for a message. Long lists are shown from just before their first difference."""
     is_long = max(len(first), len(second)) > limit
     start = max(common_prefix(list(first), list(second)) - 2, 0) if is_long else 0
 
@@ -45,28 +53,28 @@ def differing_parts(first: Sequence[int], second: Sequence[int], limit: int = 12
 
 
 def visible(text: str) -> str:
-    """The text with characters that cannot be seen or printed written as Python escapes."""
+    """Replace the characters that cannot be seen or printed with Python's escapes."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def quoted(text: str, limit: int = 40) -> str:
-    """A user's text, shortened and made visible, for use inside a message."""
+    """Put a user's text in quotes for a message. It is shortened, and invisible characters are escaped."""
     return f"“{visible(text[:limit])}{'…' if len(text) > limit else ''}”"
 
 
 def character_name(character: str) -> str:
-    """For example "U+1F989 OWL"."""
+    """Name a character, as in "U+1F989 OWL"."""
     fallback = _CONTROL_NAMES.get(character) or _UNNAMED_CATEGORIES.get(unicodedata.category(character), "")
     return f"U+{ord(character):04X} {unicodedata.name(character, fallback)}".rstrip()
 
 
 def first_line(error: BaseException) -> str:
-    """A library's error, cut to a length that fits inside one of our messages."""
+    """Shorten a library's error to one line that fits inside one of our messages."""
     lines = str(error).strip().splitlines()
     return visible(lines[0][:200]).rstrip(".") if lines else type(error).__name__
 
 
 def spreadsheet_text(cell: str) -> str:
-    """A CSV cell that a spreadsheet will not run as a formula."""
+    """Escape a CSV cell, so that a spreadsheet does not run it as a formula."""
     starts_like_formula = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
     return "'" + cell if starts_like_formula else cell

@@ -1,7 +1,7 @@
-"""Run work that a visitor controls in another process, where its time and memory can be capped.
+"""Run work that a visitor controls in another process, where its time and memory can be limited.
 
-Pools built on multiprocessing would fork a threaded server, run Streamlit's page again as `__main__`, or refuse to
-start inside a caller's own pool. So a worker is a plain subprocess that is sent pickles.
+A worker is a plain subprocess that is sent pickles. The pools of multiprocessing do not suit us: they would fork a
+server that has threads, run Streamlit's page again as `__main__`, or refuse to start inside a caller's own pool.
 
 A worker reads its standard input only between jobs. On Windows, importing numpy waits for any read that is pending
 there (https://github.com/numpy/numpy/issues/24290), so a thread that listened during a job would hang it.
@@ -33,9 +33,10 @@ _WAIT_FOR_WORKER_SECONDS = 30
 _PREPARE_SECONDS = 60
 _BUSY_MACHINE_FACTOR = 12
 _HEARTBEAT_SECONDS = 1
-# A worker stays this much longer than the server counts on, so that it never leaves while it is still expected.
+# A worker lives this much longer than the server expects, so that it never exits just as it is given a job.
 _GRACE_SECONDS = 10
-# Loads and templates never queue behind a long job. Templates render on each keystroke, so their workers stay.
+# Each kind of work has its own pool, so that loads and templates never wait for a long job. Templates are rendered on
+# every keystroke, so their workers are kept the longest.
 _IDLE_SECONDS: dict[PoolName, int] = {"jobs": 60, "loading": 20, "templates": 900}
 
 _slots = {pool: threading.BoundedSemaphore(MAX_WORKERS) for pool in _IDLE_SECONDS}
@@ -55,10 +56,11 @@ def run_isolated(
     counts_cpu_time: bool = False,
     prepare: Callable[[], object] | None = None,
 ) -> T:
-    """Call a module-level function in a worker process. Workers are reused, and leave when idle.
+    """Call a module-level function in a worker process. Workers are reused, and exit when they have been idle a while.
 
-    With `counts_cpu_time`, time spent waiting on a busy machine does not count against the work. Windows has no such
-    timer, so there the clock counts. A new worker first calls `prepare`, whose time does not count either.
+    With `counts_cpu_time`, `seconds` limits only CPU time, so a busy machine does not make the work fail. Windows has
+    no such timer, so there it limits the time on the clock. A new worker first calls `prepare`, which is not timed as
+    part of the work.
     """
     cpu_seconds = seconds if counts_cpu_time and sys.platform != "win32" else 0
     job = pickle.dumps((work, arguments, cpu_seconds))
@@ -186,7 +188,7 @@ def _serve(pool: PoolName, idle_seconds: float) -> NoReturn:
     if sys.platform != "win32":
         import resource
 
-        if pool != "templates":  # A keystroke is waiting for those.
+        if pool != "templates":  # Someone who is typing waits for a template, so it keeps its priority.
             os.nice(10)
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
@@ -200,7 +202,7 @@ def _serve(pool: PoolName, idle_seconds: float) -> NoReturn:
             os._exit(0)
 
     def beat() -> NoReturn:
-        """Keep writing to the server, because a write that fails shows on every system that it has gone."""
+        """Write to the server every second. If it has gone, the write fails on every system, and this worker exits."""
         while True:
             time.sleep(_HEARTBEAT_SECONDS)
             send(b"")
@@ -216,9 +218,9 @@ def _serve(pool: PoolName, idle_seconds: float) -> NoReturn:
 
 
 def _leave_after(seconds: float) -> None:
-    """End this process after a time, which replaces any that was set before.
+    """End this process after some seconds. Calling this again restarts the timer.
 
-    This timer does not need Python's lock, so it also ends work that is stuck in C code and blocks the heartbeat.
+    This timer does not need the GIL, so it also ends work that is stuck in C code and blocks the heartbeat.
     """
     faulthandler.dump_traceback_later(seconds, exit=True)
 

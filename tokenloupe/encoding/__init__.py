@@ -1,4 +1,4 @@
-"""From an input and settings to the rows that transformers would return, plus what it would drop."""
+"""Turn an input and its settings into the rows that transformers would return, and keep the tokens that it drops."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,7 +40,7 @@ def encode(tokenizer: LoadedTokenizer, text: Texts, text_pair: Texts | None = No
 def encode_input(
     tokenizer: LoadedTokenizer, given: Input, settings: Settings, previous: Encoded | None = None
 ) -> Encoded:
-    """Encode any kind of input. With the result before an edit as `previous`, only what changed is done again."""
+    """Encode any kind of input. After an edit, pass the last result as `previous` to redo only what changed."""
     encoded = _ENCODERS[given.kind](tokenizer, given, settings, previous)
     return replace(encoded, remarks=(*encoded.remarks, _LOST_WINDOWS)) if _loses_windows(encoded) else encoded
 

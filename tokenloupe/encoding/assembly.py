@@ -1,6 +1,6 @@
-"""Build a row from texts that are already tokenized: cut them, add the special tokens, and pad.
+"""Build a row from texts that are already tokenized: truncate them, add the special tokens, and pad.
 
-The library can only do this for tokens that it has just produced. Tests hold the two to the same result.
+The tokenizers library can do this only for tokens that it has just produced. Tests check that our rows equal its rows.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class _Slot:
 def assemble_rows(
     tokenizer: LoadedTokenizer, segments: Sequence[Segment], settings: Settings, plan: Plan
 ) -> tuple[Row, ...]:
-    """The row of one text or one pair. It makes no windows."""
+    """Build the row for one text or one pair. This cannot make windows."""
     [budget] = make_budgets(tokenizer, [[len(one.input_ids) for one in segments]], settings, plan, is_batch=False)
     *template, pad = tokenizer.derived(_read_templates)[len(segments), settings.add_special_tokens]
     padding = max(padded_length([budget], plan) - budget.row_length, 0)
@@ -85,11 +85,12 @@ def assemble_rows(
 
 
 def can_assemble(tokenizer: LoadedTokenizer, plan: Plan) -> bool:
-    """Whether `assemble_rows` gives exactly the library's rows under this plan."""
+    """Tell whether `assemble_rows` would give exactly the library's rows under this plan."""
     rule = plan.truncation
     if rule and rule.windows:
         return False
-    # Such a post-processor trims the offsets of every token but the first, and cutting the head makes another first.
+    # Some post-processors trim the offsets of every token but the first. Truncating on the left changes which token is
+    # first, so the offsets that we kept would be wrong.
     steps = tokenizer.stage_config("post_processor")
     if rule and rule.side == "left" and any(step.get("trim_offsets") and step["add_prefix_space"] for step in steps):
         return False
@@ -100,7 +101,10 @@ def can_assemble(tokenizer: LoadedTokenizer, plan: Plan) -> bool:
 
 
 def _read_templates(tokenizer: LoadedTokenizer) -> dict[tuple[int, bool], list[_Slot]]:
-    """For one text and for two, with special tokens and without: the slots, and last a position of padding."""
+    """Find where the special tokens and the texts go, for one text and for two, with special tokens and without.
+
+    Each list ends with one extra slot, which describes a padded position.
+    """
     backend = template_backend(tokenizer)
     templates = {}
     for texts in (["A"], ["A", "B"]):

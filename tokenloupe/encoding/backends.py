@@ -1,6 +1,6 @@
-"""Rust tokenizers that every call can share, because nothing is ever set on them.
+"""Run Rust tokenizers that all calls can share, because no setting is ever stored in them.
 
-A private one is needed only to truncate. Making it costs 9 ms with 6,400 added tokens.
+Only truncation needs a private tokenizer. Making one takes 9 ms if there are 6,400 added tokens, so we avoid it.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 def shared_backend(
     tokenizer: LoadedTokenizer, split_special: bool | None, *, post_processes: bool = True
 ) -> tokenizers.Tokenizer:
-    """Call it, and never change it."""
+    """Return a cached Rust tokenizer. Other threads use it too, so never change it."""
     is_split = tokenizer.splits_special_tokens if split_special is None else split_special
     made = tokenizer.derived(_backends)
     if (is_split, post_processes) not in made:
@@ -34,7 +34,7 @@ def run_backend(
     is_pretokenized: bool = False,
     add_special_tokens: bool = False,
 ) -> list[tokenizers.Encoding]:
-    """Unlike `encode`, `encode_batch` lets other threads run meanwhile."""
+    """Encode a batch, and explain any failure. `encode_batch` lets other threads run meanwhile, unlike `encode`."""
     with explain_failure(
         lambda cause: (
             f"{tokenizer.name} failed on this text: {cause}. transformers fails in the same way. "

@@ -1,7 +1,7 @@
-"""The arithmetic of the Rust tokenizer's truncation.
+"""Work out how many tokens of each text fit into max_length, exactly as the Rust tokenizer would.
 
-Knowing it in advance lets us refuse impossible settings with the value that works. The library itself answers
-them with a bare Exception or with a PanicException, which `except Exception` misses.
+Knowing this in advance lets us refuse impossible settings, and name a value that works. The library itself only raises
+a plain Exception, or a PanicException that `except Exception` misses.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,14 @@ _USE_LONGEST_FIRST = Fix("Use longest_first", {"truncation": "longest_first"})
 
 @dataclass(frozen=True)
 class Budget:
-    """One sample's tokens: how many each text has, how many of them fit, and how many the template adds."""
+    """The token counts of one sample: each text's length, how much of each is kept, and the special tokens.
+
+    Here 10 tokens must go into rows of 6, of which [CLS] and [SEP] take 2:
+
+    >>> budget = Budget(lengths=(10,), kept=(4,), special=2)
+    >>> budget.row_length, budget.windows(stride=1)
+    (6, 3)
+    """
 
     lengths: tuple[int, ...]
     kept: tuple[int, ...]
@@ -34,7 +41,7 @@ class Budget:
         return prod(_windows(length, kept, stride) for length, kept in zip(self.lengths, self.kept, strict=True))
 
     def window_positions(self, stride: int) -> int:
-        """Positions in all windows together, before padding."""
+        """Count the positions in all windows together, before padding."""
         total = self.windows(stride)
         positions = total * self.special
         for length, kept in zip(self.lengths, self.kept, strict=True):
@@ -46,7 +53,7 @@ class Budget:
 def make_budgets(
     tokenizer: LoadedTokenizer, samples: Sequence[Sequence[int]], settings: Settings, plan: Plan, is_batch: bool
 ) -> list[Budget]:
-    """A budget for each sample, given the lengths of its texts. Refuses what is impossible or past a limit."""
+    """Make a budget for each sample from the lengths of its texts. Refuse settings that are impossible or too large."""
     added = {
         1: tokenizer.backend.num_special_tokens_to_add(False),
         2: tokenizer.backend.num_special_tokens_to_add(True),
@@ -75,8 +82,15 @@ def padded_length(budgets: Sequence[Budget], plan: Plan) -> int:
 
 
 def _kept(whole: Budget, rule: Truncation) -> tuple[int, ...]:
-    """Share the room between a sample's texts."""
-    # Below the number of special tokens the library's subtraction wraps around, and nothing is truncated.
+    """Work out how many tokens each text of a sample keeps.
+
+    >>> pair = Budget(lengths=(8, 20), kept=(8, 20), special=3)
+    >>> _kept(pair, Truncation("longest_first", max_length=15, side="right", stride=0, windows=False))
+    (6, 6)
+    >>> _kept(pair, Truncation("only_second", max_length=15, side="right", stride=0, windows=False))
+    (8, 4)
+    """
+    # If max_length is below the number of special tokens, the library's subtraction wraps around, and it cuts nothing.
     if rule.max_length < whole.special or whole.row_length <= rule.max_length:
         return whole.lengths
     if rule.max_length == whole.special:
@@ -89,14 +103,14 @@ def _kept(whole: Budget, rule: Truncation) -> tuple[int, ...]:
 
 
 def _check_stride(rule: Truncation, budgets: Sequence[Budget], special_in_single: int) -> None:
-    """Refuse a stride that leaves a window no new token. The library does so even when no windows are returned."""
+    """Refuse a stride that leaves a window no room for a new token. The library does so even when windows are off."""
     rooms = [
         kept
         for budget in budgets
         for length, kept in zip(budget.lengths, budget.kept, strict=True)
         if 0 < kept < length
     ]
-    bounds = [(room - 1, room) for room in rooms]  # The largest stride, and the room that limits it.
+    bounds = [(room - 1, room) for room in rooms]  # Each is a largest stride, with the room that limits it.
     if (room_in_single := rule.max_length - special_in_single) >= 0:
         bounds.append((room_in_single, room_in_single))
     if bounds and rule.stride > min(bounds)[0]:
@@ -110,14 +124,18 @@ def _check_stride(rule: Truncation, budgets: Sequence[Budget], special_in_single
 
 
 def _windows(length: int, kept: int, stride: int) -> int:
-    """How many windows of `kept` tokens cover a text: 10 tokens in windows of 4 with a stride of 1 take 3."""
+    """Count the windows of `kept` tokens that cover a text, if each repeats `stride` tokens of the one before."""
     if kept == length:
         return 1
     return 2 if kept == 0 else 1 + ceil((length - kept) / (kept - stride))
 
 
 def _share(lengths: Sequence[int], room: int) -> tuple[int, ...]:
-    """longest_first: the shorter text keeps up to half of the room, and the longer gets the rest."""
+    """Divide the room as longest_first does: the shorter text keeps up to half of it, and the longer gets the rest.
+
+    >>> _share([3, 20], room=10), _share([8, 20], room=10)
+    ((3, 7), (5, 5))
+    """
     if len(lengths) == 1:
         return (room,)
     shorter = min(*lengths, room // 2)
@@ -131,7 +149,7 @@ def _text_to_cut(rule: Truncation) -> int:
 def _check_one_text_can_give(
     rule: Truncation, wholes: Sequence[Budget], special_in_single: int, multiple: int, is_batch: bool
 ) -> None:
-    """only_first and only_second fail when cutting their one text is not enough."""
+    """Refuse only_first or only_second if cutting that one text cannot make the row fit."""
     target = _text_to_cut(rule)
 
     def shortest(whole: Budget, keeping: int) -> int:
@@ -147,7 +165,7 @@ def _check_one_text_can_give(
                 f"{where}only_second cuts the second text, and there is none. Add a second text, or use longest_first.",
                 [_USE_LONGEST_FIRST],
             )
-        # It has to work for every row, and to leave a window more room than the stride takes.
+        # The max length that we suggest must fit every row, and leave each window more room than the stride takes.
         works = max(special_in_single + rule.stride, *(shortest(one, keeping=rule.stride + 1) for one in wholes))
         works += -works % multiple
         raise TokenloupeError(

@@ -1,7 +1,7 @@
-"""A prompt and its completion, or a preference pair, joined and labelled for training.
+"""Join a prompt and its completion, and label the tokens for training. A preference pair has two completions.
 
-Most hand-written training code masks as many positions as the prompt alone has. TRL first appends the EOS, and masks
-only the tokens that the prompt alone and the joined text have in common.
+Most hand-written training code puts -100 on as many positions as the prompt alone has tokens. TRL first appends the
+EOS, and puts -100 only on the tokens at the start that the prompt alone and the joined text have in common.
 """
 
 import re
@@ -30,7 +30,7 @@ _WRITTEN_MESSAGES = re.compile(r"""\ufeff?\s*+\[\s*+\{\s*+["'](?:role|content|fr
 def encode_completion(
     tokenizer: LoadedTokenizer, given: CompletionInput, settings: Settings, previous: Encoded | None
 ) -> Encoded:
-    """The row of `prompt + completion`. With `rejected` there are two rows: the chosen one, and then the rejected."""
+    """Encode `prompt + completion` as one row. With `rejected` there are two rows, and the chosen one comes first."""
     _check(tokenizer, given, settings)
     boxes = ["completion", "rejected"] if given.rejected else ["completion"]
     earlier = previous.sides if previous and previous.is_preference_pair else (previous, None)
@@ -54,16 +54,17 @@ def encode_completion(
 
 
 def is_conversational(given: CompletionInput) -> bool:
-    """Whether the prompt and the completion are lists of messages, as values or written out."""
+    """Tell whether the prompt and the completion are lists of messages, either as Python values or typed as text."""
     return holds_messages(given.prompt) and holds_messages(given.completion)
 
 
 def masks_common_prefix(given: CompletionInput) -> bool:
+    """Tell whether the prompt is masked in TRL's way, which the top of this file describes."""
     return given.trainer == "trl" or is_conversational(given)
 
 
 def with_eos(completion: str, eos: str) -> str:
-    """A plain text or completion as TRL's trainers end it."""
+    """Append the EOS token unless the text already ends with it, as TRL's trainers do."""
     return completion if completion.endswith(eos) else completion + eos
 
 
@@ -85,7 +86,7 @@ def _check(tokenizer: LoadedTokenizer, given: CompletionInput, settings: Setting
     for name, value in values.items():
         check_string(value, name)
     if variables := read_variables(given.variables):
-        Settings.from_mapping(variables)  # No template runs, so it refuses them as unknown settings.
+        Settings.from_mapping(variables)  # Plain strings use no template, so this refuses them as unknown settings.
     if given.trainer and tokenizer.special_token("eos") is None:
         raise TokenloupeError(
             f"TRL ends a completion with the EOS token, and {tokenizer.name} has none. Pick a model that writes text.",
@@ -96,7 +97,7 @@ def _check(tokenizer: LoadedTokenizer, given: CompletionInput, settings: Setting
 def _encode(
     tokenizer: LoadedTokenizer, given: CompletionInput, box: str | None, settings: Settings, previous: Encoded | None
 ) -> Encoded:
-    """The prompt followed by the completion in a box, or with no box the prompt alone."""
+    """Encode the prompt followed by the field `box`, "completion" or "rejected". None gives the prompt alone."""
     if is_conversational(given):
         parts = [given.prompt, getattr(given, box)] if box else [given.prompt]
         messages = [message for part in parts for message in read_conversation(part).messages]
@@ -143,14 +144,14 @@ def _as_pair(chosen: Encoded, rejected: Encoded) -> Encoded:
 
 
 def uncut_ids(encoded: Encoded) -> list[int]:
-    """The IDs of one text with its special tokens, before truncation and padding."""
+    """Return the IDs of one text with its special tokens, before truncation and padding."""
     before, after = _specials_around(encoded)
     return [*before, *encoded.segments[0].input_ids, *after]
 
 
 def _specials_around(encoded: Encoded) -> tuple[list[int], list[int]]:
     before, after = encoded.tokenizer.derived(special_ids_around) if encoded.settings.add_special_tokens else ([], [])
-    if len(encoded.rows) == 1:  # ByT5 adds no EOS after one that was typed.
+    if len(encoded.rows) == 1:  # ByT5 adds no EOS if the text ends in one, so check how many were really added.
         [row] = encoded.rows
         whole_length = len(row) - row.padding + sum(len(dropped.input_ids) for dropped in row.dropped)
         after = after[: whole_length - len(before) - len(encoded.segments[0].input_ids)]
@@ -158,7 +159,7 @@ def _specials_around(encoded: Encoded) -> tuple[list[int], list[int]]:
 
 
 def special_ids_around(tokenizer: LoadedTokenizer) -> tuple[list[int], list[int]]:
-    """The IDs that the tokenizer puts before a single text, and after it."""
+    """Return the IDs that the tokenizer puts before a single text, and those that it puts after it."""
     ids = read_template(tokenizer, pair=False).ids
     text = ids.index(None) if None in ids else len(ids)
     return [one for one in ids[:text] if one is not None], [one for one in ids[text:] if one is not None]

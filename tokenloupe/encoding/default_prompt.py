@@ -1,4 +1,4 @@
-"""The prompt that sentence-transformers puts before every text, if the checkpoint names a default one."""
+"""Add the default prompt that sentence-transformers puts before every text, if the checkpoint has one."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,10 @@ from tokenloupe.encoding.result import Encoded
 
 
 def prompt_under(tokenizer: LoadedTokenizer, settings: Settings) -> str:
-    """The library always adds special tokens and never takes split words, so other calls get no prompt."""
+    """Return the default prompt, or "" if it does not apply under these settings.
+
+    sentence-transformers always adds special tokens and never takes split words, so only such calls get the prompt.
+    """
     return tokenizer.facts.default_prompt if settings.add_special_tokens and not settings.is_split_into_words else ""
 
 
@@ -30,7 +33,7 @@ def with_prompt(call_texts: CallTexts, prompt: str) -> CallTexts:
 
 
 def mark_prompt(encoded: Encoded, prompt: str) -> Encoded:
-    """Say that the prompt was added, and where the typed text starts after it."""
+    """Add a remark that the prompt was added, and record where the user's own text starts after it."""
     end = max(len(sample[0]) for sample in encoded.call_texts.samples)
     return replace(encoded, regions=(Region(len(prompt), end, "text"),), remarks=(describe_prompt(prompt),))
 

@@ -16,7 +16,7 @@ AnyInput = TypeVar("AnyInput", bound=Input)
 
 
 def apply_fix(fix: Fix, given: AnyInput, settings: Settings) -> tuple[AnyInput, Settings]:
-    """Changes that belong to neither, such as `add_prefix_space`, are the caller's to make."""
+    """Return the input and the settings after a fix. The caller must apply any change to the options of `load`."""
     own = fields_of(given.kind)
     changes: dict[str, Any] = {name: value for name, value in fix.changes.items() if name in own}
     settings = settings.updated({name: value for name, value in fix.changes.items() if name in DEFAULTS})
@@ -35,7 +35,7 @@ def apply_edits(given: AnyInput, edits: Sequence[Edit]) -> AnyInput:
 
 
 def read_edits(edits: Any) -> list[Edit]:
-    """The `edits` of a fix, as `to_dict` writes them."""
+    """Read a fix's `edits` back from the form that `to_dict` gives them."""
     try:
         read = [Edit(**edit) for edit in edits]
         for edit in read:
@@ -61,7 +61,7 @@ def edit_text(text: str, edit: Edit) -> str:
 
 
 def _edit_field(value: Any, form: Form, edit: Edit) -> Any:
-    """A box that holds a list as text is read, edited and written again, so that the edit cannot break its syntax."""
+    """Edit one field. If it holds a list typed as text, parse it first, so that the edit cannot break its syntax."""
     if isinstance(value, str) and form == "messages":
         return json.dumps(_edit_all(read_literal(value, "the messages"), edit), ensure_ascii=False, indent=1)
     if isinstance(value, str) and form == "words":

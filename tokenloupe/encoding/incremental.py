@@ -1,10 +1,10 @@
 """Tokenize only the words that an edit touched, and keep the other tokens.
 
-This needs a tokenizer for which cutting is exact (see `core/cutting.py`). A long new text goes the same way, one
-part at a time, so that no step holds the GIL for long.
+This works only for tokenizers whose texts can be cut at spaces without changing the tokens (see `core/cutting.py`). A
+long new text is also tokenized one part at a time, so that other threads are never blocked for long.
 
-Each part is tokenized with a few unchanged words beside it. Those must come out as they did before, offsets
-included, which also ties its word IDs to theirs. If they do not, we give up, and the whole text is tokenized.
+Each part is tokenized together with a few unchanged words beside it. Those words must get the same tokens and offsets
+as before, and the part's word IDs are counted on from theirs. If they do not, we give up and tokenize the whole text.
 """
 
 from bisect import bisect_right
@@ -22,7 +22,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.backends import run_backend, shared_backend
 
 MAX_PART_CHARACTERS = 8_000
-"""Characters tokenized in one step."""
+"""About how many characters are tokenized in one step."""
 _CONTEXT = 12
 _CHECKED_AT_ONCE = 500
 _FORWARD, _BACKWARD = regex.compile(r"(?<=\S) "), regex.compile(r"(?r)(?<=\S) ")
@@ -42,7 +42,7 @@ class _Tokens:
     word_ids: Array
 
     def before(self, cut: int) -> int:
-        """How many of these tokens lie before a cut."""
+        """Count the tokens that lie before a cut."""
         return bisect_right(self.spans[:, 1], cut)
 
     def token(self, index: int) -> _Token:
@@ -51,13 +51,21 @@ class _Tokens:
 
 
 class _MismatchError(Exception):
-    """The words beside a part have no token, or not the one that they had."""
+    """The unchanged words beside a part did not get the same tokens as before."""
 
 
 def tokenize_changes(
     tokenizer: LoadedTokenizer, text: str, sequence_id: int, split_special: bool | None, old: Segment | None
 ) -> Segment | None:
-    """The segment of `text`, given that of the text before an edit, if any. None if it must be tokenized whole."""
+    """Tokenize `text`, reusing the tokens of `old`, the text before an edit. Return None if that cannot be done safely.
+
+    >>> from tokenloupe import load
+    >>> bert = load("google-bert/bert-base-uncased")
+    >>> old = tokenize_changes(bert, "the cat sat", sequence_id=0, split_special=None, old=None)
+    >>> new = tokenize_changes(bert, "the cat sat glamping", sequence_id=0, split_special=None, old=old)
+    >>> new.tokens
+    ['the', 'cat', 'sat', 'g', '##lam', '##ping']
+    """
     if old and old.text == text:
         return old
     old = old or Segment(0, sequence_id, "", [], [], [], [], Inventory())
@@ -68,7 +76,10 @@ def tokenize_changes(
 
 
 def first_failing(segment: Segment, check: str, passes: Callable[[int, int], bool]) -> Span | None:
-    """The first part between cuts that fails a check. One that has passed is not tried again until it is edited."""
+    """Run a slow check on a text, part by part, and return the first part that fails, or None.
+
+    The segment remembers which parts have passed, under the name `check`. They are skipped until they are edited.
+    """
     pending = list(segment.unchecked.get(check, [(0, len(segment.text))]))
     while pending:
         start, end = pending[0]
@@ -82,19 +93,29 @@ def first_failing(segment: Segment, check: str, passes: Callable[[int, int], boo
 
 
 def cut_after(text: str, index: int) -> int:
-    """The first cut at or after an index, or the text's end."""
+    """Find the first place at or after an index where the text may be cut, or else the text's end.
+
+    >>> cut_after("the cat sat", 5)
+    7
+    """
     return next((at.start() for at in _FORWARD.finditer(text, index) if is_cut(text, at.start())), len(text))
 
 
 def cut_before(text: str, index: int) -> int:
-    """The last cut before an index, or the text's start."""
+    """Find the last place before an index where the text may be cut, or else the text's start.
+
+    >>> cut_before("the cat sat", 5)
+    3
+    """
     return next((at.start() for at in _BACKWARD.finditer(text, 0, max(index, 0)) if is_cut(text, at.start())), 0)
 
 
 def _splice(tokenizer: LoadedTokenizer, text: str, split_special: bool | None, old: Segment) -> Segment:
+    """Tokenize the changed part of a text, and put its tokens between the old ones that come before and after it."""
     prefix, suffix = common_affixes(old.text, text)
     growth = len(text) - len(old.text)
-    # A cut depends on the characters on both sides of it, so these two are cuts in both texts.
+    # A cut depends on the characters on both sides of it. These two lie in unchanged text, so the old text has them
+    # too.
     start, unchanged = cut_before(text, prefix), cut_after(text, len(text) - suffix + 1)
     end = cut_after(text, unchanged + _CONTEXT)
     known = _Tokens(list(old.input_ids), span_array(old.offset_mapping or ()), word_array(old.word_ids or ()))
@@ -140,7 +161,7 @@ def _parts(text: str, start: int, end: int) -> Iterator[Span]:
 def _tokenize(
     tokenizer: LoadedTokenizer, text: str, part: Span, split_special: bool | None, anchor: _Token | None
 ) -> _Tokens:
-    """The tokens of a part, numbered on from `anchor`, the token before it."""
+    """Tokenize one part of a text. `anchor` is the token before the part, and word IDs are counted on from its own."""
     start, end = part
     origin = cut_before(text, start - _CONTEXT)
     [encoding] = run_backend(tokenizer, shared_backend(tokenizer, split_special), [text[origin:end]])
@@ -157,7 +178,7 @@ def _tokenize(
 
 
 def _moved(pending: list[Span], start: int, end: int, growth: int) -> list[Span]:
-    """The parts that still need a check, once `start` to `end` has been tokenized anew."""
+    """Update the parts that still need a check after an edit: add the edited part, and shift those that follow it."""
     old_end = end - growth
     before = [(begin, min(stop, start)) for begin, stop in pending if begin < start]
     after = [(max(begin, old_end) + growth, stop + growth) for begin, stop in pending if stop > old_end]

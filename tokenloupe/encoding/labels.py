@@ -1,4 +1,4 @@
-"""Labels and roles for the tokens of a conversation or a completion."""
+"""Give each token of a conversation or a completion its label, and its role, such as "user" or "prompt"."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def tokens_overlapping(offsets: Sequence[Span], span: Span) -> slice:
-    """The tokens that hold any character of a span, as transformers' assistant mask finds them."""
+    """Find the tokens that hold any character of a span. transformers makes its assistant mask in the same way."""
     if isinstance(offsets, SpanColumn):  # Reading its spans one by one would be far slower.
         first = bisect_right(offsets.array[:, 1], span[0])
         return slice(first, bisect_left(offsets.array[:, 0], span[1], first))
@@ -23,7 +23,11 @@ def tokens_overlapping(offsets: Sequence[Span], span: Span) -> slice:
 
 
 def span_labels(ids: Sequence[int], offsets: Sequence[Span], trained: Iterable[Span]) -> list[int]:
-    """A token's own ID where it overlaps a trained span, and -100 elsewhere."""
+    """Label each token that overlaps a trained span with its own ID, and every other token with -100.
+
+    >>> span_labels([11, 22, 33], offsets=[(0, 3), (3, 7), (7, 11)], trained=[(5, 11)])
+    [-100, 22, 33]
+    """
     labels = [IGNORED_LABEL] * len(ids)
     for span in trained:
         tokens = tokens_overlapping(offsets, span)
@@ -32,14 +36,19 @@ def span_labels(ids: Sequence[int], offsets: Sequence[Span], trained: Iterable[S
 
 
 def completion_labels(prompt_length: int, ids: Sequence[int]) -> list[int]:
-    """-100 at the prompt's positions, and each token's own ID after them."""
+    """Label the prompt's positions with -100, and each token after them with its own ID.
+
+    >>> completion_labels(prompt_length=2, ids=[11, 22, 33, 44])
+    [-100, -100, 33, 44]
+    """
     return [*[IGNORED_LABEL] * min(prompt_length, len(ids)), *ids[prompt_length:]]
 
 
 def label_rows(encoded: Encoded, labels: list[int] | None, roles: list[Role | None], leading: int = 0) -> Encoded:
-    """Deal out labels and roles, given for the whole untruncated row of one text, to its rows and dropped tokens.
+    """Copy labels and roles onto a result's rows, and onto the tokens that truncation dropped.
 
-    `leading` is the number of special tokens before the text. Padding gets -100 and no role.
+    `labels` and `roles` cover one whole text with its special tokens, before truncation. `leading` is the number of
+    special tokens before the text. Padding gets -100 and no role.
     """
     length = len(encoded.segments[0].input_ids)
 
@@ -60,7 +69,7 @@ def label_rows(encoded: Encoded, labels: list[int] | None, roles: list[Role | No
 
 
 def _kept_tokens(encoded: Encoded, special: int) -> Iterator[range]:
-    """Which of the text's tokens each row holds. A window starts `stride` tokens before the last one ended."""
+    """Yield the range of the text's tokens that each row holds. A window repeats `stride` tokens of the one before."""
     rule, length, passed = encoded.plan.truncation, len(encoded.segments[0].input_ids), 0
     for row in encoded.rows:
         count = len(row) - row.padding - special

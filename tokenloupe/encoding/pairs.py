@@ -1,4 +1,4 @@
-"""What only a pair has: a layout, and for question answering the tokens of an answer."""
+"""Encode a pair of texts, explain how it is laid out, and find an answer's tokens for question answering."""
 
 from dataclasses import dataclass, replace
 
@@ -18,11 +18,11 @@ class AnswerSpan:
     row: int
     start_token: int | None
     end_token: int | None
-    """Inclusive, as question-answering models take it."""
+    """The position of the answer's last token, not the one after it. Question-answering models expect that."""
     covered: str
     """The source text of those tokens."""
     note: str
-    """Why there is no span, or why it is not quite the answer."""
+    """A sentence that says why there is no span, or why it does not match the answer exactly."""
 
 
 def encode_pair(tokenizer: LoadedTokenizer, given: PairInput, settings: Settings, previous: Encoded | None) -> Encoded:
@@ -35,7 +35,7 @@ def encode_pair(tokenizer: LoadedTokenizer, given: PairInput, settings: Settings
 
 
 def pair_layout(tokenizer: LoadedTokenizer) -> tuple[str, ...]:
-    """Why a pair does not look like BERT's, with one separator and segment IDs."""
+    """Explain this tokenizer's layout of a pair, if it is not like BERT's, which has one separator and segment IDs."""
     template = read_template(tokenizer, pair=True)
     places = [index for index, token_id in enumerate(template.ids) if token_id is None]
     if len(places) != 2:
@@ -79,13 +79,13 @@ def with_answer(encoded: Encoded, answer: str, occurrence: int) -> Encoded:
 
 
 def answer_places(encoded: Encoded, answer: str, occurrence: int) -> tuple[list[Span], int]:
-    """The answer's places in the second text, and which of them is meant."""
+    """Return each place where the answer occurs in the second text, and the index of the one that is meant."""
     places = find_answer(encoded.segments[1].text, answer) if len(encoded.segments) > 1 else []
     return places, max(min(occurrence, len(places) - 1), 0)
 
 
 def find_answer(context: str, answer: str) -> list[Span]:
-    """Every place where the answer stands in the context."""
+    """Find every place where the answer occurs in the context."""
     places = []
     start = context.find(answer) if answer else -1
     while start >= 0:
@@ -95,7 +95,14 @@ def find_answer(context: str, answer: str) -> list[Span]:
 
 
 def align_answer(result: Encoded, answer: Span) -> list[AnswerSpan]:
-    """The tokens of an answer, given as characters of the second text, in each window."""
+    """Find the answer's first and last token in each window. `answer` is a range of characters in the second text.
+
+    >>> from tokenloupe import load
+    >>> result = load("google-bert/bert-base-uncased").inspect("Where?", "In New York.")
+    >>> [span] = align_answer(result, (3, 11))
+    >>> span.start_token, span.end_token, span.covered
+    (5, 6, 'New York')
+    """
     result.require_offsets("to find an answer with")
     if len(result.call_texts.samples[0]) < 2:
         raise TokenloupeError("There is no second text. Put the question in the first and the context in the second.")
@@ -104,7 +111,7 @@ def align_answer(result: Encoded, answer: Span) -> list[AnswerSpan]:
     start, end = answer[0] + len(written) - len(written.lstrip()), answer[0] + len(written.rstrip())
 
     def overlaps(span: Span, token: str) -> bool:
-        # A lone ▁ borrows the offsets of the character after it.
+        # A ▁ that is a token by itself has the offsets of the next character, but is not part of the answer.
         return span[0] < end and start < span[1] and token != "▁"
 
     needed = sum(map(overlaps, segment.spans or (), segment.tokens))

@@ -1,4 +1,4 @@
-"""Settle what a call will really do, by transformers' rules, before any text is tokenized."""
+"""Work out from the settings how a call will really truncate and pad, by transformers' rules."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -25,7 +25,7 @@ class Truncation:
 @dataclass(frozen=True)
 class Padding:
     length: int | None
-    """None pads to the longest row."""
+    """The length to pad to. None means the length of the longest row."""
     multiple: int
     side: Side
     token: str
@@ -88,7 +88,7 @@ def check_size(rows: int, positions: int) -> None:
 
 def _truncation(tokenizer: LoadedTokenizer, settings: Settings) -> Truncation | None:
     strategy = settings.truncation
-    # max_length alone truncates, but not once padding is mentioned, even as "do_not_pad".
+    # transformers truncates if only max_length is given, but not if padding is given too, even as "do_not_pad".
     if strategy is True or (strategy is None and settings.max_length is not None and settings.padding is False):
         strategy = "longest_first"
     max_length = settings.max_length or tokenizer.max_length

@@ -1,4 +1,4 @@
-"""Encode with a tokenizer that has no Rust backend: IDs and masks, but no offsets, word IDs or windows."""
+"""Encode with a tokenizer that is written in Python. It gives IDs and masks, but no offsets, word IDs or windows."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -34,7 +34,7 @@ def encode_in_python(
         output = pretrained(*texts, **arguments, verbose=False)
     except TokenloupeError:
         raise
-    except Exception as error:  # Each of these classes has its own ways to fail.
+    except Exception as error:  # Each tokenizer class raises its own kinds of error.
         raise TokenloupeError(
             f"{tokenizer.name} refused this call: {first_line(error)}. Change the settings or the text."
         ) from error

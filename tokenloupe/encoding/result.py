@@ -22,42 +22,57 @@ _BOXES = ("text", "text_pair", "text_target")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Encoded:
+    """The rows that one input became, with the tokenizer and the settings that made them.
+
+    Ask `kind`, `is_conversation` or `is_preference_pair` to learn what the input was. Some fields belong to some kinds
+    only, and are otherwise empty:
+
+        kind          its own fields
+        text, pair    target, if text_target was given; suffix_start, for a text with <FILL_ME>
+        words         label_names, if labels were given; target, as for a text
+        chat          chat
+        completion    prompt; chat, if it was given as messages; sides, if it is a preference pair
+        ids           has_mask; expected, if a text was given; target, if the batch is sequence-to-sequence
+    """
+
     tokenizer: LoadedTokenizer
     input: Input
-    """As it was given."""
+    """The input, exactly as the caller gave it."""
     call_texts: CallTexts
-    """The texts that it came to. A conversation and a completion come to one, and IDs to none."""
+    """The texts that the tokenizer was called with. A chat or a completion becomes one text, and "ids" has none."""
     settings: Settings
     plan: Plan
     rows: tuple[Row, ...]
     segments: tuple[Segment, ...]
+    """The tokens of each text, before truncation. Every kind has them except "ids"."""
     regions: tuple[Region, ...] = ()
-    """Where the first text's characters came from, if it was put together from the input."""
+    """Which input field each part of the first text came from, if we built that text, as we do for a chat."""
     suffix_start: int | None = None
-    """For a text that was cut in two at <FILL_ME>, where its second part starts."""
+    """For a "text" that was split at <FILL_ME>, the index at which its second part starts."""
     remarks: tuple[str, ...] = ()
-    """Sentences that say how the input was read and laid out. They report no fault."""
+    """Sentences that say how the input was read and laid out. They are information, not warnings."""
     label_names: Mapping[int, str] = field(default_factory=dict)
-    """The classes of word labels."""
+    """For "words" with labels, the name of each class, such as {0: "O", 1: "B-LOC"}."""
     target: Encoded | None = None
-    """A sequence-to-sequence target, whose IDs are the rows' labels."""
+    """For a sequence-to-sequence model, the encoded target. Its IDs are the labels of `rows`."""
     prompt: Encoded | None = None
-    """A completion's prompt, encoded alone."""
+    """For a "completion", the prompt encoded by itself."""
     chat: Rendering | None = None
+    """For a conversation, the text that the chat template wrote, and where each message is in it."""
     expected: Encoded | None = None
-    """The encoding of the text that given IDs should be."""
+    """For "ids" that came with a text, what that text encodes to."""
     overruled_settings: tuple[str, ...] = ()
-    """Those that the caller gave, and that this kind of input sets for itself."""
+    """The names of settings that the caller gave, but that this kind of input ignores."""
     has_mask: bool = True
-    """False for IDs that came without an attention mask. Their rows get one of all ones."""
+    """False only for "ids" that came without an attention mask. We then make up the mask of their rows."""
     objective: Objective | None = None
-    """What the labels train. None if there are no labels."""
+    """What the labels train, such as "causal". It is None if there are no labels."""
     sides: tuple[Encoded, ...] = ()
-    """The chosen and the rejected completion of a preference pair, each as a result of its own."""
+    """For a preference pair, the chosen and the rejected completion, each as a result of its own."""
 
     @property
     def kind(self) -> Kind:
-        """The kind of input. A text that the settings call split into words counts as words."""
+        """The kind of input. A text or a pair that was encoded with `is_split_into_words` counts as "words"."""
         return "words" if self.settings.is_split_into_words and self.input.kind != "ids" else self.input.kind
 
     @property
@@ -77,13 +92,13 @@ class Encoded:
 
     @cached_property
     def column_names(self) -> tuple[str, ...]:
-        """The columns that line up with the positions of these rows, in the order of `COLUMNS`."""
+        """The columns that have one value for each position of these rows, in the order of `COLUMNS`."""
         left_out = {"attention_mask": not self.has_mask, "labels": self.target is not None}
         return tuple(name for name in COLUMNS if self.rows[0].column(name) is not None and not left_out.get(name))
 
     @cached_property
     def texts(self) -> tuple[Segment, ...]:
-        """The segments, and after them the target's."""
+        """The segments of the input, followed by those of the target if there is one."""
         targets = self.target.segments if self.target else ()
         renumbered = (replace(one, sequence_id=TARGET, known_inventory=one.inventory) for one in targets)
         return (*self.segments, *renumbered)
@@ -92,16 +107,16 @@ class Encoded:
         return self._segments_by_place[sample, sequence_id]
 
     def text_name(self, sample: int, sequence_id: int) -> str:
-        """How a message refers to one of `texts`."""
+        """Name one of `texts` for a message, as in "the second text"."""
         if self.target and sequence_id == TARGET:
             return self.target.call_texts.name(sample, 0)
         return self.call_texts.name(sample, sequence_id)
 
     def box_span(self, sequence_id: int, start: int, end: int, sample: int = 0) -> BoxSpan | None:
-        """Where characters of a segment's text were typed. None for those that a template wrote."""
+        """Find where in the input some characters of a segment were typed. Return None if a template wrote them."""
         if self.is_preference_pair:
             return self.sides[sample].box_span(sequence_id, start, end)
-        if sequence_id == 1 and "text_pair" not in fields_of(self.input.kind):  # It came from the first box.
+        if sequence_id == 1 and "text_pair" not in fields_of(self.input.kind):  # One typed text became a pair.
             if self.suffix_start is None:
                 return None
             return BoxSpan("text", sample, start + self.suffix_start, end + self.suffix_start)
@@ -128,7 +143,7 @@ class Encoded:
 
     @cached_property
     def rewritten_regions(self) -> Sequence[Region]:
-        """Those that a template changed or added to, such as a tool call."""
+        """The regions that a template changed or added to, such as a tool call."""
         return [region for region in self.regions if region.offset is None]
 
     @cached_property

@@ -1,9 +1,8 @@
 """Encode with a Rust tokenizer.
 
-Each text goes through the model once, whole, which yields the dropped tokens and the size of the result. The
-library's own post-processor and padding then finish the part that is kept. Asking the library to truncate would
-cost a second pass, and it builds every overflow window even when none is returned: seconds and gigabytes for a
-long pair.
+Each text is tokenized once, in full, which tells us the dropped tokens and the size of the result. The library then
+adds special tokens and padding to the part that is kept. We avoid asking it to truncate, because that takes a second
+pass and builds every overflow window, even unwanted ones. For a long pair, that costs seconds and gigabytes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,7 +22,7 @@ from tokenloupe.encoding.backends import run_backend, shared_backend
 from tokenloupe.encoding.budget import Budget, make_budgets, padded_length
 from tokenloupe.encoding.plan import Plan, Truncation, check_size
 
-# The library's thread pool is shared by all visitors, and a batch of one does not queue for it.
+# All visitors share the library's thread pool. A few texts are sent one by one, which needs no turn in that pool.
 _MIN_PARALLEL_BATCH = 16
 
 
@@ -53,7 +52,7 @@ def encode_in_rust(
             side = plan.truncation.side
             for encoding, kept in zip(encodings, budget.kept, strict=True):
                 _shorten(encoding, kept, side)
-            # Such a version also numbers the words of a text that it cuts on the left in its own way.
+            # A version that stops at max_length also numbers words differently when it cuts on the left, so ask it.
             cut = call.windows(sample, plan.truncation)[0] if stops_at_max_length() else call.post_process(encodings)
             row = call.read(index, call.pad(cut, width))
             lead = row.padding if plan.padding and plan.padding.side == "left" else 0
@@ -69,7 +68,7 @@ class _Call:
         self.backend = shared_backend(tokenizer, settings.split_special_tokens)
 
     def tokenize(self, samples: Sequence[Sample]) -> list[list[Encoding]]:
-        """Every text's tokens before the post-processor, which must see them once only: it trims offsets."""
+        """Tokenize every text without the post-processor. That trims offsets, so it must run only once, later."""
         bare = shared_backend(self.tokenizer, self.settings.split_special_tokens, post_processes=False)
         encodings: list[Encoding] = []
         positions = 0
@@ -84,20 +83,20 @@ class _Call:
     def post_process(self, encodings: Sequence[Encoding]) -> Encoding:
         backend = self.backend
         if backend.post_processor is None and len(encodings) == 2:
-            # Without a post-processor it is `encode` that gives the second text type 1, and that step was skipped.
+            # With no post-processor, `encode` gives the second text type ID 1. We skipped that step.
             backend = self.tokenizer.private_backend()
             backend.post_processor = tokenizers.processors.TemplateProcessing(single="$A", pair="$A $B:1")
         return backend.post_process(*encodings, add_special_tokens=self.settings.add_special_tokens)
 
     def windows(self, sample: Sample, rule: Truncation) -> list[Encoding]:
-        """Left wholly to the library, since its overflow rows have oddities of their own in type IDs and offsets."""
+        """Let the library make a sample's windows, since their type IDs and offsets have quirks that we do not copy."""
         backend = self.tokenizer.private_backend(split_special_tokens=self.settings.split_special_tokens)
         backend.enable_truncation(rule.max_length, stride=rule.stride, strategy=rule.strategy, direction=rule.side)
         [first] = self._encode(backend, [sample if len(sample) == 2 else sample[0]])
         return [first, *first.overflowing]
 
     def as_cut(self, sample: Sample, budget: Budget, rule: Truncation) -> Budget:
-        """What the library really keeps, for a version whose truncation our arithmetic does not repeat."""
+        """Ask the library how many tokens it really keeps. This is for versions that truncate unlike `budget.py`."""
         owners = self.windows(sample, rule)[0].sequence_ids
         return replace(budget, kept=tuple(map(owners.count, range(len(sample)))))
 
@@ -132,7 +131,7 @@ class _Call:
 
 
 def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:
-    """Groups small enough that an oversized result is refused early."""
+    """Group the texts into batches that are small enough for an oversized result to be refused early."""
     batch: list[Source] = []
     characters = 0
     for source in sources:
@@ -146,7 +145,7 @@ def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:
 
 
 def _shorten(encoding: Encoding, length: int, side: Side) -> None:
-    # Each cut replaces the overflow of the one before, so halving leaves at most two pieces of it to carry along.
+    # The library stores what it cuts off as pieces of the new length. Halving each time keeps that to two pieces.
     while len(encoding) > length:
         encoding.truncate(max(length, len(encoding) // 2), direction=side)
 

@@ -32,7 +32,7 @@ _TIKTOKEN_SETTINGS = {
 
 
 def write_snippet(result: Encoded) -> str:
-    """Code that leaves its result in `encoding`."""
+    """Write a script that makes the same rows, and leaves them in the variable `encoding`."""
     origin = result.tokenizer.origin
     if origin.tiktoken_name and (result.is_estimate or _suits_tiktoken(result)):
         return "\n".join([*_tiktoken_lines(result, origin.tiktoken_name), "print(encoding)", ""])
@@ -68,7 +68,10 @@ def _call_lines(result: Encoded, texts: Mapping[str, object]) -> list[str]:
 
 
 def _answer_lines(result: Encoded, given: PairInput) -> list[str]:
-    """Nothing if there is no answer in the second text. A row that lacks it gets position 0, as trainers expect."""
+    """Write the lines that set start_positions and end_positions, or none if the answer is not in the second text.
+
+    A row that does not hold the answer gets position 0, as trainers expect.
+    """
     places, chosen = answer_places(result, given.answer, given.occurrence) if given.answer.strip() else ([], 0)
     if not places:
         return []
@@ -93,7 +96,7 @@ def _answer_lines(result: Encoded, given: PairInput) -> list[str]:
 
 
 def _by_characters(row: Row, start: int, end: int) -> Span:
-    """What the usual code finds: the first token that holds each of the answer's two outer characters."""
+    """Find the answer's first and last token as `char_to_token` would, to check that the usual code works here."""
     tokens = list(enumerate(zip(row.sequence_ids or (), row.offset_mapping or (), strict=True)))
     first, last = (
         next((at for at, (owner, span) in tokens if owner == 1 and span[0] <= character < span[1]), None)
@@ -173,7 +176,7 @@ def _completion_lines(result: Encoded, given: CompletionInput) -> list[str]:
 
 
 def _trainer_lines(result: Encoded, given: CompletionInput) -> list[str]:
-    """The rows as a trainer makes them. `encoding` holds one list for each row."""
+    """Write the lines that make the rows as a trainer does. `encoding` then holds one list for each row."""
     completions = [given.completion, given.rejected] if result.is_preference_pair else [given.completion]
     arguments = call_arguments(result.settings)
     if result.is_conversation:
@@ -227,7 +230,7 @@ _LINES_BY_KIND: dict[Kind, Callable[[Encoded, Any], list[str]]] = {
 
 
 def _starts_at_the_start(result: Encoded) -> bool:
-    """Whether there is one row, and it has the text's first token."""
+    """Tell whether the result has no windows, and lost no token at the text's start."""
     has_lost_head = any(dropped.side == "left" for dropped in result.rows[0].dropped)
     return not result.settings.return_overflowing_tokens and not has_lost_head
 
@@ -245,7 +248,7 @@ def _list_lines(name: str, items: Sequence[object]) -> list[str]:
 
 
 def _suits_tiktoken(result: Encoded) -> bool:
-    """tiktoken encodes one text. For anything else, the same IDs come from a converted folder."""
+    """Tell whether tiktoken can make this result. It encodes only one text, so other snippets use transformers."""
     is_one_text = len(result.texts) == 1 and isinstance(result.call_texts.text, str) and not result.rows[0].roles
     return is_one_text and result.settings.changed().keys() <= _TIKTOKEN_SETTINGS
 
@@ -265,7 +268,7 @@ def _tiktoken_lines(result: Encoded, name: str) -> list[str]:
 
 
 def _estimate_lines(result: Encoded) -> list[str]:
-    """Code that leaves a conversation's tokens in `ids`. Each message is cut down to what the rule counts."""
+    """Write the lines that put a conversation's tokens in `ids`, using only the fields that OpenAI's rule counts."""
     assert result.chat is not None
     counted = (
         {name: message[name] for name in ("role", "name") if name in message} | {"content": "".join(texts_of(message))}

@@ -1,4 +1,4 @@
-"""Encode plain texts. Every other kind of input with a text ends here."""
+"""Encode plain texts. Every other kind of input that has a text calls this module in the end."""
 
 from dataclasses import replace
 
@@ -42,7 +42,7 @@ def encode_plain(
 def encode_texts(
     tokenizer: LoadedTokenizer, given: Input, call_texts: CallTexts, settings: Settings, previous: Encoded | None = None
 ) -> Encoded:
-    """The rows that `tokenizer(call_texts.text, call_texts.text_pair, **settings)` returns."""
+    """Make the rows that `tokenizer(call_texts.text, call_texts.text_pair, **settings)` would return."""
     plan = make_plan(tokenizer, settings, call_texts)
     if kept := _tokenize_changes(tokenizer, call_texts, settings, plan, previous):
         return Encoded(
@@ -56,7 +56,7 @@ def encode_texts(
 def encode_text(
     tokenizer: LoadedTokenizer, given: Input, text: str, name: str, settings: Settings, previous: Encoded | None = None
 ) -> Encoded:
-    """The same for one string, which messages call `name`."""
+    """Encode one string. Error messages call it `name`, such as "the prompt"."""
     if settings.is_split_into_words:
         raise TokenloupeError(f"is_split_into_words does not apply to {name}. Leave it out.")
     check_string(text, name)
@@ -69,7 +69,7 @@ def check_string(value: object, name: str) -> None:
 
 
 def plain_ids(tokenizer: LoadedTokenizer, source: Source, split_special: bool | None = None) -> list[int]:
-    """A text's IDs without special tokens."""
+    """Return a text's IDs without special tokens."""
     is_words = not isinstance(source, str)
     if tokenizer.has_backend:
         [encoding] = run_backend(
@@ -89,7 +89,7 @@ def is_infilling(tokenizer: LoadedTokenizer, call_texts: CallTexts) -> bool:
 
 
 def encode_infilling(tokenizer: LoadedTokenizer, given: Input, call_texts: CallTexts, settings: Settings) -> Encoded:
-    """CodeLlama cuts a text at <FILL_ME>, and lays out the two parts as a pair with a template of its own."""
+    """Encode a text with <FILL_ME> as CodeLlama does: split it there, and lay out the two parts as a special pair."""
     prefix, *suffixes = str(call_texts.text).split(tokenizer.fill_token)
     if len(suffixes) > 1:
         raise TokenloupeError(f"The text has {tokenizer.fill_token} more than once, and transformers takes one.")
@@ -128,14 +128,14 @@ def with_target(encoded: Encoded, text_target: Texts, previous: Encoded | None) 
 def _tokenize_changes(
     tokenizer: LoadedTokenizer, call_texts: CallTexts, settings: Settings, plan: Plan, previous: Encoded | None
 ) -> tuple[Segment, ...] | None:
-    """The segments of an edited or a long text or pair. None where the library has to tokenize all of it at once."""
+    """Tokenize an edited or a long text, or pair, in parts. Return None if it has to be tokenized all at once."""
     if call_texts.is_batch or settings.is_split_into_words:
         return None
     earlier: dict[int, Segment] = {}
     if previous and previous.tokenizer is tokenizer and not previous.call_texts.is_batch:
         is_alike = previous.settings.split_special_tokens == settings.split_special_tokens
         earlier = {one.sequence_id: one for one in previous.segments if is_alike and isinstance(one.source, str)}
-        if previous.chat and previous.chat.breaks:  # Its tokens are not those of its text.
+        if previous.chat and previous.chat.breaks:  # A sanitized chat has other tokens than its text would get.
             earlier = {}
     texts = [str(text) for text in call_texts.samples[0]]
     if not earlier and sum(map(len, texts)) <= MAX_PART_CHARACTERS:

@@ -1,4 +1,4 @@
-"""Text that is already split into words, with a label for each word (NER) carried over to the tokens."""
+"""Encode a text that is already split into words, and pass each word's label on to its tokens, as NER needs."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,7 +35,7 @@ def encode_words(tokenizer: LoadedTokenizer, given: WordsInput, settings: Settin
 
 
 def read_words(typed: str | Sequence[str], name: str) -> tuple[list[str], dict[str, Sequence[str]]]:
-    """Words between spaces, a list of strings, CoNLL lines or a data set's record: the words, and the other fields."""
+    """Read words from a plain text, a list of strings, CoNLL lines or a record. Return them and any other fields."""
     if not isinstance(typed, str):
         return list(typed), {}
     if not starts_like_collection(typed):
@@ -54,7 +54,7 @@ def read_words(typed: str | Sequence[str], name: str) -> tuple[list[str], dict[s
 
 
 def _read_conll(typed: str) -> tuple[list[str], dict[str, Sequence[str]]] | None:
-    """A word on each line, with its entity tag last."""
+    """Read lines that each start with a word and end with its entity tag. Return None for any other text."""
     lines = [cells for cells in map(split_words, typed.split("\n")) if cells and cells[0] != "-DOCSTART-"]
     if len(lines) < 2 or not all(
         len(cells) == len(lines[0]) > 1 and _ENTITY_TAG.fullmatch(cells[-1]) for cells in lines
@@ -64,7 +64,7 @@ def _read_conll(typed: str) -> tuple[list[str], dict[str, Sequence[str]]] | None
 
 
 def read_labels(typed: object) -> list[str]:
-    """Labels as people type them: `O B-PER`, `O, B-PER`, `['O', 'B-PER']` or `labels = tensor([0, 1])`."""
+    """Read labels as people type them: `O B-PER`, `O, B-PER`, `['O', 'B-PER']` or `labels = tensor([0, 1])`."""
     typed = typed.tolist() if hasattr(typed, "tolist") else typed
     if isinstance(typed, list | tuple):
         flat = typed[0] if len(typed) == 1 and isinstance(typed[0], list | tuple) else typed
@@ -78,8 +78,19 @@ def read_labels(typed: object) -> list[str]:
 
 
 def with_word_labels(encoded: Encoded, labels: Sequence[str], every_piece: bool) -> Encoded:
-    """A word's first piece gets its label. Special tokens and padding get -100, and so do later pieces unless
-    `every_piece` is set: then they get the label too, with B- turned to I-."""
+    """Give each word's label to its first piece. Later pieces, special tokens and padding get -100.
+
+    With `every_piece`, later pieces get the label too, with B- changed to I-.
+
+    >>> from tokenloupe import load
+    >>> words = load("google-bert/bert-base-uncased").inspect(["in", "Tromsø"], is_split_into_words=True)
+    >>> words.rows[0].tokens
+    ['[CLS]', 'in', 'tr', '##oms', '##ø', '[SEP]']
+    >>> with_word_labels(words, ["O", "B-LOC"], every_piece=False).rows[0].labels
+    [-100, 0, 1, -100, -100, -100]
+    >>> with_word_labels(words, ["O", "B-LOC"], every_piece=True).rows[0].labels
+    [-100, 0, 1, 2, 2, -100]
+    """
     encoded.require_offsets("to align labels with")
     segment = encoded.segments[0]
     if len(segment.source) != len(labels):
@@ -115,7 +126,7 @@ def with_word_labels(encoded: Encoded, labels: Sequence[str], every_piece: bool)
 
 
 def _number_labels(labels: Sequence[str]) -> dict[str, int]:
-    """Numbers stand for themselves. Names are numbered with O first, then by entity. -100 is always itself."""
+    """Give each label a number. Names are numbered with O first and then by entity, and numbers stay as they are."""
     numbers = {label: int(label) for label in labels if _NUMBER.fullmatch(label)}
     names = sorted(set(labels) - set(numbers), key=lambda label: (label != "O", label[2:], label))
     classes = [label for label, number in numbers.items() if number != IGNORED_LABEL]
@@ -126,7 +137,7 @@ def _number_labels(labels: Sequence[str]) -> dict[str, int]:
 
 
 def _regions(encoded: Encoded, typed: str | Sequence[str]) -> Iterator[Region]:
-    """Where each word stands in what was typed."""
+    """Find each word in the text that the user typed."""
     if not isinstance(typed, str):
         return
     segment = encoded.segments[0]

@@ -1,1 +1,1 @@
-"""From messages to rows: read them, render the template, and label the replies."""
+"""Turn messages into rows: read them, render the chat template, and label the replies."""

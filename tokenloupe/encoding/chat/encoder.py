@@ -41,7 +41,7 @@ def encode_chat(tokenizer: LoadedTokenizer, given: ChatInput, settings: Settings
 def encode_rendering(
     tokenizer: LoadedTokenizer, given: Input, chat: Rendering, settings: Settings, previous: Encoded | None
 ) -> Encoded:
-    """The rows of a rendered conversation, without labels. The template has written the special tokens itself."""
+    """Encode a rendered conversation, without labels. No special tokens are added, since the template wrote them."""
     settings = replace(settings, add_special_tokens=False)
     if chat.is_estimate:
         encoded = encode_framed(tokenizer, given, chat, settings)
@@ -53,7 +53,7 @@ def encode_rendering(
 
 
 def message_roles(encoded: Encoded) -> list[Role | None]:
-    """For each token of a rendered conversation, the role of its message, or "template"."""
+    """List the role of each token's message, with "template" for the tokens that the template wrote."""
     tokens_in = _token_finder(encoded)
     roles: list[Role | None] = ["template"] * len(encoded.segments[0].input_ids)
     for region in encoded.regions:
@@ -63,7 +63,7 @@ def message_roles(encoded: Encoded) -> list[Role | None]:
 
 
 def render_chat(tokenizer: LoadedTokenizer, given: ChatInput) -> Rendering:
-    """Read the conversation, and run its template in a worker. OpenAI's chat models have a rule instead."""
+    """Read the conversation, and run its template in a worker. For OpenAI's chat models, estimate it instead."""
     sanitize = given.sanitize_control_tokens
     if not isinstance(given.add_generation_prompt, bool) or not isinstance(sanitize, bool | None):
         raise TokenloupeError("add_generation_prompt and sanitize_control_tokens are True or False.")
@@ -87,13 +87,13 @@ def render_chat(tokenizer: LoadedTokenizer, given: ChatInput) -> Rendering:
 
 
 def given_template(given: Input) -> str | None:
-    """The template that an input gives in place of the checkpoint's, as a field or among its variables."""
+    """Return the template that the user gave in place of the checkpoint's, as a field or as a variable, if any."""
     own: str | None = getattr(given, "chat_template", None)
     return read_variables(getattr(given, "variables", None)).get("chat_template") or own
 
 
 def _as_plain_data(conversation: Conversation) -> Conversation:
-    """The conversation in values that can be sent to a worker, once it is known to be within the limits."""
+    """Convert a conversation to plain values that can be sent to a worker, and refuse one that is too long."""
     tools = conversation.tools and list(map(_schema, conversation.tools))
     messages, tools, variables = data = plain_data([conversation.messages, tools, conversation.variables])
     try:
@@ -111,12 +111,15 @@ def _schema(tool: Any) -> Any:
 
     try:
         return get_json_schema(tool)
-    except Exception as error:  # It has errors of its own.
+    except Exception as error:  # transformers raises its own kinds of error here.
         raise TokenloupeError(f"A tool cannot be written as JSON: {first_line(error)}.") from error
 
 
 def _token_finder(encoded: Encoded) -> Callable[[Span], slice]:
-    """From characters to tokens. Without offsets, count the tokens of the text up to each end."""
+    """Make a function that finds the tokens of a range of characters.
+
+    Without offsets, it tokenizes the text up to each end of the range, and counts the tokens.
+    """
     [segment] = encoded.segments
     if segment.spans is not None:
         return partial(tokens_overlapping, segment.spans)

@@ -1,4 +1,4 @@
-"""Equivalent ways to write a conversation. Templates disagree on which they take, and fail on the others."""
+"""Rewrite a conversation in equivalent forms, since a template may accept one form and fail on the others."""
 
 import json
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from tokenloupe.encoding.chat.messages import Conversation, Message, functions_c
 
 
 def other_forms(given: Conversation) -> Iterator[Conversation]:
-    """The least changed first. Each has a remark that says what was changed."""
+    """Yield the other forms of a conversation, the least changed first. Each has a remark that says what changed."""
     tried = [given.messages]
     for form in (given, _with_other_arguments(given)):
         for other in (form, _with_plain_content(form), _with_content_parts(form)):
@@ -40,7 +40,7 @@ def _with_content_parts(conversation: Conversation) -> Conversation:
 
 
 def _with_other_arguments(conversation: Conversation) -> Conversation:
-    """OpenAI writes a tool call's arguments as a JSON string, and transformers as an object."""
+    """Convert the arguments of tool calls from OpenAI's JSON strings to transformers' objects, or the other way."""
     messages = deepcopy(conversation.messages)
     for function in (function for message in messages for function in functions_called(message)):
         with suppress(KeyError, TypeError, ValueError):

@@ -33,10 +33,10 @@ _EXAMPLE = '[{"role": "user", "content": "Hello"}]'
 @dataclass(frozen=True)
 class Conversation:
     messages: list[Message]
-    """As `apply_chat_template` takes them."""
+    """The messages, in the form that `apply_chat_template` takes."""
     tools: list[Any] | None = None
     remarks: tuple[str, ...] = ()
-    """What was converted or left out."""
+    """Sentences that tell the user what was converted or left out."""
     variables: Mapping[str, Any] = field(default_factory=dict)
     """The other keywords of `apply_chat_template`, such as enable_thinking, documents and continue_final_message."""
 
@@ -46,7 +46,7 @@ class Conversation:
 
     @property
     def misnamed_replies(self) -> list[str]:
-        """The roles that seem to mean "assistant", and are not that."""
+        """The roles, such as "bot" or "Assistant", that were probably meant to be "assistant"."""
         roles = dict.fromkeys(message["role"] for message in self.messages if message["role"] != "assistant")
         return [role for role in roles if role.strip().lower() in _NAMES_FOR_ASSISTANT]
 
@@ -56,7 +56,7 @@ class Conversation:
 
 
 def read_conversation(raw: Any, tools: Any = None, variables: Any = None) -> Conversation:
-    """`raw` is a list of messages, a record that holds one, or either as JSON or Python source."""
+    """Read a list of messages, or a record that holds one. Either can also be typed as JSON or as Python."""
     remarks, variables = [], read_variables(variables)
     if isinstance(raw, str):
         raw = read_literal(raw, "the messages") if raw.strip() else []
@@ -88,7 +88,7 @@ def read_conversation(raw: Any, tools: Any = None, variables: Any = None) -> Con
 
 
 def read_variables(raw: Any) -> dict[str, Any]:
-    """A template's variables, from a mapping or its JSON. Arrow fills those that a row lacks with null."""
+    """Read a template's variables from a dict or JSON. Nulls are dropped, since Arrow writes them for missing keys."""
     if isinstance(raw, str):
         raw = read_literal(raw, "the template's variables") if raw.strip() else None
     if raw is None:
@@ -103,7 +103,7 @@ def role_of(message: Message) -> Role:
 
 
 def texts_of(message: Message) -> list[str]:
-    """A message's content, or the text of each of its parts."""
+    """List the texts in a message: its content, or each text part if the content is a list of parts."""
     content = message.get("content", "")
     if isinstance(content, str):
         return [content]
@@ -111,7 +111,7 @@ def texts_of(message: Message) -> list[str]:
 
 
 def with_texts(message: Message, texts: list[str]) -> Message:
-    """The message with other texts in the places of `texts_of(message)`."""
+    """Copy a message, replacing the texts that `texts_of` finds in it."""
     content, remaining = message.get("content"), iter(texts)
     if isinstance(content, list):
         parts = [part | {"text": next(remaining)} if _is_text_part(part) else part for part in content]
@@ -124,13 +124,16 @@ def reasoning_fields(message: Message) -> list[str]:
 
 
 def functions_called(message: Message) -> list[dict[str, Any]]:
-    """The name and arguments of each tool call."""
+    """List a message's tool calls, each as a dict with the function's name and arguments."""
     functions = (call.get("function", call) for call in message.get("tool_calls", ()))
     return [function for function in functions if isinstance(function, dict)]
 
 
 def plain_data(value: Any) -> Any:
-    """NumPy scalars, dataclasses and pydantic models give their values. An image or an array gives its type's name."""
+    """Convert objects to the plain values that transformers passes to a template.
+
+    NumPy scalars, dataclasses and pydantic models become their values. An image or an array becomes its type's name.
+    """
     try:
         return _plain(value)
     except RecursionError:
@@ -164,7 +167,10 @@ def _is_conversation(value: object) -> bool:
 
 
 def _take_messages(record: dict[str, Any]) -> Any:
-    """Remove the conversation from a record. TRL keeps one in `prompt` and `completion`, and others add `system`."""
+    """Remove the messages from a record and return them. TRL splits them into `prompt` and `completion`.
+
+    A separate `system` field becomes the first message.
+    """
     if holder := next((name for name in _MESSAGE_FIELDS if name in record), None):
         messages = record.pop(holder)
     else:

@@ -27,12 +27,13 @@ from tokenloupe.encoding.chat.messages import (
 from tokenloupe.encoding.chat.replies import ReplyFinder
 from tokenloupe.encoding.chat.template import ChatTemplate, TemplateFailedError
 
-# Letters and digits only, so that it comes through a template's `tojson` and `upper`.
+# A stand-in replaces a message's text so that we can find it. It has only letters and digits, so that a template's
+# `tojson` and `upper` filters leave it recognisable.
 _STAND_IN = re.compile("(?i)tokenloupe([0-9]{1,6})text")
 
 
 class Omission(NamedTuple):
-    """Something that was given, and is not in the rendered text."""
+    """A part of the conversation that the template left out of the text."""
 
     what: Literal["tools", "documents", "tool call", "message", "part", "reasoning"]
     message: int | None = None
@@ -40,28 +41,30 @@ class Omission(NamedTuple):
 
 @dataclass(frozen=True)
 class Rendering:
+    """The text that a chat template wrote for a conversation, and what we found out about it."""
+
     conversation: Conversation
-    """As the template got it."""
+    """The conversation in the form that the template accepted."""
     text: str
     regions: tuple[Region, ...]
-    """What came from the messages, in the order of the text."""
+    """The parts of the text that came from the messages, in order."""
     trained: tuple[Span, ...]
-    """The generation blocks or, if the template has none, each reply through the token that closes it."""
+    """The trained parts of the text: the `{% generation %}` blocks, or else each reply with its closing token."""
     has_generation_blocks: bool
     dropped: tuple[Omission, ...]
     breaks: tuple[Span, ...] = ()
     """Under `sanitize_control_tokens`, the control tokens that are to be read as plain text."""
     has_generation_prompt: bool = False
     closing_header: str = ""
-    """The header of a user's turn, if that is what ends a reply, as <|user|> does for GLM."""
+    """The token that opens a user's turn, if it is also what ends a reply, as <|user|> is for GLM."""
     is_estimate: bool = False
-    """Whether no template wrote it, and it only has as many tokens as OpenAI's rule counts."""
+    """Whether we wrote the text, in place of a template, to have as many tokens as OpenAI's rule counts."""
     line_starts: tuple[int, ...] = ()
-    """Where each later message of an estimate starts in the text, and where the reply does."""
+    """For an estimate, the index in the text at which each message after the first starts, and then the reply."""
 
 
 def render(template: ChatTemplate, conversation: Conversation, add_generation_prompt: bool = False) -> Rendering:
-    """Runs the template in this process. Only a worker may call it with a template that is not trusted."""
+    """Run a template in this process. If the template is not trusted, call this only inside a worker."""
     return _Renderer(template, conversation, add_generation_prompt).rendering()
 
 
@@ -71,7 +74,7 @@ class _Text(NamedTuple):
     message: int
     part: int
     core: str
-    """Without its outer white space, which a template may trim."""
+    """The text without the white space at its ends, which a template may trim."""
 
 
 class _Renderer:
@@ -108,7 +111,7 @@ class _Renderer:
         )
 
     def _run(self, add_generation_prompt: bool | None = None, **changes: Any) -> str | None:
-        """The text of a changed conversation. None if the template refuses it."""
+        """Render the conversation with some changes. Return None if the template fails on it."""
         adds_prompt = self.add_generation_prompt if add_generation_prompt is None else add_generation_prompt
         with suppress(TemplateFailedError):
             return self.template.run(replace(self.conversation, **changes), adds_prompt)[0]
@@ -119,7 +122,11 @@ class _Renderer:
         return self._run(add_generation_prompt, messages=messages, variables=variables)
 
     def _locate_texts(self) -> Iterator[Region]:
-        """Where searching from the front and from the back agree, a text can be nowhere else."""
+        """Find each message's text in the rendered text.
+
+        We search from the front and from the back. If both searches find the same place, the text can be nowhere else.
+        The remaining texts are found with stand-ins.
+        """
         texts = [
             _Text(index, part, text.strip())
             for index, message in enumerate(self.messages)
@@ -135,7 +142,7 @@ class _Renderer:
         return (self._region(text.message, text.part, *spans[text]) for text in texts if text in spans)
 
     def _locate_by_stand_ins(self, texts: Sequence[_Text]) -> dict[_Text, Span]:
-        """Render numbers in the places of these texts, and line that up with the real text."""
+        """Find texts by rendering again with a numbered stand-in for each, and comparing the two renderings."""
         if not texts:
             return {}
         other = self._run_with({text: f"tokenloupe{number}text" for number, text in enumerate(texts)})
@@ -165,7 +172,7 @@ class _Renderer:
         return self._run(messages=messages)
 
     def _region(self, index: int, part: int, start: int, end: int) -> Region:
-        """Take in the text's outer white space, where the template kept it."""
+        """Make the region of a text that was found. It includes the outer white space, if the template kept that."""
         message = self.messages[index]
         text = texts_of(message)[part]
         offset = text.rfind(self.text[start:end])
@@ -180,6 +187,7 @@ class _Renderer:
         return Region(start, end, "messages", index, before + offset, role_of(message))
 
     def _check_tools_and_reasoning(self) -> None:
+        """Note the tools, documents, tool calls and reasoning that the template leaves out, by changing them to see."""
         variables = self.conversation.variables
         if self.conversation.tools and self._run(tools=None) == self.text:
             self.dropped.append(Omission("tools"))
@@ -214,7 +222,7 @@ def _run_adapting(
 
 
 def _line_up(rendered: str, fixed: Sequence[str], texts: Sequence[_Text]) -> dict[_Text, Span]:
-    """Where each text is, given the fixed pieces around them. It stops at the first that it cannot place.
+    """Find each text, given the pieces that the template writes around them. Stop at the first that cannot be found.
 
     The template may have rewritten a text, and the end of the piece before it, as Qwen3 does with a <think> block.
     """
@@ -251,5 +259,5 @@ def _search_backward(text: str, pieces: Sequence[str]) -> list[int]:
 
 
 def _has_other_parts(message: Message) -> bool:
-    """Whether it holds an image, say."""
+    """Tell whether a message has a part that is not text, such as an image."""
     return isinstance(message.get("content"), list) and len(message["content"]) > len(texts_of(message))

@@ -1,6 +1,6 @@
-"""Where each reply starts and ends in a rendered conversation. These spans are trained when no block marks any.
+"""Find each reply in a rendered conversation. These spans are trained if the template has no generation blocks.
 
-A reply is what the model must write: it starts where the generation prompt ends, and takes in its closing token.
+A reply is what the model must write: it starts where the generation prompt ends, and includes its closing token.
 """
 
 import re
@@ -23,12 +23,16 @@ class ReplyFinder:
     messages: list[Message]
     text: str
     run: Callable[[list[Message], bool], str | None]
-    """Render other messages, with or without a generation prompt."""
+    """A function that renders other messages, with or without a generation prompt."""
     dropped_messages: Collection[int | None]
     dropped_calls: Collection[int | None]
 
     def replies(self, regions: Sequence[Region]) -> Iterator[tuple[Span, Region | None]]:
-        """Each reply through its closing token, and a region for it if it is more than its text."""
+        """Yield each reply's span, including its closing token.
+
+        With it comes a region if the reply holds more than plain text, such as reasoning or tool calls, and otherwise
+        None.
+        """
         by_message: dict[int, list[Region]] = {}
         for region in regions:
             by_message.setdefault(region.message, []).append(region)
@@ -49,7 +53,7 @@ class ReplyFinder:
             previous = last
 
     def closing_header(self, regions: Sequence[Region]) -> str:
-        """The header of a user's turn, if no turn ends in a stop token. Then that header is what ends a reply."""
+        """Return the token that opens a user's turn if it also ends a reply, for lack of a stop token, or else ""."""
         for question, reply in pairwise(regions):
             if (question.role, reply.role) == ("user", "assistant"):
                 header = _USER_HEADER.search(self.text, max(question.start - 50, 0), question.start)
@@ -72,7 +76,10 @@ class ReplyFinder:
         return (start, self._close(end, limit)), region
 
     def _start(self, earlier: list[Message], previous: Region | None) -> int | None:
-        """Where the generation prompt after these messages ends. `previous` is the last text before the reply."""
+        """Find where a reply starts, by rendering the earlier messages with a generation prompt.
+
+        `previous` is the last message text before the reply.
+        """
         prompt, start = self.run(earlier, True) if earlier else None, 0
         if prompt and previous:
             written = self.text[previous.start : previous.end].rstrip()
@@ -81,12 +88,12 @@ class ReplyFinder:
         if not prompt:
             return None
         shared = common_prefix(prompt, self.text[start : start + len(prompt)])
-        if shared < len(prompt):  # "<think>" and "<tool_call>" part ways inside a tag.
+        if shared < len(prompt):  # "<think>" and "<tool_call>" share "<t", so go back to the start of the tag.
             shared = len(re.sub(r"(?<![^\s>\]])[^\s>\]]++\Z", "", prompt[:shared]))
         return start + shared
 
     def _end_of_calls(self, index: int, earlier: list[Message], start: int, limit: int) -> int | None:
-        """Where a reply's tool calls end, before the token that closes the turn."""
+        """Find where a reply's tool calls end, before the token that closes the turn."""
         functions = functions_called(self.messages[index])
         if not functions or index in self.dropped_calls:
             return None
@@ -118,7 +125,11 @@ def _is_plain(message: Message) -> bool:
 
 
 def _after_last(prompt: str, written: str, following: str) -> str:
-    """What follows a message in a prompt. A message such as "a" also occurs in the header after it."""
+    """Return what follows the last message, `written`, in a prompt.
+
+    A short message such as "a" also occurs in the header after it. So we try several places, and take the one whose
+    ending best matches `following`, the real text after the message.
+    """
     endings: list[str] = []
     end = len(prompt)
     while len(endings) < _MAX_OCCURRENCES_TRIED and (found := prompt.rfind(written, 0, end)) >= 0:

@@ -1,7 +1,8 @@
-"""`sanitize_control_tokens`: a control token inside a message is read as plain text, and the template's are not.
+"""Apply `sanitize_control_tokens`, which reads a control token such as <|im_end|> inside a message as plain text.
 
-transformers brackets each one with two private-use characters, renders, and encodes the pieces between the brackets
-apart. It returns IDs only, so we take the same steps and keep the offsets.
+The template's own control tokens are not affected. transformers puts a private-use character, a "bracket", on each side
+of the messages' control tokens, renders the template, and encodes the pieces between brackets separately. It returns
+only IDs, so we take the same steps and keep the offsets too.
 """
 
 import re
@@ -37,7 +38,10 @@ class ControlTokenChoices:
 
 
 def control_token_choices(tokenizer: LoadedTokenizer) -> ControlTokenChoices:
-    """Special tokens are control tokens. Other added tokens are if the tokenizer lists them, or else the template."""
+    """Sort the added tokens into those that are control tokens, and those that are only if the template writes them.
+
+    Special tokens always are. If the tokenizer has its own list of control tokens, that decides about the rest.
+    """
     listed, added = tokenizer.chat_control_tokens, tokenizer.added_tokens.values()
     certain = tuple(token.content for token in added if token.special or token.content in (listed or ()))
     others = tuple(token.content for token in added if not token.special and not token.content.isspace())
@@ -68,7 +72,7 @@ def render_sanitized(
         offset = "".join(texts_of(given.messages[region.message])).find(text[start:end])
         return region._replace(start=start, end=end, offset=None if offset < 0 or region.offset is None else offset)
 
-    # A template's string methods can part a pair of brackets. A lone one still breaks the text.
+    # A template that slices strings can separate a pair of brackets. A single bracket still splits the text.
     breaks = re.finditer(f"{_OPEN}(?:{control.pattern}){_CLOSE}|[{_OPEN}{_CLOSE}]", marked.text)
     return replace(
         marked,
@@ -98,7 +102,7 @@ def encode_sanitized(tokenizer: LoadedTokenizer, given: Input, chat: Rendering, 
 
 
 def _tokens(tokenizer: LoadedTokenizer, chat: Rendering) -> Iterator[tuple[int, Span, bool]]:
-    """Each token's ID and place, and whether it starts a word."""
+    """Yield each token's ID, its place in the text, and whether it starts a word."""
     usual, plain = tokenizer.private_backend(), tokenizers.Tokenizer(tokenizer.model)
     plain.normalizer, plain.pre_tokenizer = usual.normalizer, usual.pre_tokenizer
     newline = usual.encode("\n", add_special_tokens=False).ids
@@ -108,7 +112,7 @@ def _tokens(tokenizer: LoadedTokenizer, chat: Rendering) -> Iterator[tuple[int, 
         if not piece:
             continue
         backend = plain if is_control else usual
-        # After a line feed, SentencePiece does not add the space that it adds at the start of a text.
+        # SentencePiece adds a space at the start of a text. Putting a line feed first keeps that space off the piece.
         [encoding] = backend.encode_batch(["\n" + piece], add_special_tokens=False)
         skipped, shift = len(newline), start - 1
         if number == 0 or encoding.ids[:skipped] != newline:

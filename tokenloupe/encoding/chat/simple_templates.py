@@ -12,7 +12,7 @@ _SIMPLE_NODES = (
 
 
 def is_simple(source: str) -> bool:
-    """Whether it is short, and only tests and joins strings in at most one loop over the messages."""
+    """Tell whether a template is short, and only tests and joins strings, in at most one loop over the messages."""
     if len(source) > _MAX_CHARACTERS:
         return False
     try:

@@ -1,4 +1,4 @@
-"""A chat template with all that it needs from its tokenizer, so that it can run in another process."""
+"""Bundle a chat template with all that it needs from its tokenizer, so that it can run in another process."""
 
 import re
 from collections.abc import Mapping
@@ -27,18 +27,18 @@ class TemplateFailedError(TokenloupeError):
 class ChatTemplate:
     source: str
     variables: Mapping[str, Any]
-    """`bos_token` and the like."""
+    """The special tokens that a template can use by name, such as `bos_token`."""
     closing_tokens: tuple[str, ...]
     """The special tokens that could close a turn."""
     stop_tokens: tuple[str, ...]
-    """Those of them that generation stops on."""
+    """The closing tokens on which generation stops."""
 
     @property
     def has_generation_blocks(self) -> bool:
         return _has_generation_blocks(self.source)
 
     def run(self, conversation: Conversation, add_generation_prompt: bool = False) -> tuple[str, list[Span]]:
-        """The rendered text, and the spans of its `{% generation %}` blocks."""
+        """Render a conversation. Return the text, and the spans of its `{% generation %}` blocks."""
         try:
             return render_template(
                 self.source,
@@ -59,7 +59,7 @@ class ChatTemplate:
 
 
 def template_for(tokenizer: LoadedTokenizer, tools: object = None, chat_template: str | None = None) -> ChatTemplate:
-    """The template that `apply_chat_template` would choose. `chat_template` is a source, or a template's name."""
+    """Choose the template as `apply_chat_template` would. `chat_template` is a source, or a template's name."""
     if chat_template is not None and not isinstance(chat_template, str):
         raise TokenloupeError(f"Give chat_template as a string, not as {type(chat_template).__name__}.")
     if chat_template:
@@ -80,19 +80,19 @@ def template_advice(tokenizer: LoadedTokenizer) -> str:
 
 
 def stop_ids(tokenizer: LoadedTokenizer) -> frozenset[int]:
-    """The tokens that are known to end a text or a turn. A configuration can name an ID that does not exist."""
+    """Return the IDs that end a text or a turn, without any that the configuration names but the vocabulary lacks."""
     return frozenset(filter(tokenizer.has_id, tokenizer.end_ids))
 
 
 def closing_ids(tokenizer: LoadedTokenizer) -> frozenset[int]:
-    """The tokens that could end a text or a turn: every special token that has no other known job."""
+    """Return the IDs that might end a text or a turn: the stop IDs, and every special token with no other role."""
     other_jobs = {tokenizer.unknown_id, *(tokenizer.special_id(role) for role in ("bos", "cls", "pad", "mask"))}
     return (tokenizer.special_ids - other_jobs) | stop_ids(tokenizer)
 
 
 @lru_cache(maxsize=64)
 def any_of(tokens: tuple[str, ...]) -> re.Pattern[str]:
-    """A pattern for these tokens, the longest first. With none, it matches nothing."""
+    """Make a pattern that matches any of these tokens, trying the longest first. With no tokens, it matches nothing."""
     return re.compile("|".join(map(re.escape, sorted(tokens, key=len, reverse=True))) or "(?!)")
 
 

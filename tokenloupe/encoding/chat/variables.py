@@ -1,4 +1,4 @@
-"""The variables that a chat template reads, such as enable_thinking."""
+"""Find and check the variables that a chat template reads, such as enable_thinking."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -19,12 +19,12 @@ _SET_BY_THE_CALL = ("messages", "tools", "add_generation_prompt")
 
 
 def template_variables(source: str) -> tuple[str, ...]:
-    """The variables that are worth offering for a template: those that it reads, without its special tokens."""
+    """List the variables that a user can set for a template: all that it reads, apart from special tokens."""
     return tuple(name for name in _read_in_worker(source) if not name.endswith("_token"))
 
 
 def with_known_variables(source: str, conversation: Conversation, keywords: Collection[str]) -> Conversation:
-    """Refuse a keyword that the template does not read. If it came in a record, only leave it out and say so."""
+    """Remove the variables that the template does not read, with a remark. If one is among `keywords`, refuse it."""
     if not conversation.variables:
         return conversation
     known = (*_read_in_worker(source), *ARGUMENTS_OF_EVERY_TEMPLATE)
@@ -54,7 +54,7 @@ def _variables_read(source: str) -> tuple[str, ...]:
         tree = compile_template(source).environment.parse(source)
     except TemplateError as error:
         raise TemplateFailedError(f"The chat template is not valid Jinja: {first_line(error)}. Repair it.") from None
-    # A name that the template sets inside an `if` looks undeclared too. It is the caller's if it is read before that.
+    # Jinja also calls a name undeclared if it is set inside an `if`. We count it only if it is read before it is set.
     first_uses = dict(reversed(list(_uses(tree))))
     undeclared = meta.find_undeclared_variables(tree) - set(_SET_BY_THE_CALL)
     own_macros = {macro.name for macro in tree.find_all(nodes.Macro)}
@@ -62,7 +62,7 @@ def _variables_read(source: str) -> tuple[str, ...]:
 
 
 def _uses(node: nodes.Node) -> Iterator[tuple[str, str]]:
-    """Each name with "load" or "store", in the order in which the template comes to them."""
+    """Yield each use of a name in the order of running, with "load" if it is read or "store" if it is set."""
     if isinstance(node, nodes.Name):
         yield node.name, node.ctx
     for child in (node.node, node.target) if isinstance(node, nodes.Assign) else node.iter_child_nodes():

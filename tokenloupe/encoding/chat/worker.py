@@ -1,4 +1,4 @@
-"""A chat template is a program, so it is compiled and run in a process that can be stopped."""
+"""Compile and run chat templates in a process that can be stopped, because a template is a program."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -13,7 +13,8 @@ T = TypeVar("T")
 
 RENDER_SECONDS = 5.0
 
-# A rendering takes a millisecond and a second worker takes seconds to start, so only a slow one is not waited for.
+# Rendering takes a millisecond, but starting a second worker takes seconds. So callers take turns with one worker, and
+# use another only if the wait gets long.
 _turn = threading.Lock()
 _TURN_SECONDS = 0.2
 _stays_in_process = ContextVar("stays_in_process", default=False)
@@ -21,7 +22,10 @@ _stays_in_process = ContextVar("stays_in_process", default=False)
 
 @contextmanager
 def templates_in_this_process() -> Iterator[None]:
-    """For work that is sure to finish, or can be stopped as a whole as an audit can. It saves a trip to a worker."""
+    """Run templates without a worker, which is faster.
+
+    Use it only for a template that is sure to finish, or inside work that can be stopped as a whole, such as an audit.
+    """
     before = _stays_in_process.set(True)
     try:
         yield

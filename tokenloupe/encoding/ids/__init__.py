@@ -1,4 +1,4 @@
-"""Rows from IDs that were made elsewhere: a collator's batch, a log line, or token strings."""
+"""Make rows from IDs that were made elsewhere: a collator's batch, a log line, or token strings."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ _MAX_ID = 2**32 - 1
 
 
 def encode_ids(tokenizer: LoadedTokenizer, given: IdsInput, settings: Settings, _: Encoded | None) -> Encoded:
-    """The rows are the given ones, untouched. The settings apply to the text that they are compared with."""
+    """Read given IDs into rows, unchanged. The settings apply only to a text that the IDs are compared with."""
     batch = _read(tokenizer, given)
     columns, remarks = batch.columns, _take_lone_labels(batch)
     objective = choose_objective(tokenizer, batch, given.objective)
@@ -32,7 +32,7 @@ def encode_ids(tokenizer: LoadedTokenizer, given: IdsInput, settings: Settings, 
     has_target = objective == "seq2seq" and "labels" in columns
     encoded = _from_columns(tokenizer, given, columns, row_values, has_target)
     rows = list(encoded.rows)
-    if not has_target:  # A target's positions are its own, so the row's boundaries say nothing about it.
+    if not has_target:  # Packing marks positions of the row, and a target's labels do not line up with those.
         rows = with_examples(tokenizer, rows, packing, encoded.has_mask)
     else:
         targets = [[one for one in labels if one != IGNORED_LABEL] for labels in columns["labels"]]
@@ -49,7 +49,7 @@ def encode_ids(tokenizer: LoadedTokenizer, given: IdsInput, settings: Settings, 
 
 
 def _take_lone_labels(batch: Batch) -> list[str]:
-    """Labels that came without IDs become the IDs. Return a remark on that."""
+    """If only labels were given, use them as the IDs. Return a remark if that hides any -100."""
     columns = batch.columns
     if "labels" in columns and "input_ids" not in columns:
         columns["input_ids"] = list(map(whole_numbers, columns.pop("labels")))
@@ -168,7 +168,7 @@ def _check_range(values: Sequence[int], name: str) -> None:
 
 
 def _what_was_read(batch: Batch, ids: Rows) -> str:
-    """For example "Read input_ids and labels: 2 rows of 13 tokens."."""
+    """Write a remark such as "Read input_ids and labels: 2 rows of 13 tokens"."""
     names = listing(list(dict.fromkeys(name for names in batch.names.values() for name in names)))
     shortest, longest = min(map(len, ids)), max(map(len, ids))
     lengths = ("" if shortest == longest else f"{shortest:,} to ") + count(longest, "token")
@@ -176,7 +176,7 @@ def _what_was_read(batch: Batch, ids: Rows) -> str:
 
 
 def _expected(tokenizer: LoadedTokenizer, given: IdsInput, rows: int, settings: Settings) -> Encoded:
-    """The encoding of the text that the IDs should be. For several rows, a string has one line for each."""
+    """Encode the text that the IDs are compared with. For several rows, it can be one string with a line for each."""
     text = given.text or ""
     if isinstance(text, str) and rows > 1 and len(text.splitlines()) == rows:
         text = text.splitlines()

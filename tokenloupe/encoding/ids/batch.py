@@ -1,4 +1,4 @@
-"""Sort given numbers into `input_ids`, `labels` and masks, whatever they came in, and say what was not used."""
+"""Sort given numbers into `input_ids`, `labels` and masks, whatever form they came in, and list what was not used."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from tokenloupe.core.wording import count, quoted
 from tokenloupe.encoding.ids.pasted import UNRELATED, Fields, read_fields
 
 Rows = list[list[Any]]
-"""Whole numbers. Only labels may be floats."""
+"""One list of numbers for each row. They are integers, except that labels may be floats."""
 
 LOSS_MASKS = ("completion_mask", "assistant_masks")
 PACKING_FIELDS = ("cu_seq_lens_q", "cu_seq_lens_k", "seq_idx", "seq_lengths")
@@ -25,7 +25,7 @@ _COLUMN_OF = {
     **{name: name for name in _OTHER_FIELDS},
     "label": "labels",
 }
-# They only repeat the length of the longest example.
+# These hold only the length of the longest example, so we do not report them as unread.
 _IMPLIED_FIELDS = ("max_length_q", "max_length_k")
 _ONE_FOR_A_ROW = ("labels", "start_positions", "end_positions")
 _PART_OF_PAIR = re.compile("(prompt|chosen|rejected)_(.+)|(.+)_(chosen|rejected)")
@@ -36,7 +36,7 @@ _NEVER_IDS = re.compile("(?i)mask|label|type_ids|position|word_ids|offset|length
 @dataclass(frozen=True)
 class Batch:
     columns: dict[str, Rows]
-    """By transformers' names."""
+    """The rows of each column, under transformers' name for it."""
     names: dict[str, list[str]]
     """What the input called each column."""
     unread: list[str]
@@ -45,7 +45,7 @@ class Batch:
 
 
 def read_batch(value: Any) -> Batch:
-    """`value` is a list, a list of lists, a tensor, a mapping, a list of records, or any of them as printed."""
+    """Read a list, a list of lists, a tensor, a dict or a list of dicts, or the printed form of any of them."""
     if isinstance(value, str):
         check_text(value, "the pasted text")
     fields = read_fields(value) if isinstance(value, str) else _fields_of(value, "")
@@ -87,7 +87,7 @@ def whole_numbers(row: list[Any]) -> list[int]:
 
 
 def read_column(value: Any, column: str) -> Rows:
-    """A column that was given apart from the IDs."""
+    """Read labels or a mask that was given separately from the IDs."""
     columns = read_batch(value).columns
     if column not in columns and "input_ids" not in columns:
         raise TokenloupeError(f"There are no numbers in {column}. Give a list, such as [1, 1, 0].")
@@ -95,7 +95,7 @@ def read_column(value: Any, column: str) -> Rows:
 
 
 def _columns_of(fields: Fields, names: list[str]) -> dict[str, str]:
-    """What each name that we can read stands for."""
+    """Map each field name that we understand to the column that it holds."""
     column_of = {name: _COLUMN_OF[name.lower()] for name in names if name.lower() in _COLUMN_OF}
     if "labels" in names:
         column_of.pop("label", None)
@@ -113,7 +113,7 @@ def _columns_of(fields: Fields, names: list[str]) -> dict[str, str]:
 
 
 def _columns_of_pair(names: list[str]) -> dict[str, str]:
-    """For names such as chosen_ids and input_ids_rejected, "chosen input_ids" and so on. Empty if there is no pair."""
+    """Map names such as chosen_ids to columns such as "chosen input_ids". The result is empty if there is no pair."""
     column_of = {}
     for found in filter(None, map(_PART_OF_PAIR.fullmatch, names)):
         part, name = found[1] or found[4], found[2] or found[3]
@@ -123,7 +123,7 @@ def _columns_of_pair(names: list[str]) -> dict[str, str]:
 
 
 def _joined_pair(parts: dict[str, Rows]) -> dict[str, Rows]:
-    """All the chosen rows and then all the rejected, each with its prompt in front, as TRL's collators lay them out."""
+    """Lay out preference pairs as TRL's collators do: the chosen rows and then the rejected, each after its prompt."""
     names = [name for name in MODEL_INPUTS if f"chosen {name}" in parts and f"rejected {name}" in parts]
     columns = {name: parts[f"chosen {name}"] + parts[f"rejected {name}"] for name in names}
     prompts = parts.get("prompt input_ids", []) * 2
@@ -171,7 +171,7 @@ def _fields_of(value: Any, name: str, fields: Fields | None = None, depth: int =
 
 
 def _size(value: Any, depth: int = 0) -> int:
-    """How many positions a value holds, found without copying it. Counting stops once it is past the limit."""
+    """Count the positions in a value without copying it. Counting stops once it is past the limit."""
     if hasattr(value, "shape"):
         return int(prod(value.shape))
     if isinstance(value, Mapping):

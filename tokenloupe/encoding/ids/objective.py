@@ -11,13 +11,13 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count
 from tokenloupe.encoding.ids.batch import LOSS_MASKS, Batch, Rows, whole_numbers
 
-# Labels below this that do not repeat the IDs are classes. Almost every text has a token with a higher ID.
+# If all labels are below this and do not repeat the IDs, they are classes. Almost any text has a higher token ID.
 _MAX_CLASSES = 256
 _INFER = Fix("Infer what it trains", {"objective": None})
 
 
 def writes_text(tokenizer: LoadedTokenizer) -> bool:
-    """Whether the model generates text or, with no configuration to say so, may."""
+    """Tell whether the model generates text. If no configuration says, guess from its special tokens."""
     generates = tokenizer.facts.generates
     return bool(tokenizer.end_ids) and tokenizer.special_id("cls") is None if generates is None else generates
 
@@ -60,14 +60,14 @@ def _objective_of_labels(tokenizer: LoadedTokenizer, columns: dict[str, Rows]) -
 
 
 def _objective_of_positions(tokenizer: LoadedTokenizer, ids: Rows, labels: Rows) -> Objective:
-    """For labels that belong to the positions of their rows."""
+    """Tell what labels train when there is one for each position: "masked", "token-classes" or "causal"."""
     mask_id, is_writer = tokenizer.special_id("mask"), writes_text(tokenizer)
     rows = list(zip(ids, labels, strict=False))
     hidden = (
         label for row, own in rows if mask_id in row for one, label in zip(row, own, strict=False) if one == mask_id
     )
     if any(label != IGNORED_LABEL for label in hidden):
-        # The few answers of a small batch can all be common words, with IDs as low as classes.
+        # A small batch may mask only common words, whose IDs are as low as class numbers.
         every = _flat(labels)
         is_sparse = 2 * every.count(IGNORED_LABEL) > len(every) and 0 not in every
         if is_sparse or max(every) >= _MAX_CLASSES:
@@ -89,7 +89,7 @@ def _words_in(tokenizer: LoadedTokenizer, ids: list[int]) -> int:
 
 
 def _halves_share_prompts(columns: dict[str, Rows]) -> bool:
-    """Whether row 1 starts like the first row of the second half, and so on, as in a DPOTrainer's batch."""
+    """Tell whether the rows of the first half start like those of the second half, as in a DPOTrainer's batch."""
     ids, masks = columns["input_ids"], columns["completion_mask"]
     attention = columns.get("attention_mask") or [[1] * len(row) for row in ids]
     if len(ids) % 2 or not len(ids) == len(masks) == len(attention):
@@ -102,7 +102,10 @@ def _halves_share_prompts(columns: dict[str, Rows]) -> bool:
 
 
 def take_labels(columns: dict[str, Rows], objective: Objective | None) -> list[dict[str, Any]]:
-    """Leave only labels that belong to positions in `columns`, and return the values that belong to each whole row."""
+    """Remove the labels that describe a whole row, such as its class, from `columns`, and return them by row.
+
+    Labels that belong to positions stay in `columns`, and a loss mask is turned into such labels.
+    """
     ids = columns["input_ids"]
     spans = {name: columns.pop(name) for name in ("start_positions", "end_positions") if name in columns}
     masks = [columns.pop(name) for name in LOSS_MASKS if name in columns]
@@ -130,7 +133,7 @@ def take_labels(columns: dict[str, Rows], objective: Objective | None) -> list[d
     if "labels" in columns:
         columns["labels"] = list(map(whole_numbers, columns["labels"]))
     if objective == "token-classes" and len(columns.get("labels", ())) == len(ids):
-        # A collator pads one label for each word in just this way.
+        # If there is only one label for each word, a collator pads them with -100 like this.
         own = zip(columns["labels"], ids, strict=True)
         columns["labels"] = [labels + [IGNORED_LABEL] * (len(row) - len(labels)) for labels, row in own]
     if objective == "seq2seq" and decoder_ids:

@@ -1,4 +1,7 @@
-"""Where the examples of a packed row start, according to each field that can say so."""
+"""Find the examples in a packed row, which is a row that holds several examples one after another.
+
+Trainers mark the borders in different fields, such as position_ids or cu_seq_lens_q. We read every one that is there.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,11 +15,19 @@ from tokenloupe.encoding.ids.batch import Rows
 
 
 def with_examples(tokenizer: LoadedTokenizer, rows: list[Row], fields: dict[str, Rows], has_mask: bool) -> list[Row]:
-    """`fields` are those of `PACKING_FIELDS` that the batch has."""
+    """Record where each row's examples are. `fields` holds the `PACKING_FIELDS` that the batch has.
+
+    >>> from tokenloupe import load
+    >>> row = Row(0, [11, 22, 33, 44, 55], list("abcde"), [1] * 5, None, [0] * 5)
+    >>> [packed] = with_examples(load("openai-community/gpt2"), [row], {"seq_lengths": [[3, 2]]}, has_mask=True)
+    >>> packed.examples
+    (range(0, 3), range(3, 5))
+    """
     starts = {name: _starts_by_row(name, values, rows) for name, values in fields.items()}
     if "position_ids" in rows[0].other_columns:
         starts["position_ids"] = [_restarts(row.other_columns["position_ids"]) for row in rows]
-    if has_mask and any(max(row.attention_mask, default=0) > 1 for row in rows):  # Some trainers number them there.
+    # Some trainers number the examples in the mask, as in 1, 1, 2, 2.
+    if has_mask and any(max(row.attention_mask, default=0) > 1 for row in rows):
         starts["attention_mask"] = [_changes(row.attention_mask) for row in rows]
     if not starts:
         return rows
@@ -65,8 +76,14 @@ def _starts_by_row(name: str, values: Rows, rows: list[Row]) -> list[list[int]]:
 
 
 def _restarts(positions: Sequence[int]) -> list[int]:
+    """Find where position IDs start counting again.
+
+    >>> _restarts([0, 1, 2, 0, 1, 0])
+    [3, 5]
+    """
     return [at for at, (before, own) in enumerate(pairwise(positions), start=1) if own <= before]
 
 
 def _changes(numbers: Sequence[int]) -> list[int]:
+    """Find where a list of example numbers moves on to the next example."""
     return [at for at, (before, own) in enumerate(pairwise(numbers), start=1) if own != before]

@@ -36,7 +36,7 @@ _AXOLOTL_NEXT_EXAMPLE = re.compile(rf"{_TIME}|Total input len")
 
 _NUMBER = r"[-+]?[0-9]{1,30}+(?:\.[0-9]*+)?(?:[eE][-+]?[0-9]{1,2}+)?"
 _NUMBERS = rf"{_NUMBER}(?:[ \t,;]++{_NUMBER})*+"
-# Printing puts numbers and names around the values that are neither: shapes, devices and indexes.
+# Printed tensors also show numbers that are not values, such as shapes, devices and indexes.
 _NOISE = re.compile(
     r"torch\.Size\(\[[^][]*+\]\)|\b(?:shape|size)\s*+[=:]\s*+[(\[][\d\s,]*+[)\]]|<?tf\.Tensor:?|\bnumpy="
     r"""|\b(?:dtype|device|requires_grad)=[\w.:'"]++|(?<=\w)\[\d*+\]|\[\d++\](?=:)|```\w*+|\ufeff"""
@@ -44,12 +44,12 @@ _NOISE = re.compile(
 _SUBSCRIPT = re.compile(r"""(?<=\w)\[["'](\w++)["']\]""")
 _SCALAR = re.compile(rf"\b(?:np\.\w++|numpy\.\w++|tensor)\(\s*+({_NUMBER})[\s,]*+\)")
 _TUPLE = re.compile(rf"\((\s*+{_NUMBER}\s*+,(?:\s*+{_NUMBER}\s*+,?)*+\s*+)\)")
-# A field's name as prose ("Token type IDs:") or with nothing after it, as `print(name, value)` leaves it.
+# This matches a name in plain words ("Token type IDs:"), or one with no colon, as `print(name, value)` writes it.
 _CAPTION = re.compile(
     r"(?i)\b((?:decoder )?(?:input|token type|segment|label|position|word) ids|(?:attention|special tokens) mask"
     r"|labels|[a-z_]{1,40}_(?:ids|mask))(?:[ \t]*+[:=]|(?=\s++(?:[\w.]++\()?\[|[ \t]++-?\d++[ ,]++-?\d))"
 )
-# A process or row number, as in "[1234] INFO [101, 102]": one number with no name, before a longer list.
+# This matches a process or row number, as in "[1234] INFO [101, 102]": one unnamed number before a longer list.
 _LOG_PREFIX = re.compile(r"(?<![:=] )(?<![^\s\]])\[\d++\](?=[ \t]*+(?:[A-Za-z][^\n[]*+)?\[++\s*+-?\d++[ ,])")
 _BARE_FIELD = re.compile(rf"(?i)((?:ids|mask|labels|tokens)[ \t]*+[:=][ \t]*+)({_NUMBER}[ \t,]++{_NUMBERS})")
 _BARE_LINE = re.compile(rf"(?m)^[ \t]*+({_NUMBER}[ \t,]++{_NUMBERS})[ \t,\r]*+$")
@@ -74,12 +74,13 @@ _TRUTH = {"True": "1", "true": "1", "False": "0", "false": "0"}
 @dataclass
 class Fields:
     rows: list[tuple[str, list[Any]]] = field(default_factory=list)
-    """Each list in turn, with its name or "". A number that was written with a point is a float."""
+    """Each list in order, with its name or "". A number that was written with a decimal point is a float."""
     broken: list[tuple[str, str, bool]] = field(default_factory=list)
-    """Brackets that hold something else: the name, what is wrong, and whether IDs were meant, unlike in `[INFO]`."""
+    """Brackets that hold more than numbers: the name, the problem, and whether IDs were meant, unlike in `[INFO]`."""
     keys: list[str] = field(default_factory=list)
     """Every key of a record, whatever its value."""
     records: int = 0
+    """The number of records, or dicts, in the input."""
     prefixes: list[str] = field(default_factory=list)
     """Single numbers in brackets that were taken for part of a log line."""
 
@@ -115,6 +116,7 @@ def read_fields(pasted: str) -> Fields:
 
 
 def _without_log_marks(pasted: str) -> str:
+    """Remove what a logger or a trainer prints around IDs, so that only names and lists are left."""
     text = _COLOUR.sub("", pasted.removeprefix("\ufeff"))
     if examples := _axolotl_examples(text):
         return examples
@@ -127,7 +129,7 @@ def _without_log_marks(pasted: str) -> str:
 
 
 def _axolotl_examples(text: str) -> str:
-    """The examples of axolotl's debug output, as lines that name their lists. It is empty for any other text."""
+    """Rewrite axolotl's debug output as lines of `input_ids=[…] labels=[…]`. Return "" for any other text."""
     examples = [found for part in _AXOLOTL_NEXT_EXAMPLE.split(text) if (found := _AXOLOTL_TOKEN.findall(part))]
     pairs = [pair for example in examples for pair in example]
     labelled = sum(label in ("-100", token_id) for label, token_id in pairs)
@@ -157,7 +159,7 @@ def _without_shapes(rows: list[tuple[str, list[Any]]]) -> list[tuple[str, list[A
 
 
 def _bracket_lines(text: str) -> str:
-    """Without brackets, lines of several numbers are rows, and anything else is one row."""
+    """Add brackets to a paste that has none. Lines of several numbers become rows, and anything else is one row."""
     caption = re.match(r"\s*+[A-Za-z_][\w ]{0,40}+[:=]", text)
     start = caption.end() if caption else 0
     lines = [line for line in text[start:].splitlines() if line.strip()]

@@ -15,13 +15,13 @@ from tokenloupe.encoding.texts import plain_ids
 _SIGNS = str.maketrans("␣↵⇥␍", " \n\t\r")
 _PIECE = re.compile(r"(?<!\S)##\w|[ĠĊ▁␣↵]")
 _TOKEN_MARK = re.compile(r"\\[nrtxu]|<[^\s<>]++>|\[[A-Za-z]\w*+\]")
-# Two numbers in a row, a number after a bracket or a name, a number first, an empty list, or a record.
+# These are signs of IDs: two numbers in a row, a number at the start or after a bracket or a name, [], or a dict.
 _NUMBERS = re.compile(r"""\d[\s,]++-?\d|[\[(=:]\s*+-?\d|\A[\s\ufeff]*+-?\d|\[\]|\{\s*+["']""")
 _MAX_EXPLAINED = 3
 
 
 def read_token_strings(value: Any) -> list[str] | None:
-    """The tokens in a list of strings, or in a paste that is a word or shows a tokenizer's marks. None for IDs."""
+    """Read tokens from a list of strings, or from a paste such as "token ##isation". Return None if it holds IDs."""
     if isinstance(value, str) and starts_like_collection(value) and not value.lstrip().startswith("{"):
         value = read_literal(value, "the list of tokens")
     elif isinstance(value, str):
@@ -53,7 +53,7 @@ def _find(tokenizer: LoadedTokenizer, token: str) -> int | None:
 
 
 def _spellings(tokenizer: LoadedTokenizer, token: str) -> Iterator[str]:
-    """The entries that a string could mean, the most literal first."""
+    """Yield the entries that a string could mean, the most literal first."""
     text = unescape(token).translate(_SIGNS)
     if any("\ud800" <= character <= "\udfff" for character in text):
         raise TokenloupeError(f"The token {quoted(token)} holds half of a character. Write the character itself.")
