@@ -1,6 +1,7 @@
 """See exactly what a language model receives for a text, why, and what was lost on the way.
 
-    >>> tok = load("google-bert/bert-base-uncased")
+    >>> import tokenloupe
+    >>> tok = tokenloupe.load("google-bert/bert-base-uncased")
     >>> tok.inspect("tokenisation").to_dict()["rows"][0]["tokens"]
     ['[CLS]', 'token', '##isation', '[SEP]']
 

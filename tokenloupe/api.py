@@ -50,43 +50,98 @@ class Inspection(Encoded):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
+        """The problems and surprises in this result, the most urgent first.
+
+        >>> result = load("google-bert/bert-base-uncased").inspect("an 🦉")
+        >>> [finding.code for finding in result.findings]
+        ['unknown-token']
+        """
         return find(self)
 
     @cached_property
     def summary(self) -> tuple[str, ...]:
-        """One to three sentences that say where the tokens came from, and what became of them."""
+        """One to three sentences that say where the tokens came from, and what became of them.
+
+        >>> load("google-bert/bert-base-uncased").inspect("We went glamping").summary[0]
+        '3 words became 5 pieces, and the tokenizer added [CLS] and [SEP].'
+        """
         return summarize(self)
 
     @property
     def snippet(self) -> str:
+        """Python code that makes the same rows with the tokenizer's own library.
+
+        >>> print(load("openai-community/gpt2").inspect("Hello").snippet)
+        from transformers import AutoTokenizer
+        ...
+        text = "Hello"
+        encoding = tokenizer(text)
+        print(encoding)
+        """
         return write_snippet(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """The whole result as plain JSON values."""
+        """Return the whole result as plain JSON values.
+
+        >>> load("google-bert/bert-base-uncased").inspect("Hello").to_dict()["rows"][0]["input_ids"]
+        [101, 7592, 102]
+        """
         return to_dict(self, self.findings)
 
     def raise_for_errors(self, ignore: Iterable[str] | str = ()) -> None:
-        """Raise a TokenloupeError if a finding is an error, unless its code is in `ignore`."""
+        """Raise a TokenloupeError if a finding is an error, unless its code is in `ignore`.
+
+        >>> result = load("google-bert/bert-base-uncased").inspect_ids([101, 99999, 102])
+        >>> try:
+        ...     result.raise_for_errors()
+        ... except TokenloupeError as error:
+        ...     print(error)
+        Tokenloupe found 1 error.
+        id-outside-embedding: ID 99999 is not in this vocabulary. ...
+        >>> result.raise_for_errors(ignore="id-outside-embedding")
+        """
         gate.raise_for_errors(gate.error_messages(self.findings), ignore)
 
     def find(self, string: str) -> dict[str, Any]:
-        """A stop string's or a response marker's IDs, alone and at each place in the input."""
+        """Look for a string, such as a stop string. Return its IDs by itself, and at each place in the input.
+
+        >>> found = load("openai-community/gpt2").inspect("Why? Answer: Because.").find("Answer:")
+        >>> found["tokens"], found["matches"][0]["tokens"]
+        (['Answer', ':'], ['ĠAnswer', ':'])
+        """
         return find_string(self, string).to_dict()
 
     def compare(self, other: Encoded) -> Comparison:
-        """How another result differs from this one: both counts, the first place, and the cause."""
+        """Explain how another result differs from this one: both counts, the first place, and the cause.
+
+        >>> gpt2 = load("openai-community/gpt2")
+        >>> gpt2.inspect("a cat").compare(gpt2.inspect("a cat ")).causes
+        ('The texts differ only in a trailing space.',)
+        """
         return Comparison.of(self, other)
 
     def link(self, base: str = DEFAULT_BASE) -> str:
-        """An address that opens this result in the app at `base`. It warns if the tokenizer cannot go along."""
+        """Make an address that opens this result in the app at `base`. It warns if a link cannot name the tokenizer.
+
+        >>> load("openai-community/gpt2").inspect("Hello").link()
+        'http://localhost:8501/?checkpoint=openai-community%2Fgpt2&text=Hello'
+        """
         return result_link(self, base)
 
     def to_html(self) -> str:
-        """The pieces, lanes and findings as a fragment that needs no script and no network."""
+        """Draw the tokens, their columns and the findings as HTML that needs no script and no network.
+
+        >>> "7592" in load("google-bert/bert-base-uncased").inspect("Hello").to_html()
+        True
+        """
         return to_html(self, self.findings)
 
     def to_svg(self) -> str:
-        """The pieces and lanes as a figure."""
+        """Draw the tokens and their columns as an SVG figure.
+
+        >>> print(load("google-bert/bert-base-uncased").inspect("Hello").to_svg())
+        <svg ...>hello<...</svg>
+        """
         return tokens_svg(self)
 
     def _repr_html_(self) -> str:
@@ -121,6 +176,11 @@ class Tokenizer(LoadedTokenizer):
         """Encode a text, a pair or a list of either. `text_target` gives a sequence-to-sequence model's labels.
 
         `answer` is a part of `text_pair` to find the positions of. `labels` has one label for each word of `text`.
+
+        >>> bert = load("google-bert/bert-base-uncased")
+        >>> [row] = bert.inspect("one two three", truncation=True, max_length=4).to_dict()["rows"]
+        >>> row["tokens"], row["dropped"][0]["tokens"]
+        (['[CLS]', 'one', 'two', '[SEP]'], ['three'])
         """
         if labels is not None:
             if answer is not None or text_target is not None:
@@ -147,6 +207,11 @@ class Tokenizer(LoadedTokenizer):
         """Encode a conversation as `apply_chat_template` does, with labels on the replies.
 
         A keyword that the template reads, such as `enable_thinking`, goes to the template.
+
+        >>> messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+        >>> [row] = load("HuggingFaceTB/SmolLM2-135M-Instruct").inspect_chat(messages).to_dict()["rows"]
+        >>> [token for token, label in zip(row["tokens"], row["labels"]) if label != -100]
+        ['Hello', '<|im_end|>']
         """
         settings |= {"continue_final_message": continue_final_message or None, "documents": documents}
         variables = _take_variables(settings)
@@ -160,6 +225,10 @@ class Tokenizer(LoadedTokenizer):
 
         `rejected` adds the worse row of a preference pair. With `trainer="trl"`, the IDs and labels are those of TRL's
         SFTTrainer or DPOTrainer. Lists of messages also take `tools`, `chat_template` and the template's variables.
+
+        >>> result = load("openai-community/gpt2").inspect_completion("The sky is", " blue", trainer="trl")
+        >>> result.to_dict()["rows"][0]["labels"]
+        [-100, -100, -100, 4171, 50256]
         """
         variables = _take_variables(settings)
         return self._inspect(CompletionInput(prompt, completion, rejected, trainer, variables), settings)
@@ -177,15 +246,30 @@ class Tokenizer(LoadedTokenizer):
 
         With `text`, compare them with what that encodes to under the settings. What the batch trains is inferred,
         unless `objective` says it.
+
+        >>> result = load("google-bert/bert-base-uncased").inspect_ids("tensor([[101, 7592, 102]])")
+        >>> result.to_dict()["rows"][0]["tokens"]
+        ['[CLS]', 'hello', '[SEP]']
         """
         return self._inspect(IdsInput(ids, labels, attention_mask, text, objective), settings)
 
     def check(self, against: Any = None) -> Check:
-        """What is wrong with this checkpoint. `against` is the one that the model was trained with, or its source."""
+        """Look for faults in this checkpoint. `against` is the one that the model was trained with, or its source.
+
+        >>> report = load("google-bert/bert-base-cased").check(against="google-bert/bert-base-uncased")
+        >>> report.to_dict()["verdict"]["headline"]
+        'No, it cannot replace it.'
+        """
         return check(self, None if against is None else loading.load(against))
 
     def audit(self, source: Any, **options: Any) -> "AuditReport":
-        """Audit paths, a DataFrame, a Dataset, records or a trainer's batches. The options are the command's flags."""
+        """Audit paths, a DataFrame, a Dataset, records or a trainer's batches. The options are the command's flags.
+
+        >>> records = [{"text": "short"}, {"text": "a text that is too long"}]
+        >>> report = load("google-bert/bert-base-uncased").audit(records, max_length=4).to_dict()
+        >>> report["rows"], report["truncated_rows"]
+        (2, 1)
+        """
         with needed_for("An audit"):
             from tokenloupe.auditing.options import audit_with_progress
 
@@ -203,7 +287,7 @@ class Tokenizer(LoadedTokenizer):
 
 
 def _labelled_words(text: Any, text_pair: Any, labels: Any) -> WordsInput:
-    """A data set gives words and labels as lists, or as NumPy arrays."""
+    """Make the input for words with labels. A data set gives both as lists, or as NumPy arrays."""
     text, text_pair, labels = (one.tolist() if hasattr(one, "tolist") else one for one in (text, text_pair, labels))
     are_lists = all(isinstance(one, str | list | tuple) for one in (text, text_pair or "", labels))
     if not are_lists or not all(isinstance(word, str) for word in text):
@@ -240,6 +324,9 @@ def load(
 
     `preset` is "skep", "skep-roberta" or "bigbird", and `pattern` is the split rule of an unrecognised rank file.
     Special tokens must be in the vocabulary. An option left as None follows the files or the preset.
+
+    >>> load("google-bert/bert-base-uncased")
+    <Tokenizer google-bert/bert-base-uncased: WordPiece, 30,522 entries>
     """
     options = {name: value for name, value in locals().items() if name != "source"}
     return Tokenizer.of(loading.load(source, **options))

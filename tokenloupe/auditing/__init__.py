@@ -1,8 +1,12 @@
 """Which max length should a data set use, whose text does it cut, and which rows will not train as meant?
 
->>> result = audit(tokenizer, SAMPLE, Columns("text", groups=("language",)))
+>>> from tokenloupe import load
+>>> from tokenloupe.auditing.statistics.summary import group_rates
+>>> result = audit(load("google-bert/bert-base-uncased"), SAMPLE, Columns("text", groups=("language",)))
 >>> result.lengths.percentile(95), result.lengths.loss(32).truncated_rows
->>> summary.group_rates(result, result.groups[0], 32)[0].value  # The language that loses most.
+(47, 19)
+>>> group_rates(result, result.groups[0], 32)[0].value  # The language that loses most.
+'el'
 """
 
 from collections.abc import Callable, Mapping, Sequence

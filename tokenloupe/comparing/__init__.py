@@ -1,1 +1,1 @@
-"""Where tokenizers, or texts, differ."""
+"""Set two tokenizers, or two results, side by side. The causes of a difference come from `explaining/difference`."""

@@ -27,6 +27,16 @@ class Column:
 
 
 def align(text: str, passage: Span, rows: Sequence[Sequence[Token]]) -> list[Column]:
+    """Group the tokens of a passage into columns. `rows` has the tokens of each tokenizer.
+
+    >>> from tokenloupe import load
+    >>> from tokenloupe.comparing.splits import split
+    >>> text, passage = "a puppeteer", (0, 11)
+    >>> names = ["google-bert/bert-base-uncased", "openai-community/gpt2"]
+    >>> columns = align(text, passage, [split(load(name), text, passage).passage for name in names])
+    >>> [(text[slice(*column.span)], column.differs) for column in columns]
+    [('a', False), ('puppeteer', True)]
+    """
     cores = [[_core(text, token.span) for token in row] for row in rows]
     spans = _merged([core for row in cores for core in row])
     spans = sorted(spans + _uncovered(text, passage, spans))

@@ -17,6 +17,8 @@ from tokenloupe.findings.subjects.checkpoint import not_checked, unconfirmed
 
 @dataclass(frozen=True, repr=False)
 class Check:
+    """The findings on a checkpoint, and a verdict on whether it can replace `against`, if that was given."""
+
     tokenizer: LoadedTokenizer
     findings: tuple[Finding, ...]
     not_checked: tuple[str, ...]
@@ -25,20 +27,40 @@ class Check:
 
     @property
     def has_errors(self) -> bool:
+        """Whether any finding is an error.
+
+        >>> from tokenloupe import load
+        >>> load("google-bert/bert-base-uncased").check().has_errors
+        False
+        """
         return any(finding.severity == "error" for finding in self.findings)
 
     @property
     def summary(self) -> str:
-        """For example "1 error and 2 notes"."""
+        """The number of findings of each severity, such as "1 error and 2 notes".
+
+        >>> from tokenloupe import load
+        >>> load("google-bert/bert-base-uncased").check().summary
+        'no findings'
+        """
         severities = [finding.severity for finding in self.findings]
         return listing([count(severities.count(one), one) for one in dict.fromkeys(severities)]) or "no findings"
 
     def raise_for_errors(self, ignore: Iterable[str] | str = ()) -> None:
-        """Raise a TokenloupeError if a finding is an error, unless its code is in `ignore`."""
+        """Raise a TokenloupeError if a finding is an error, unless its code is in `ignore`.
+
+        >>> from tokenloupe import load
+        >>> load("google-bert/bert-base-uncased").check().raise_for_errors()  # It has no errors, so nothing happens.
+        """
         gate.raise_for_errors(gate.error_messages(self.findings), ignore)
 
     def to_dict(self) -> dict[str, Any]:
-        """The whole result as plain JSON values."""
+        """Return the whole result as plain JSON values.
+
+        >>> from tokenloupe import load
+        >>> load("google-bert/bert-base-uncased").check().to_dict()["findings"]
+        []
+        """
         return {
             "checkpoint": self.tokenizer.name,
             "commit": self.tokenizer.origin.commit,
@@ -66,7 +88,7 @@ class Check:
 
 
 def check(tokenizer: LoadedTokenizer, against: LoadedTokenizer | None = None) -> Check:
-    """`against` is the tokenizer that the model was trained with."""
+    """Check a checkpoint. `against` is the tokenizer that the model was trained with."""
     findings, gaps = tokenizer.derived(find_in_checkpoint), not_checked(tokenizer)
     if against is None:
         return Check(tokenizer, findings, gaps)

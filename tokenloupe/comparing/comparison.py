@@ -18,6 +18,16 @@ _TOKENS_DRAWN = 30
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Difference):
+    """The difference between two results, which `Inspection.compare` returns.
+
+    >>> from tokenloupe import load
+    >>> gpt2 = load("openai-community/gpt2")
+    >>> gpt2.inspect("a cat").compare(gpt2.inspect("a Cat"))
+    Both have 2 tokens, but not the same IDs.
+    They first differ at position 1, with “␣cat” against “␣Cat”.
+    The texts differ only in letter case.
+    """
+
     @classmethod
     def of(cls, first: Encoded, second: object) -> Self:
         if not isinstance(second, Encoded):
@@ -28,7 +38,13 @@ class Comparison(Difference):
         return cls(Side("the first", first), Side("the second", second))
 
     def to_dict(self) -> dict[str, Any]:
-        """The whole comparison as plain JSON values."""
+        """Return the whole comparison as plain JSON values.
+
+        >>> from tokenloupe import load
+        >>> gpt2 = load("openai-community/gpt2")
+        >>> gpt2.inspect("a cat").compare(gpt2.inspect("a Cat")).to_dict()["first_place"]
+        {'row': 0, 'position': 1, 'input_ids': [[3797], [5181]]}
+        """
         place = self.place
         return {
             "summary": self.summary,

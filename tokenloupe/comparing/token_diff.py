@@ -1,4 +1,4 @@
-"""The tokens that two results share and those that differ."""
+"""Find the tokens that two lists of IDs share and those that differ, so that they can be drawn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,11 @@ class Block:
 
 
 def diff(first: Sequence[int], second: Sequence[int]) -> list[Block]:
-    """Blocks that are the same and blocks that differ, which together make up both lists of IDs."""
+    """Cut two lists of IDs into blocks that are the same in both, and blocks that differ.
+
+    >>> [(block.first, block.second) for block in diff([1, 2, 3, 4], [1, 9, 9, 4])]
+    [([1], [1]), ([2, 3], [9, 9]), ([4], [4])]
+    """
     first, second = list(first), list(second)
     head, tail = common_affixes(first, second)
     middles = first[head : len(first) - tail], second[head : len(second) - tail]

@@ -1,11 +1,16 @@
-"""Set given IDs beside those of the text that they should be."""
+"""Prepare given IDs for a comparison with the IDs of their text, by taking the padding off both."""
 
 from tokenloupe.core.rows import Row
 from tokenloupe.encoding.result import Encoded
 
 
 def compared_ids(encoded: Encoded, number: int) -> tuple[list[int], list[int]]:
-    """A row's IDs and its text's, without padding."""
+    """Return a row's IDs and those of its text, without padding.
+
+    >>> from tokenloupe import load
+    >>> compared_ids(load("google-bert/bert-base-uncased").inspect_ids([7592, 0, 0], text="hello"), 0)
+    ([7592], [101, 7592, 102])
+    """
     assert encoded.expected is not None
     given, expected = _unmasked(encoded.rows[number]), _unmasked(encoded.expected.rows[number])
     return given if given == expected else attended_ids(encoded, number), expected

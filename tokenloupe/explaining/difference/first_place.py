@@ -44,7 +44,11 @@ def _read(side: Side, ids: list[int]) -> list[str]:
 
 
 def _differing_lengths(first: Sequence[object], second: Sequence[object]) -> tuple[int, int]:
-    """How many tokens each list has before the two agree again. They differ in their first token."""
+    """Count the tokens that each list has before the two agree again. They differ in their first token.
+
+    difflib prefers long runs of shared tokens, which suits a sentence. It is too slow for a whole row, so the diff that
+    is drawn, in `comparing/token_diff.py`, uses another algorithm.
+    """
     for tag, _, first_end, _, second_end in SequenceMatcher(None, first, second, autojunk=False).get_opcodes():
         if tag != "equal":
             return first_end, second_end

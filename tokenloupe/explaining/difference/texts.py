@@ -39,9 +39,10 @@ _WORD_END = regex.compile(r"\w{0,20}")
 
 
 def kinds_of_difference(first: str, second: str) -> list[str]:
-    """The few kinds of difference that account for all that sets two texts apart. Empty if the words differ.
+    """Name the few kinds of difference that fully explain why two texts differ. Return none if their words differ.
 
-    `kinds_of_difference("Hi", " hi")` is `["a leading space", "letter case"]`.
+    >>> kinds_of_difference("Hi", " hi")
+    ['a leading space', 'letter case']
     """
     if max(len(first), len(second)) > MAX_COMPARED_CHARACTERS:
         start, end = common_affixes(first, second)

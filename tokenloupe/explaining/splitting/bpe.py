@@ -16,7 +16,18 @@ _MAX_CHARACTERS = 1_000
 
 
 def bpe_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
-    """The starting symbols, one step for each merge, and the result."""
+    """Yield the starting symbols, one step for each merge, and the result.
+
+    >>> from tokenizers import Tokenizer, models
+    >>> from tokenloupe import load
+    >>> model = models.BPE({"l": 0, "o": 1, "w": 2, "lo": 3, "low": 4}, merges=[("l", "o"), ("lo", "w")])
+    >>> for step in bpe_steps(load(Tokenizer(model)), "low"):
+    ...     print(step.outcome, *step.pieces)
+    start l o w
+    merge lo w
+    merge low
+    chosen low
+    """
     model = tokenizer.model
     if model.dropout:
         raise UntraceableError("This BPE model skips merges at random (dropout), so a word has no one split.")

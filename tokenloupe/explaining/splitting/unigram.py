@@ -38,7 +38,17 @@ class _Vocabulary:
 
 
 def unigram_steps(tokenizer: LoadedTokenizer, word: str) -> Iterator[Step]:
-    """The best splits, from the least probable of them to the winner."""
+    """Yield the best few splits, from the least probable of them to the winner.
+
+    >>> from tokenizers import Tokenizer, models
+    >>> from tokenloupe import load
+    >>> model = models.Unigram([("<unk>", 0.0), ("un", -5.0), ("do", -6.0), ("undo", -12.0)], unk_id=0)
+    >>> *_, second, best = unigram_steps(load(Tokenizer(model)), "undo")
+    >>> best.pieces, sum(best.scores)
+    (('un', 'do'), -11.0)
+    >>> second.pieces, sum(second.scores)
+    (('undo',), -12.0)
+    """
     check_length(word, _MAX_CHARACTERS)
     vocabulary = tokenizer.derived(_read_vocabulary)
     splits = _best_splits(vocabulary, word)

@@ -13,7 +13,13 @@ _MAX_CHARACTERS = 200
 
 
 def wordpiece_steps(model: Any, word: str) -> Iterator[Step]:
-    """Every piece that is tried, in order. One piece that cannot be found makes the whole word unknown."""
+    """Yield every piece that is tried, in order. One piece that cannot be found makes the whole word unknown.
+
+    >>> from tokenizers.models import WordPiece
+    >>> model = WordPiece({"[UNK]": 0, "un": 1, "##do": 2}, unk_token="[UNK]")
+    >>> [(step.outcome, step.pieces[-1]) for step in wordpiece_steps(model, "undo")]
+    [('miss', 'undo'), ('miss', 'und'), ('hit', 'un'), ('hit', '##do')]
+    """
     if len(word) > model.max_input_chars_per_word:
         limit = model.max_input_chars_per_word
         note = f"The word has {len(word):,} characters, and WordPiece does not try words longer than {limit:,}."
