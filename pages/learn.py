@@ -39,10 +39,9 @@ with st.container(width=width, key=f"lesson_body_{name}"):
         present_button()
     if problems := measurements.problems():
         headline = "Some figures and exercises in this lesson are not available."
-        # The rest of each message says to pick another checkpoint, which a learner cannot do here.
-        causes = "".join(problem.partition(". ")[0].rstrip(".") + ". " for problem in problems[:3])
-        advice = "You can still read on and try the exhibits. Tell whoever runs this server."
-        notices.show([notices.Notice(headline, causes + advice)], key="lesson_problems")
+        # A learner cannot do what these messages advise, such as picking another checkpoint, so they are passed on.
+        advice = "You can still read on and try the exhibits. Pass this on to whoever runs this server:"
+        notices.show([notices.Notice(headline, " ".join([advice, *problems[:3]]))], key="lesson_problems")
     exhibits = []
     for number, section in enumerate(lesson.sections):
         st.markdown(measurements.fill(section.text))

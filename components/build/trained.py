@@ -13,6 +13,7 @@ from tokenloupe.building.built import Built, build
 from tokenloupe.building.corpus import Corpus, samples
 from tokenloupe.building.recipe import Recipe
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.workers import OverrunError
 
 T = TypeVar("T")
@@ -34,12 +35,12 @@ def current_vocabulary() -> Built:
 def trained(work: Callable[..., T], recipe: Recipe, corpus: Corpus, *, leak: bool) -> T:
     """The result of `work`. A timeout is remembered too, or every click would wait for it again."""
     state, key = BuildState.current(), (work.__name__, recipe, corpus, leak)
-    result: T | str | None = _find(state, key)
+    result: T | Message | None = _find(state, key)
     if result is None:
         # A run and the live channel can both ask at once, and one visitor must not take every worker.
         with state.training_lock:
             result = _find(state, key) or _train(state, key, lambda: work(recipe, corpus, leak=leak))
-    if isinstance(result, str):
+    if isinstance(result, Message):
         raise TokenloupeError(result)
     return result
 
@@ -49,14 +50,14 @@ def _find(state: BuildState, key: _Key) -> Any:
         return state.results.get(key) or _for_samples.get(key)
 
 
-def _train(state: BuildState, key: _Key, work: Callable[[], T]) -> T | str:
+def _train(state: BuildState, key: _Key, work: Callable[[], T]) -> T | Message:
     corpus = key[2]
-    result: T | str
+    result: T | Message
     try:
         result = work()
     except OverrunError as error:
-        result = str(error)
-    if corpus in samples().values() and not isinstance(result, str):
+        result = error.message
+    if corpus in samples().values() and not isinstance(result, Message):
         with _samples_lock:
             _for_samples[key] = result
     else:

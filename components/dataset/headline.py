@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from components.dataset.messages import for_the_page
+from components.dataset.controls import naming_controls
 from components.shell.state import workspace
 from components.shell.state.dataset import DatasetState
 from components.shell.state.synced import synced
@@ -35,7 +35,7 @@ def chosen_max_length(audit: Audit) -> int:
 def encoding_guesses(state: DatasetState, audit: Audit) -> None:
     """Say which encodings were guessed, and offer the others."""
     if guess := next((file.table.guess for file in audit.files if file.table.guess), None):
-        items = [notices.Notice("Check the encoding.", for_the_page(note)) for note in audit.encoding_guesses]
+        items = [notices.Notice("Check the encoding.", naming_controls(note).detail) for note in audit.encoding_guesses]
         notices.show(items, key="dataset_encoding_guesses")
         encoding_choice(guess, guess.encoding, state.set_encoding, key=f"dataset_{hash(guess)}")
 
@@ -104,7 +104,7 @@ def advice(state: DatasetState, audit: Audit, max_length: int) -> None:
     items += _hardest_hit(audit, max_length)
     if problems := describe_problems(audit.problems.counts):
         items.append(notices.Notice(problems, "", fixes=[Fix("Show their lines", {"tab": "Problems"})]))
-    items += [notices.Notice("", for_the_page(note), "info") for note in audit.notes]
+    items += [notices.of_message(naming_controls(note), "info") for note in audit.notes]
     if fix := notices.show(items, key="dataset_advice"):
         _apply(state, fix)
         st.rerun()

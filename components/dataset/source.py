@@ -6,7 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from components.dataset.messages import for_the_page, is_about_reading
+from components.dataset import controls
+from components.dataset.controls import COLUMN_LABELS, READING_LABELS
 from components.shell.state import workspace
 from components.shell.state.dataset import MAX_COMPARED, ColumnRole, DatasetState
 from components.shell.state.own_tokenizers import SUFFIX
@@ -17,6 +18,7 @@ from tokenloupe.auditing.reading.guessing import Preview, preview
 from tokenloupe.auditing.row_formats import ROW_FORMATS
 from tokenloupe.auditing.running.worker import USE_THE_COMMAND, Request
 from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.text_files import USUAL_ENCODINGS
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted, visible
@@ -24,14 +26,6 @@ from tokenloupe.core.workers import run_isolated
 from tokenloupe.data.data_file import FORMATS, LAST_HEADER_LINE
 
 _FORMAT_NAMES = {"csv": "CSV or TSV", "json": "JSON or JSON Lines", "conll": "CoNLL", "lines": "Plain lines"}
-_LABELS: dict[ColumnRole, str] = {
-    "text": "Text column",
-    "pair": "Second text column",
-    "completion": "Completion column",
-    "label": "Label column",
-    "slice": "Slice column",
-    "split": "Split column",
-}
 _HELP = {
     "text": "Texts, prompts, conversations, token IDs or lists of words.",
     "completion": "What follows each prompt, and is trained.",
@@ -48,7 +42,7 @@ def compared_tokenizers(state: DatasetState) -> dict[str, LoadedTokenizer]:
     names = [name for name in dict.fromkeys([*picker.names(), *state.compared]) if name != current]
     chosen = [name for name in state.compared if name in names]
     st.sidebar.multiselect(
-        "Compare with",
+        controls.COMPARE_WITH,
         names,
         format_func=picker.short_name,
         max_selections=MAX_COMPARED,
@@ -92,8 +86,8 @@ def choose_request(state: DatasetState) -> Request | None:
     found, columns = _preview(state, files[0]), st.sidebar.container(gap="xsmall")
     if state.uploads:
         _reading_options(state)
-    if isinstance(found, str):
-        error = TokenloupeError(for_the_page(found), [Fix("Try again", {})])
+    if isinstance(found, Message):
+        error = TokenloupeError(controls.naming_controls(found), [Fix("Try again", {})])
         notices.error(error, key="dataset_unreadable", on_fix=lambda _: setattr(state, "previewed", None))
         return None
     chosen = _chosen_columns(state, found, files[0].name, has_splits=bool(test_files or files[0].split))
@@ -113,7 +107,7 @@ def _compare_with(state: DatasetState, names: list[str]) -> None:
     state.compared, state.tab = names, "Groups"
 
 
-def _preview(state: DatasetState, file: DataFile) -> Preview | str:
+def _preview(state: DatasetState, file: DataFile) -> Preview | Message:
     if state.preview is None or state.previewed != file:
         overrun = f"{file.title} takes too much time or memory to open here. {USE_THE_COMMAND}"
         try:
@@ -123,8 +117,8 @@ def _preview(state: DatasetState, file: DataFile) -> Preview | str:
                     preview(file) if is_sample else run_isolated(preview, file, seconds=60, overrun_message=overrun)
                 )
         except TokenloupeError as error:
-            state.preview = str(error)
-            state.shows_options |= is_about_reading(str(error))
+            state.preview = error.message
+            state.shows_options |= any(map(controls.is_for_reading, error.message.options))
         state.previewed = file
     return state.preview
 
@@ -154,41 +148,57 @@ def _column_pickers(state: DatasetState, found: Preview, name: str, chosen: dict
 
     if chosen["text"] is None:
         state.shows_columns = True
-    said = [f"{_LABELS[role].removesuffix(' column')}: {quoted(column)}" for role, column in chosen.items() if column]
+    said = [
+        f"{COLUMN_LABELS[role].removesuffix(' column')}: {quoted(column)}" for role, column in chosen.items() if column
+    ]
     if chosen["text"] and (row_format := ROW_FORMATS[found.row_formats[chosen["text"]] or "text"]).holds_lists:
         said.append(f"Read as {row_format.contents}")
     if said:
         st.text(" · ".join(one.replace(": ", ":\xa0", 1) for one in said))
     # A widget in a closed expander never receives its value, and would send back its default.
-    expander = st.expander("Choose columns", **state.bind("shows_columns"))
+    expander = st.expander(controls.CHOOSE_COLUMNS, **state.bind("shows_columns"))
     if not expander.open:
         return
     for role, column in chosen.items():
         bound = synced(f"{role}_{hash(tuple(found.row_formats))}", column, partial(store, role), "dataset")
         index = 0 if role == "text" and column else None
         expander.selectbox(
-            _LABELS[role], list(found.row_formats), index, visible, placeholder="None", help=_HELP.get(role), **bound
+            COLUMN_LABELS[role],
+            list(found.row_formats),
+            index,
+            visible,
+            placeholder="None",
+            help=_HELP.get(role),
+            **bound,
         )
 
 
 def _reading_options(state: DatasetState) -> None:
-    def option(name: str) -> dict[str, Any]:
+    def option(flag: str) -> dict[str, Any]:
+        name = flag.replace("-", "_")
+
         def store(value: Any) -> None:
             state.options = replace(state.options, **{name: None if value == "" else value})
 
-        return {"placeholder": "Automatic"} | synced(name, getattr(state.options, name), store, "dataset")
+        bound = synced(name, getattr(state.options, name), store, "dataset")
+        return {"label": READING_LABELS[flag], "placeholder": "Automatic"} | bound
 
     # A widget in a closed expander never receives its value, and would send back its default.
-    expander = st.sidebar.expander("Reading options", **state.bind("shows_options"))
+    expander = st.sidebar.expander(controls.READING_OPTIONS, **state.bind("shows_options"))
     if not expander.open:
         return
     with expander:
-        st.selectbox("Format", FORMATS, None, lambda name: _FORMAT_NAMES.get(name, name.title()), **option("format"))
-        st.selectbox("Encoding", USUAL_ENCODINGS, None, accept_new_options=True, **option("encoding"))
+        st.selectbox(
+            options=FORMATS,
+            index=None,
+            format_func=lambda name: _FORMAT_NAMES.get(name, name.title()),
+            **option("format"),
+        )
+        st.selectbox(options=USUAL_ENCODINGS, index=None, accept_new_options=True, **option("encoding"))
         delimiters = ["comma", "semicolon", "tab", "pipe", "none"]
-        st.selectbox("Delimiter", delimiters, None, accept_new_options=True, **option("delimiter"))
+        st.selectbox(options=delimiters, index=None, accept_new_options=True, **option("delimiter"))
         no_header = "0 if the file has no header."
-        st.number_input("Header line", 0, LAST_HEADER_LINE, None, help=no_header, **option("header_line"))
+        st.number_input(min_value=0, max_value=LAST_HEADER_LINE, value=None, help=no_header, **option("header-line"))
         quoting = {True: "Enclose fields", False: "Are text"}
-        st.selectbox("Quotation marks", list(quoting), None, quoting.__getitem__, **option("quotes"))
-        st.text_input("Sheet", None, max_chars=200, **option("sheet"))
+        st.selectbox(options=list(quoting), index=None, format_func=quoting.__getitem__, **option("quotes"))
+        st.text_input(value=None, max_chars=200, **option("sheet"))

@@ -9,6 +9,7 @@ from cachetools import TTLCache
 from components.explore import kinds
 from components.shell.state import visit, workspace
 from tokenloupe.core.inputs import Input
+from tokenloupe.core.messages import Message
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.workers import OverrunError
@@ -38,7 +39,7 @@ class Latest:
 
 _kept: TTLCache[str, Latest] = TTLCache(_MAX_KEPT_POSITIONS, _KEPT_SECONDS, getsizeof=Latest.positions)
 # A template that hangs takes seconds to be stopped, which should not be spent again on every click.
-_overruns: TTLCache[str, tuple[Input, str, str]] = TTLCache(32, _KEPT_SECONDS)
+_overruns: TTLCache[str, tuple[Input, str, Message]] = TTLCache(32, _KEPT_SECONDS)
 _lock = threading.Lock()
 
 
@@ -58,7 +59,7 @@ def latest(tokenizer: LoadedTokenizer) -> Latest:
         now = Latest(encode_input(tokenizer, given, settings, previous), settings)
     except OverrunError as error:
         with _lock:
-            _overruns[token] = given, tokenizer.name, str(error)
+            _overruns[token] = given, tokenizer.name, error.message
         raise
     with _lock:
         _kept[token] = now

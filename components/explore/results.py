@@ -23,6 +23,7 @@ from tokenloupe.explaining.summary import summarize
 from tokenloupe.rendering.svg import tokens_svg
 
 CHAT_CHECKPOINT = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_OTHER_LAYOUT = "This tokenizer does not join a pair as BERT does."
 
 
 def results(tokenizer: LoadedTokenizer | None) -> None:
@@ -94,7 +95,8 @@ def _draw_result(now: Latest, chat_offers: Sequence[Fix]) -> None:
     # Before a class, the teacher says what happened.
     summary = [] if state.present else [Notice("", " ".join(summarize(result)), "summary")]
     notices.show([*summary, *_remarks(result, layout)], key="summary")
-    items = [*map(notices.of_finding, findings), *(_as_note(one) for one in result.remarks if one in layout)]
+    items = list(map(notices.of_finding, findings))
+    items += [Notice(_OTHER_LAYOUT, remark, "note") for remark in result.remarks if remark in layout]
     if result.kind == "completion" and result.tokenizer.facts.generates is False:
         detail = "The row and its labels are what a trainer would make, but only a generating model learns from them."
         items.insert(0, Notice("This model does not generate text.", detail, "info", chat_offers))
@@ -133,11 +135,6 @@ def _draw_difference(result: Encoded, expected: Encoded) -> None:
             sides = {name: result.tokenizer, "The text's": result.tokenizer}
             columns.diff_view(diff(ids, wanted), sides, key="difference")
             return
-
-
-def _as_note(remark: str) -> Notice:
-    headline, stop, detail = remark.partition(". ")
-    return Notice(headline + stop.strip(), detail, "note")
 
 
 def _full_length(result: Encoded) -> int:

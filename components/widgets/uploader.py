@@ -53,7 +53,7 @@ def uploader(
         try:
             on_upload(files)
         except TokenloupeError as error:
-            state.failures[key] = str(error)
+            state.failures[key] = error.message
             return
         if not fills_a_box:
             state.remember(key, listing([file.name for file in files]))
@@ -95,4 +95,4 @@ def _read_again(key: str, guessed: GuessedFile, on_upload: Receiver, encoding: s
         on_upload([replace(file, content=decode_text(file.content, file.name, encoding=encoding).encode())])
         guessed.encoding = encoding
     except TokenloupeError as error:
-        state.failures[key] = str(error)
+        state.failures[key] = error.message

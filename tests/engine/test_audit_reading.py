@@ -1,6 +1,8 @@
 import gzip
+import io
 import json
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -32,6 +34,19 @@ def test_files_as_people_save_them_give_the_clean_result(tmp_path, name):
     rows, problems = read(file, Columns(groups=("label",)))
     assert rows == [row[1:] for row in ROWS]
     assert {kind for _, kind in problems} <= {"blank"}
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+def test_a_merged_cell_is_read_in_its_first_row_without_a_warning(tmp_path):
+    plain = as_workbook(Data=[["text", "label"], ["a", "x"], ["b"]])
+    workbook, stream = openpyxl.load_workbook(io.BytesIO(plain)), io.BytesIO()
+    workbook["Data"].merge_cells("B2:B3")
+    workbook.save(stream)
+    file = saved(tmp_path, "a.xlsx", stream.getvalue())
+    assert read(file, Columns(groups=("label",))) == (
+        [["a", "x"], ["b", ""]],
+        [],
+    )
 
 
 def test_csv_spectrum():

@@ -247,7 +247,7 @@ def test_rows_that_cannot_be_encoded_are_listed_and_the_rest_audited(tmp_path):
         (6, "empty"),
         (7, "malformed"),
     ]
-    assert result.rows.lines.tolist() == [1, 2, 3, 8] and "3 masked positions" in result.notes[-1]
+    assert result.rows.lines.tolist() == [1, 2, 3, 8] and "3 masked positions" in str(result.notes[-1])
     assert codes(result)["id-outside-embedding"] == [2]
     with pytest.raises(TokenloupeError, match="whole numbers"):
         audited(loaded(BERT), tmp_path, [{"id": 1, "input_ids": [5.0]}])

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Literal, Self
 
+from tokenloupe.core.messages import Message
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -30,10 +32,14 @@ class Fix:
 
 
 class TokenloupeError(Exception):
-    """A failure that the user can cause. The message is plain text that names the cause and the fix."""
+    """A failure that the user can cause. The message is plain text that names the cause and the fix.
 
-    def __init__(self, message: str, fixes: Sequence[Fix] = ()) -> None:
-        super().__init__(message)
+    Give a `Message` if the cause should stand out as a headline on the page, and whenever the fix is an option.
+    """
+
+    def __init__(self, message: str | Message, fixes: Sequence[Fix] = ()) -> None:
+        super().__init__(str(message))
+        self.message = Message.of(message)
         self.fixes = tuple(fixes)
 
 
@@ -43,6 +49,8 @@ class UnsupportedLibraryError(TokenloupeError):
     @classmethod
     def of(cls, library: str, change: str) -> Self:
         return cls(
-            f"Tokenloupe cannot do this with {library} {version(library)}: {change}. "
-            f"Install another version of {library}, or a newer Tokenloupe."
+            Message(
+                f"Tokenloupe cannot do this with {library} {version(library)}: {change}.",
+                f"Install another version of {library}, or a newer Tokenloupe.",
+            )
         )

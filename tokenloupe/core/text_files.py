@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import check_text
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.optional import MissingLibraryError, is_installed
 from tokenloupe.core.wording import quoted
 
@@ -87,8 +88,12 @@ def _utf8_or_refusal(sample: bytes) -> str:
             codecs.getincrementaldecoder("utf-8")().decode(block.lstrip(_CONTINUATIONS) if number else block)
     except UnicodeError:
         raise MissingLibraryError(
-            "This text is not UTF-8, and detecting its encoding needs a library that is not installed. "
-            'Name the encoding (--encoding), or run: pip install "chardet~=7.8.0"'
+            Message(
+                "This text is not UTF-8, and detecting its encoding needs a library that is not installed.",
+                "Name the encoding",
+                Option("encoding"),
+                ', or run: pip install "chardet~=7.8.0"',
+            )
         ) from None
     return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else "utf-8"
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.wording import quoted
 from tokenloupe.data.column_names import is_familiar
 from tokenloupe.data.csv_blocks import BlockReader
@@ -67,9 +68,15 @@ class Delimited(Grid, TextTable):
         tabs = len(self.columns) - 1
         if tabs and all(line.count("\t") == tabs for line in lines if line.strip()):
             raise TokenloupeError(
-                f"Lines {first:,} to {first + len(lines) - 1:,} of {self.file.title} could be separate rows, or one "
-                "text between quotation marks. Say whether its quotation marks are text (--no-quotes) or enclose "
-                "fields (--quotes)."
+                Message(
+                    f"Lines {first:,} to {first + len(lines) - 1:,} of {self.file.title} could be separate rows, or "
+                    "one text between quotation marks.",
+                    "Say whether its quotation marks are text",
+                    Option("no-quotes"),
+                    " or enclose fields",
+                    Option("quotes"),
+                    ".",
+                )
             )
 
     def _lines(self, position: Position) -> Iterator[str]:
@@ -109,8 +116,13 @@ class Delimited(Grid, TextTable):
             if tabs := [dialect for dialect in tied if dialect.delimiter == "\t"]:
                 return tabs[0]
             raise TokenloupeError(
-                f"{self.file.title} splits evenly at both {_DELIMITERS[best.delimiter]}s and "
-                f"{_DELIMITERS[second.delimiter]}s. Say which one separates its columns (--delimiter)."
+                Message(
+                    f"{self.file.title} splits evenly at both {_DELIMITERS[best.delimiter]}s and "
+                    f"{_DELIMITERS[second.delimiter]}s.",
+                    "Say which one separates its columns",
+                    Option("delimiter"),
+                    ".",
+                )
             )
         return best
 
@@ -130,6 +142,9 @@ def _delimiter(given: str) -> str:
     sign = _DELIMITER_NAMES.get(given.lower(), given)
     if len(sign) != 1 or sign in '"\r\n':
         raise TokenloupeError(
-            f"{quoted(given)} cannot be the delimiter. Give one character, or comma, semicolon, tab, pipe or none."
+            Message(
+                f"{quoted(given)} cannot be the delimiter.",
+                "Give one character, or comma, semicolon, tab, pipe or none.",
+            )
         )
     return sign

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from inspect import signature
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.optional import needed_for
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.wording import listing, quoted
@@ -30,7 +32,7 @@ class Excel(Grid):
         refuse_stray_cells(file)
         depth = SAMPLE_ROWS + (file.options.header_line or 0)
         with self._open() as workbook:
-            sheets = map(workbook.get_sheet_by_name, self._names(workbook))
+            sheets = (_sheet(workbook, name) for name in self._names(workbook))
             samples = {sheet.name: list(islice(_rows(sheet, Position()), depth)) for sheet in sheets}
         samples = {name: rows for name, rows in samples.items() if any(any(cells) for _, cells in rows)} or samples
         self.sheet = self._choose(samples, expected)
@@ -38,7 +40,7 @@ class Excel(Grid):
 
     def rows(self, position: Position) -> Iterator[ParsedRow]:
         with self._open() as workbook:
-            sheet = workbook.get_sheet_by_name(self.sheet)
+            sheet = _sheet(workbook, self.sheet)
         return (row for row in _rows(sheet, position) if row[0] > self.header_line)
 
     def _names(self, workbook: CalamineWorkbook) -> list[str]:
@@ -51,7 +53,9 @@ class Excel(Grid):
         if found := [name for name in workbook.sheet_names if column_key(name) == column_key(wanted)]:
             return found[:1]
         sheets = listing([quoted(name) for name in workbook.sheet_names], 12)
-        raise TokenloupeError(f"{self.file.title} has no sheet named {quoted(wanted)}. Choose from {sheets}.")
+        raise TokenloupeError(
+            Message(f"{self.file.title} has no sheet named {quoted(wanted)}.", f"Choose from {sheets}.")
+        )
 
     def _choose(self, samples: dict[str, list[Row]], expected: Sequence[str]) -> str:
         """The only sheet with content, or else the only one with a recognisable header."""
@@ -65,7 +69,11 @@ class Excel(Grid):
         ]
         if len(headed) != 1:
             sheets = listing([quoted(name) for name in samples], 12)
-            raise TokenloupeError(f"{self.file.title} has several sheets: {sheets}. Name the one to read (--sheet).")
+            raise TokenloupeError(
+                Message(
+                    f"{self.file.title} has several sheets: {sheets}.", "Name the one to read", Option("sheet"), "."
+                )
+            )
         self.notes.append(f"Of its {len(samples)} sheets, {quoted(headed[0])} was read.")
         return headed[0]
 
@@ -78,6 +86,14 @@ class Excel(Grid):
         unreadable = f"{self.file.title} is not a workbook that can be read"
         with self.file.open() as stream, explain_failure(lambda cause: f"{unreadable} ({cause}). {advice}"):
             yield CalamineWorkbook.from_filelike(stream)
+
+
+def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    """Read a sheet without its list of merged ranges, which changes no cell's value."""
+    # From 0.12, python-calamine warns unless it is told whether to load that list. Older versions cannot be told.
+    if "load_merged_cells" in signature(workbook.get_sheet_by_name).parameters:
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+    return workbook.get_sheet_by_name(name)
 
 
 def _rows(sheet: CalamineSheet, position: Position) -> Iterator[Row]:

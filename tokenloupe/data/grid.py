@@ -8,6 +8,7 @@ from statistics import median
 from unicodedata import east_asian_width
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.wording import count, quoted
 from tokenloupe.data.column_names import is_familiar
 from tokenloupe.data.data_file import Position
@@ -34,14 +35,20 @@ class Grid(Table):
         """`expected` holds the column names that the user gave."""
         filled = [(line, cells) for line, cells in sample if any(map(str.strip, cells))]
         if not filled:
-            raise TokenloupeError(f"{self.file.title} has no rows that can be read. Check that it is the right file.")
+            raise TokenloupeError(
+                Message(f"{self.file.title} has no rows that can be read.", "Check that it is the right file.")
+            )
         line = self.file.options.header_line
         self.header_line = self._find_header(filled, expected) if line is None else line
         self.header = dict(filled).get(self.header_line, ())
         if self.header_line and not self.header:
             raise TokenloupeError(
-                f"No header starts on {self.unit} {self.header_line:,} of {self.file.title}. Give the header's "
-                f"{self.unit}, counting from 1, or 0 if there is none (--header-line)."
+                Message(
+                    f"No header starts on {self.unit} {self.header_line:,} of {self.file.title}.",
+                    f"Give the header's {self.unit}, counting from 1, or 0 if there is none",
+                    Option("header-line"),
+                    ".",
+                )
             )
         width = Counter(len(cells) for _, cells in filled).most_common(1)[0][0]
         self.columns = _distinct_names(self.header or [""] * width)
@@ -97,9 +104,13 @@ class Grid(Table):
         line, cells = first
         if _reads_like_data(first) or _recurs(first, rows) or _is_unspaced_sentence(first, later):
             raise TokenloupeError(
-                f"{self.unit.capitalize()} {line:,} of {self.file.title}, {quoted(', '.join(cells), 60)}, could be a "
-                f"header or data. Set the header line to {line} if it names the columns, or to 0 if the file has no "
-                "header (--header-line)."
+                Message(
+                    f"{self.unit.capitalize()} {line:,} of {self.file.title}, {quoted(', '.join(cells), 60)}, could "
+                    "be a header or data.",
+                    f"Set the header line to {line} if it names the columns, or to 0 if the file has no header",
+                    Option("header-line"),
+                    ".",
+                )
             )
         self.notes.append(f"{self.unit.capitalize()} {line:,}, {quoted(', '.join(cells))}, was taken as the header.")
         return line

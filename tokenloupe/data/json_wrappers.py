@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import Any, Literal
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.data.column_names import CHAT_NAMES
 from tokenloupe.data.data_file import DataFile
@@ -54,8 +55,12 @@ def _records_key(document: dict[str, Any], file: DataFile) -> str | None:
         return chats[0]
     if len(keys) > 1:
         raise TokenloupeError(
-            f"{file.title} holds several lists of records: {listing([quoted(key) for key in keys])}. "
-            "Name one as the sheet (--sheet)."
+            Message(
+                f"{file.title} holds several lists of records: {listing([quoted(key) for key in keys])}.",
+                "Name one as the sheet",
+                Option("sheet"),
+                ".",
+            )
         )
     return keys[0] if keys else None
 
@@ -71,8 +76,10 @@ def _questions(articles: list[Any], file: DataFile) -> list[Any]:
         ]
     except (KeyError, TypeError, AttributeError):
         raise TokenloupeError(
-            f"{file.title} starts like SQuAD, but not every article has paragraphs, each with a context and qas. "
-            "Correct it, or save one question and context on each line."
+            Message(
+                f"{file.title} starts like SQuAD, but not every article has paragraphs, each with a context and qas.",
+                "Correct it, or save one question and context on each line.",
+            )
         ) from None
 
 

@@ -9,6 +9,7 @@ from unicodedata import normalize
 import numpy as np
 import pyarrow as pa
 
+from tokenloupe.core.messages import Message
 from tokenloupe.core.text_files import Guess
 from tokenloupe.data.arrays import Numbers, Strings
 from tokenloupe.data.data_file import DataFile, Position
@@ -60,7 +61,7 @@ class Table(ABC):
         self.file = file
         self.compression = file.compression
         self.columns: tuple[str, ...] = ()
-        self.notes: list[str] = []
+        self.notes: list[str | Message] = []
         """Choices made on the user's behalf."""
 
     @abstractmethod

@@ -47,7 +47,7 @@ class Measurements:
     def value(self, name: str) -> Value:
         value = self._values[name]
         if isinstance(value, TokenloupeError):
-            raise TokenloupeError(str(value))
+            raise TokenloupeError(value.message)
         return value
 
     def problems(self) -> list[str]:

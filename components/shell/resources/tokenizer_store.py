@@ -11,6 +11,7 @@ from cachetools import LRUCache, TTLCache
 from components.shell.resources.tokenizer_loading import is_outdated, load_in_background
 from components.shell.resources.tuning import tune_interpreter
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.serving import ServerOptions
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted
@@ -41,7 +42,7 @@ class _Key(NamedTuple):
 _loaded: LRUCache[_Key, LoadedTokenizer] = LRUCache(
     _MAX_ENTRIES, getsizeof=lambda tokenizer: min(max(tokenizer.size, _MIN_WEIGHT), _MAX_ENTRIES)
 )
-_failures: TTLCache[_Key, tuple[type[TokenloupeError], str]] = TTLCache(100, _RETRY_SECONDS)
+_failures: TTLCache[_Key, tuple[type[TokenloupeError], Message]] = TTLCache(100, _RETRY_SECONDS)
 _followed: TTLCache[_Key, bool] = TTLCache(1_000, FOLLOW_SECONDS)
 _turns: LRUCache[_Key, threading.Lock] = LRUCache(100)
 _private: WeakSet[LoadedTokenizer] = WeakSet()
@@ -150,7 +151,7 @@ def _load(key: _Key) -> LoadedTokenizer:
         )
     except TokenloupeError as error:
         with _lock:
-            _failures[key] = type(error), str(error)
+            _failures[key] = type(error), error.message
         raise
     with _lock:
         held = len(_loaded)

@@ -17,6 +17,7 @@ from tokenloupe.auditing.reading.guessing import Preview
 from tokenloupe.auditing.statistics.summary import DEFAULT_BATCH_SIZE
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_LENGTH
+from tokenloupe.core.messages import Message
 from tokenloupe.data.data_file import ReadOptions
 
 ColumnRole = Literal["text", "pair", "completion", "label", "slice", "split"]
@@ -47,7 +48,7 @@ class DatasetState(State):
 
     uploads: dict[Role, Stored[Sequence[DataFile]]] = unsaved(dict)
     previewed: DataFile | None = unsaved()
-    preview: Preview | str | None = unsaved()
+    preview: Preview | Message | None = unsaved()
     """Of the file in `previewed`, or why there is none."""
     label: str | None = unsaved()
     row_format: RowFormatName = unsaved(lambda: "text")

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 from components.shell.state import State, unsaved
+from tokenloupe.core.messages import Message
 from tokenloupe.core.text_files import Guess
 
 
@@ -29,7 +30,7 @@ class UploadsState(State):
     """By the uploader's key."""
     present: set[str] = unsaved(set)
     rounds: dict[str, int] = unsaved(dict)
-    failures: dict[str, str] = unsaved(dict)
+    failures: dict[str, Message] = unsaved(dict)
     guessed: dict[str, list[GuessedFile]] = unsaved(dict)
 
     def lost(self) -> list[str]:

@@ -10,8 +10,8 @@ function drawNotice(notice, choose) {
     );
     body.append(make("div", "tl-badges", ...badges));
   }
-  const buttons = notice.fixes.map((label) =>
-    Object.assign(make("button", "tl-link", label), { onclick: () => choose(label) }),
+  const buttons = notice.fixes.map((label, index) =>
+    Object.assign(make("button", "tl-link", label), { onclick: () => choose(notice.fixKeys[index]) }),
   );
   const element = make("div", `tl-notice tl-${notice.tone}`, body, make("div", "tl-fixes", ...buttons));
   // A finding comes and goes with the keys, so only a failure interrupts a screen reader.
@@ -59,11 +59,11 @@ function signFromBelow(list, notices) {
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const list = mountOnce(parentElement, () => parentElement.appendChild(make("div", "tl-notices")));
-  list.choose = (label) => setTriggerValue("fix", label);
+  list.choose = (key) => setTriggerValue("fix", key);
   const drawn = JSON.stringify(data.notices);
   if (list.drawn === drawn) return;
   list.drawn = drawn;
-  const choose = (label) => list.choose(label);
+  const choose = (key) => list.choose(key);
   const notes = data.notices.filter((notice) => notice.tone === "note");
   list.classList.toggle("tl-empty", data.notices.length === 0);
   list.replaceChildren(

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Literal
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.wording import listing, quoted, visible
 from tokenloupe.data.table import Table, column_key
 
@@ -31,13 +32,14 @@ class UnusedColumn:
         return f"These lengths leave out the column {quoted(self.column)}."
 
     def __str__(self) -> str:
+        if self.role is None:
+            return self.headline
         advice = {
-            "pair": f" If the model reads it, choose it as the second text (--pair-column {column_key(self.column)}).",
-            "completion": " To measure what is trained on, choose it as the completion "
-            f"(--completion-column {column_key(self.column)}).",
-            None: "",
+            "pair": "If the model reads it, choose it as the second text",
+            "completion": "To measure what is trained on, choose it as the completion",
         }
-        return self.headline + visible(advice[self.role])
+        option = Option(f"{self.role}-column", visible(column_key(self.column)))
+        return str(Message(self.headline, advice[self.role], option, "."))
 
 
 @dataclass(frozen=True)
@@ -97,9 +99,11 @@ def find_column(table: Table, name: str) -> str:
         return alike[0]
     close = alike or get_close_matches(name, table.columns, n=1)
     raise TokenloupeError(
-        f"{table.file.title} has no column named {quoted(name)}. "
-        + (f"Did you mean {quoted(close[0])}? " if close else "")
-        + f"It has {listing([quoted(column) for column in table.columns], 12)}."
+        Message(
+            f"{table.file.title} has no column named {quoted(name)}.",
+            f"Did you mean {quoted(close[0])}? " if close else "",
+            f"It has {listing([quoted(column) for column in table.columns], 12)}.",
+        )
     )
 
 

@@ -15,6 +15,7 @@ from tokenloupe.auditing.row_formats import ROW_FORMATS
 from tokenloupe.auditing.row_formats.row_format import as_objects
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.literals import read_literal
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.data import column_names as usual
 from tokenloupe.data import open_table
@@ -84,9 +85,15 @@ def resolve(columns: Columns, table: Table) -> Columns:
     found = Columns(text, pair, groups, split, completion, None, columns.trainer, sample.row_formats[text] or "text")
     row_format = ROW_FORMATS[found.row_format]
     if pair and "pair" not in row_format.optional_roles:
-        raise TokenloupeError("Only a plain text can have a second text. Leave out the second text (--pair-column).")
+        raise TokenloupeError(
+            Message(
+                "Only a plain text can have a second text.", "Leave out the second text", Option("pair-column"), "."
+            )
+        )
     if completion and "completion" not in row_format.optional_roles:
-        raise TokenloupeError(f"{quoted(text)} holds no prompts. Leave out the completion (--completion-column).")
+        raise TokenloupeError(
+            Message(f"{quoted(text)} holds no prompts.", "Leave out the completion", Option("completion-column"), ".")
+        )
     return _completed(found, sample)
 
 
@@ -119,8 +126,14 @@ def _as_preference(chosen: Columns, sample: Sample) -> Columns | None:
     better, prompt = chosen.completion or better, chosen.text or prompt
     if chosen.pair or not (better or chosen.text):
         raise TokenloupeError(
-            "A preference pair is a prompt, a chosen and a rejected completion. Name the chosen one "
-            "(--completion-column), and no second text (--pair-column)."
+            Message(
+                "A preference pair is a prompt, a chosen and a rejected completion.",
+                "Name the chosen one",
+                Option("completion-column"),
+                ", and no second text",
+                Option("pair-column"),
+                ".",
+            )
         )
     text, completion = (prompt, better) if prompt and prompt != better else (better, None)
     columns = replace(chosen, text=text, completion=completion, rejected=chosen.rejected or worse)
@@ -159,17 +172,23 @@ def _guess_input(sample: Sample, taken: Sequence[str | None]) -> str:
         return prose[0]
     choices = listing([quoted(name) for name in free or sample.table.columns], 12)
     raise UnclearTextError(
-        f"It is not clear which column of {sample.table.file.title} holds the text. It has {choices}. "
-        "Choose the text column (--text-column)."
+        Message(
+            f"It is not clear which column of {sample.table.file.title} holds the text.",
+            f"It has {choices}. Choose the text column",
+            Option("text-column"),
+            ".",
+        )
     )
 
 
 def _note_guess(sample: Sample, text: str) -> None:
-    notes, is_text = sample.table.notes, text in sample.holding("text")
+    notes, is_text, option = sample.table.notes, text in sample.holding("text"), Option("text-column")
     if len(sample.row_formats) > 1 and is_text and column_key(text) != "text":
-        notes.append(f"The text column was guessed to be {quoted(text)}. You can choose another (--text-column).")
+        notes.append(
+            Message("", f"The text column was guessed to be {quoted(text)}. You can choose another", option, ".")
+        )
     if is_text and (other := sample.named(_LIST_NAMES, "ids", "chat", "words")):
-        notes.append(f"{quoted(text)} was audited. You can choose {quoted(other)} instead (--text-column).")
+        notes.append(Message("", f"{quoted(text)} was audited. You can choose {quoted(other)} instead", option, "."))
 
 
 def _usual_format(name: str, cells: Sequence[FieldValue]) -> RowFormatName | None:

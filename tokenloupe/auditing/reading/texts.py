@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.wording import first_line
 from tokenloupe.data.arrays import Strings
 
@@ -29,7 +30,10 @@ def explained_full_disk() -> Iterator[None]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else first_line(error)
         raise TokenloupeError(
-            f"A temporary file cannot be written: {cause}. Free some disk space, or point TMPDIR at another disk."
+            Message(
+                f"A temporary file cannot be written: {cause}.",
+                "Free some disk space, or point TMPDIR at another disk.",
+            )
         ) from error
 
 

@@ -77,8 +77,8 @@ def to_dict(audit: Audit, max_length: int | None, batch_size: int = DEFAULT_BATC
         "problem_counts": dict.fromkeys(_PROBLEM_KINDS, 0) | dict(audit.problems.counts),
         "problems": [asdict(problem) for problem in audit.problems.listed],
         "files": [{"file": one.table.file.name, "rows": one.rows} for one in audit.files],
-        "encoding_guesses": audit.encoding_guesses,
-        "notes": [*audit.encoding_guesses, *map(str, audit.columns.unused), *audit.notes],
+        "encoding_guesses": list(map(str, audit.encoding_guesses)),
+        "notes": list(map(str, [*audit.encoding_guesses, *audit.columns.unused, *audit.notes])),
         "method": audit.method,
     }
 

@@ -9,6 +9,7 @@ from typing import Any
 from tokenloupe.auditing.running.merging import Partial
 from tokenloupe.auditing.running.scan import Scan
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.optional import needed_for
 from tokenloupe.core.wording import first_line, quoted
 from tokenloupe.data.data_file import DataFile
@@ -26,7 +27,7 @@ def summarize_on_cluster(address: str, scan: Scan, files: Sequence[DataFile]) ->
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise TokenloupeError(
-            f"No Dask scheduler answers at {quoted(address, 100)} ({first_line(error)}). Check the address."
+            Message(f"No Dask scheduler answers at {quoted(address, 100)} ({first_line(error)}).", "Check the address.")
         ) from error
     with client:
         try:
@@ -40,12 +41,16 @@ def summarize_on_cluster(address: str, scan: Scan, files: Sequence[DataFile]) ->
                 yield futures.pop(0).result()
         except dask.KilledWorker as error:
             raise TokenloupeError(
-                "One file has killed several of the cluster's workers. Give them more memory, or audit it here."
+                Message(
+                    "One file has killed several of the cluster's workers.", "Give them more memory, or audit it here."
+                )
             ) from error
         except (OSError, ImportError, dask.client.FutureCancelledError) as error:
             raise TokenloupeError(
-                f"The cluster could not finish the audit ({first_line(error)}). Check that its scheduler is running, "
-                "and that it has workers with this version of Tokenloupe."
+                Message(
+                    f"The cluster could not finish the audit ({first_line(error)}).",
+                    "Check that its scheduler is running, and that it has workers with this version of Tokenloupe.",
+                )
             ) from error
 
 

@@ -9,6 +9,7 @@ from tokenloupe.auditing.statistics.grouping import split_rows
 from tokenloupe.auditing.statistics.result import Audit, AuditedFile, Rows
 from tokenloupe.auditing.statistics.words import rank_words
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.wording import count, listing, quoted
 from tokenloupe.data.in_memory import HeldBatches
 
@@ -49,7 +50,9 @@ def finish(scan: Scan, summary: Partial, compared: list[str]) -> Audit:
         overlaps=find_overlaps(same_text, same_ids, split_rows(splits, summary.rows)),
         words=words,
         problems=summary.problems,
-        notes=(*_how_rows_were_counted(scan), *_what_is_trained(scan, summary), *_notes(summary)),
+        notes=tuple(
+            map(Message.of, [*_how_rows_were_counted(scan), *_what_is_trained(scan, summary), *_notes(summary)])
+        ),
         longest=summary.longest,
         messages=summary.messages,
     )
@@ -72,13 +75,13 @@ def _what_is_trained(scan: Scan, summary: Partial) -> list[str]:
     return [f"The labels were read as {listing([name for name, _ in summary.objectives.most_common()])} training."]
 
 
-def _notes(summary: Partial) -> list[str]:
+def _notes(summary: Partial) -> list[str | Message]:
     """A note that many shards share is given once."""
-    titles: dict[str, list[str]] = {}
+    titles: dict[Message, list[str]] = {}
     for file in summary.files:
         for note in dict.fromkeys(file.table.notes if file.rows else ["It has no usable rows."]):
-            titles.setdefault(note, []).append(file.table.file.title)
-    notes = [f"{listing(files, 2)}: {note}" for note, files in titles.items()]
+            titles.setdefault(Message.of(note), []).append(file.table.file.title)
+    notes: list[str | Message] = [note.starting_with(f"{listing(files, 2)}: ") for note, files in titles.items()]
     if unread := [quoted(name) for name in sorted(summary.unread_variables)]:
         notes.append(f"The chat template does not read {listing(unread)}, so that changes no count.")
     if summary.further_examples:
@@ -93,8 +96,12 @@ def _notes(summary: Partial) -> list[str]:
 def _no_rows(scan: Scan, summary: Partial, file: AuditedFile) -> TokenloupeError:
     own = [one for one in summary.problems.listed if one.file == file.table.file.name and one.kind != "blank"]
     cause = f"{own[0].unit} {own[0].line:,} {own[0].reason}" if own else "it has no rows"
-    others = f" {count(len(own) - 1, 'more row')} could not be used." if len(own) > 1 else ""
+    others = f"{count(len(own) - 1, 'more row')} could not be used. " if len(own) > 1 else ""
     return TokenloupeError(
-        f"{file.table.file.title} has no usable row in the column {quoted(scan.columns.names[0])}: {cause}.{others} "
-        "Check the file, or choose another column (--text-column)."
+        Message(
+            f"{file.table.file.title} has no usable row in the column {quoted(scan.columns.names[0])}: {cause}.",
+            f"{others}Check the file, or choose another column",
+            Option("text-column"),
+            ".",
+        )
     )

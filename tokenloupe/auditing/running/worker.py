@@ -13,6 +13,7 @@ from pathlib import Path
 from tokenloupe.auditing import Audit, Columns, DataFile, Progress, audit
 from tokenloupe.auditing.reading.texts import explained_full_disk
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.workers import OverrunError, run_isolated
 
@@ -55,8 +56,11 @@ class Exchange:
         # A small upload can unpack to any size.
         if progress.rows > MAX_ROWS or progress.text_bytes > MAX_TEXT_BYTES:
             raise TokenloupeError(
-                f"This data set is over the page's limit of {MAX_ROWS:,} rows or {MAX_TEXT_BYTES >> 20} MB of text. "
-                + USE_THE_COMMAND
+                Message(
+                    f"This data set is over the page's limit of {MAX_ROWS:,} rows or "
+                    f"{MAX_TEXT_BYTES >> 20} MB of text.",
+                    USE_THE_COMMAND,
+                )
             )
         with suppress(OSError):
             (self.folder / "next").write_text(json.dumps(astuple(progress)))
@@ -84,8 +88,8 @@ def audit_in_worker(tokenizers: Sequence[LoadedTokenizer], request: Request, exc
         return run_isolated(audit_here, tokenizers, request, exchange, seconds=MAX_MINUTES * 60, overrun_message="")
     except OverrunError:
         if time.monotonic() - started >= MAX_MINUTES * 60:
-            cause = f"The audit took more than the {MAX_MINUTES} minutes that the page allows. "
+            cause = f"The audit took more than the {MAX_MINUTES} minutes that the page allows."
         else:
-            cause = "The audit needed more memory than the page allows. "
+            cause = "The audit needed more memory than the page allows."
         fewer = "Compare fewer tokenizers at once. " if request.compared else ""
-        raise OverrunError(cause + fewer + USE_THE_COMMAND) from None
+        raise OverrunError(Message(cause, fewer, USE_THE_COMMAND)) from None

@@ -18,6 +18,7 @@ from tokenloupe.auditing.statistics.lengths import Lengths
 from tokenloupe.auditing.statistics.replies import Replies
 from tokenloupe.auditing.statistics.words import Words
 from tokenloupe.core.inputs import Input, Objective
+from tokenloupe.core.messages import Message, Option
 from tokenloupe.core.model_facts import LengthLimit
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing
@@ -95,7 +96,7 @@ class Audit:
     overlaps: tuple[Overlap, ...]
     words: Words
     problems: Problems
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     longest: tuple[KeptRow, ...]
     messages: Mapping[Verdict, str]
     """For batches, what Explore says of the first one that has each finding."""
@@ -105,7 +106,7 @@ class Audit:
         return ROW_FORMATS[self.columns.row_format]
 
     @property
-    def encoding_guesses(self) -> list[str]:
+    def encoding_guesses(self) -> list[Message]:
         """Describe each encoding that was guessed. Every statistic depends on these, so reports show them first."""
         by_encoding: dict[str, list[Table]] = {}
         for file in self.files:
@@ -115,8 +116,12 @@ class Audit:
         for first, *others in by_encoding.values():
             also = f" The same guess was made for {listing([one.file.title for one in others], 2)}." if others else ""
             notes.append(
-                f"{first.file.title}: {first.guess}{also} If that is wrong, so are the figures: set the encoding "
-                "(--encoding). For a damaged UTF-8 file, utf-8 leaves out only the damaged rows."
+                Message(
+                    "",
+                    f"{first.file.title}: {first.guess}{also} If that is wrong, so are the figures: set the encoding",
+                    Option("encoding"),
+                    ". For a damaged UTF-8 file, utf-8 leaves out only the damaged rows.",
+                )
             )
         return notes
 
