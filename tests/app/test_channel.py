@@ -53,7 +53,7 @@ async def closing_code(socket):
 
 
 def said(reply):
-    return [one["headline"] for one in reply["slots"]["findings"]["notices"]]
+    return [f"{one['headline']} {one['detail']}".strip() for one in reply["slots"]["findings"]["notices"]]
 
 
 @pytest.mark.parametrize(
