@@ -184,10 +184,10 @@ class Tokenizer(LoadedTokenizer):
         """
         if labels is not None:
             if answer is not None or text_target is not None:
-                raise TokenloupeError("labels cannot be used with answer or text_target. Leave one out.")
+                raise TokenloupeError("labels cannot be used with answer or text_target.", "Leave one out.")
             return self._inspect(_labelled_words(text, text_pair, labels), settings)
         if answer is not None and not (isinstance(answer, str) and isinstance(text_pair, str)):
-            raise TokenloupeError("answer is a part of the second text. Give both answer and text_pair as strings.")
+            raise TokenloupeError("answer is a part of the second text.", "Give both answer and text_pair as strings.")
         if text_pair is None:
             return self._inspect(TextInput(text, text_target), settings)
         return self._inspect(PairInput(text, text_pair, answer or "", text_target=text_target), settings)

@@ -12,7 +12,6 @@ from tokenloupe.auditing import DataFile
 from tokenloupe.auditing.running.worker import USE_THE_COMMAND
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_DATASET_BYTES
-from tokenloupe.core.messages import Message
 from tokenloupe.core.wording import listing, visible
 from tokenloupe.data.sources import is_beside_the_data, with_named_splits
 
@@ -48,7 +47,7 @@ def receive(state: DatasetState, role: Role, uploads: Sequence[UploadedFile]) ->
     """Move uploads from the server's memory to its disk."""
     uploads = [one for one in uploads if not is_beside_the_data(one.name)] or uploads
     if sum(len(one.content) for one in uploads) > MAX_DATASET_BYTES:
-        raise TokenloupeError(Message(f"That is over the limit of {_MEGABYTES} MB.", f"{USE_THE_COMMAND}"))
+        raise TokenloupeError(f"That is over the limit of {_MEGABYTES} MB.", f"{USE_THE_COMMAND}")
     try:
         stored: Stored[Sequence[DataFile]] = Stored()
         files = [DataFile(stored.folder / str(number), one.name) for number, one in enumerate(uploads)]
@@ -56,7 +55,7 @@ def receive(state: DatasetState, role: Role, uploads: Sequence[UploadedFile]) ->
             file.path.write_bytes(upload.content)
     except OSError as error:
         raise TokenloupeError(
-            Message(f"The server could not store the file: {error.strerror}.", "Try a smaller one.")
+            f"The server could not store the file: {error.strerror}.", "Try a smaller one."
         ) from error
     stored.fill(with_named_splits(files))
     state.drop_upload(role, "dataset_test")

@@ -60,7 +60,7 @@ def _show_error(state: DatasetState, error: TokenloupeError) -> None:
     fix = _AGAIN
     if isinstance(error, NoChatTemplateError) and _CHAT_CHECKPOINT in picker.names():
         fix = Fix(f"Use {picker.short_name(_CHAT_CHECKPOINT)}", {"checkpoint": _CHAT_CHECKPOINT})
-    notices.error(TokenloupeError(naming_controls(error.message), [fix]), key="dataset_error", on_fix=apply)
+    notices.error(TokenloupeError(naming_controls(error.message), fixes=[fix]), key="dataset_error", on_fix=apply)
 
 
 def _offer_again(state: DatasetState, headline: str) -> None:

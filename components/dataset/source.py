@@ -87,7 +87,7 @@ def choose_request(state: DatasetState) -> Request | None:
     if state.uploads:
         _reading_options(state)
     if isinstance(found, Message):
-        error = TokenloupeError(controls.naming_controls(found), [Fix("Try again", {})])
+        error = TokenloupeError(controls.naming_controls(found), fixes=[Fix("Try again", {})])
         notices.error(error, key="dataset_unreadable", on_fix=lambda _: setattr(state, "previewed", None))
         return None
     chosen = _chosen_columns(state, found, files[0].name, has_splits=bool(test_files or files[0].split))
@@ -109,7 +109,7 @@ def _compare_with(state: DatasetState, names: list[str]) -> None:
 
 def _preview(state: DatasetState, file: DataFile) -> Preview | Message:
     if state.preview is None or state.previewed != file:
-        overrun = f"{file.title} takes too much time or memory to open here. {USE_THE_COMMAND}"
+        overrun = Message(f"{file.title} takes too much time or memory to open here.", f"{USE_THE_COMMAND}")
         try:
             with st.spinner("Reading the file…"):
                 is_sample = file == SAMPLE

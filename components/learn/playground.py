@@ -15,7 +15,6 @@ from components.widgets.picker import short_name
 from tokenloupe.building.baselines import BASELINES, baseline
 from tokenloupe.building.built import word_vocabulary
 from tokenloupe.core.errors import Fix, TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.core.settings import DEFAULTS, Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.learning.lesson import Exhibit
@@ -96,10 +95,7 @@ class Playground:
         for name, limit in self._limits.items():
             if len(self.read(name)) > limit:
                 raise TokenloupeError(
-                    Message(
-                        f"This exhibit takes up to {limit:,} characters.",
-                        "Shorten the text, or use the full page for it.",
-                    )
+                    f"This exhibit takes up to {limit:,} characters.", "Shorten the text, or use the full page for it."
                 )
 
     def text_box(self, label: str = "Text") -> None:

@@ -11,7 +11,6 @@ from components.widgets.code_block import text_block
 from components.widgets.token_view import token_view
 from tokenloupe.core.errors import Fix, TokenloupeError
 from tokenloupe.core.inputs import PairInput, TextInput, WordsInput
-from tokenloupe.core.messages import Message
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import count, quoted
@@ -83,9 +82,7 @@ def answer_span(playground: Playground) -> Draw:
         token_view(result, key=f"{key}_view", boxes=playground.boxes, view=playground.exhibit.view, budget=False)
         places = find_answer(passage or "", answer)
         if not places:
-            raise TokenloupeError(
-                Message("The answer is not in the passage.", "Copy it letter for letter, capitals included.")
-            )
+            raise TokenloupeError("The answer is not in the passage.", "Copy it letter for letter, capitals included.")
         headline = f"In Python, passage[{places[0][0]}:{places[0][1]}]."
         notices.note(headline, " ".join(result.remarks[-1:]), key=f"{key}_span")
 

@@ -13,7 +13,6 @@ from components.shell.state.synced import synced
 from components.shell.state.uploads import UploadsState
 from components.widgets import notices
 from tokenloupe.core.errors import Fix, TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, visible
 from tokenloupe.loading.catalog import CHECKPOINTS, FAMILY_OF, model_name
@@ -143,16 +142,14 @@ def _show_failure(error: TokenloupeError, name: str) -> None:
             st.rerun()
         default = tokenizer_store.offered()[0]
         error = TokenloupeError(
-            Message(
-                f"{visible(name)} is no longer here.",
-                "It could not be kept: uploaded and built tokenizers last for one visit. Upload or build it again, or "
-                "pick another checkpoint.",
-            )
+            f"{visible(name)} is no longer here.",
+            "It could not be kept: uploaded and built tokenizers last for one visit. Upload or build it again, or "
+            "pick another checkpoint.",
         )
         fixes = [Fix(f"Use {short_name(default)}", {"checkpoint": default})]
     elif isinstance(error, HubUnreachableError):
         fixes.append(Fix("Use the offline demo", {"checkpoint": DEMO_NAME}))
-    notices.error(TokenloupeError(error.message, fixes), key="checkpoint_error", on_fix=_switch)
+    notices.error(TokenloupeError(error.message, fixes=fixes), key="checkpoint_error", on_fix=_switch)
 
 
 def _show_demo_label() -> None:

@@ -72,7 +72,7 @@ def uploader(
             notices.show([notices.Notice(f"Check {quoted(one.file.name)}.", str(one.guess))], key=f"{name}_{number}")
         encoding_choice(one.guess, one.encoding, partial(_read_again, key, one, on_upload), key=f"{name}_{number}")
     if failure := state.failures.get(key):
-        error = TokenloupeError(failure, [notices.DISMISS])
+        error = TokenloupeError(failure, fixes=[notices.DISMISS])
         notices.error(error, key=f"{key}_error", on_fix=lambda _: state.failures.__delitem__(key))
 
 

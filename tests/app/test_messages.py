@@ -40,7 +40,7 @@ def click(app, monkeypatch, headline):
 @pytest.mark.parametrize("passed_on", [copy.copy, lambda error: pickle.loads(pickle.dumps(error))])
 def test_an_error_keeps_its_parts_when_it_is_copied_or_pickled(passed_on):
     message = Message("It is damaged.", "Read it as utf-16", Option("encoding", "utf-16"), ".")
-    error = passed_on(OverrunError(message, [Fix("Try again", {})]))
+    error = passed_on(OverrunError(message, fixes=[Fix("Try again", {})]))
     assert (type(error), error.message, error.fixes) == (OverrunError, message, (Fix("Try again", {}),))
     assert error.args == (str(error),) == ("It is damaged. Read it as utf-16 (--encoding utf-16).",)
 

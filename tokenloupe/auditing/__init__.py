@@ -28,7 +28,7 @@ from tokenloupe.auditing.running.merging import Partial
 from tokenloupe.auditing.running.scan import Scan
 from tokenloupe.auditing.statistics.result import Audit
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message, Option
+from tokenloupe.core.messages import Option
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import visible
 from tokenloupe.data import open_table
@@ -67,9 +67,7 @@ def audit(
     columns = batch_columns(columns, first) if isinstance(first, HeldBatches) else resolve(columns, first)
     for name, other in compare.items():
         if reason := ROW_FORMATS[columns.row_format].why_not_compared(other):
-            raise TokenloupeError(
-                Message(f"{visible(name)} cannot be used.", f"{reason} Leave it out", Option("compare"), ".")
-            )
+            raise TokenloupeError(f"{visible(name)} cannot be used.", f"{reason} Leave it out", Option("compare"), ".")
     tokenizers = [tokenizer, *compare.values()]
     methods = list(map(methods_for, tokenizers))
     while True:
@@ -86,7 +84,7 @@ def audit(
 def _with_splits(files: Sequence[DataFile], test_files: Sequence[DataFile], columns: Columns) -> list[DataFile]:
     if test_files and columns.split:
         raise TokenloupeError(
-            Message("Splits come from a split column or from a second file, not both.", "Leave one of them out.")
+            "Splits come from a split column or from a second file, not both.", "Leave one of them out."
         )
     if test_files:
         training = [replace(file, split=file.split or "train") for file in files]

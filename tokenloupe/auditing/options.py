@@ -69,10 +69,12 @@ class AuditOptions:
             if name not in names:
                 close = get_close_matches(name, names, n=1)
                 advice = f"Did you mean {close[0]}?" if close else f"It takes {listing(names, len(names))}."
-                raise TokenloupeError(f"An audit has no option {quoted(name)}. {advice}")
+                raise TokenloupeError(f"An audit has no option {quoted(name)}.", f"{advice}")
             is_valid = value in _CHOICES[name] if name in _CHOICES else isinstance(value, _TYPES.get(name, str))
             if value is not None and not is_valid:
-                raise TokenloupeError(f"{name} cannot be {quoted(repr(value))}. `tokenloupe audit --help` explains it.")
+                raise TokenloupeError(
+                    f"{name} cannot be {quoted(repr(value))}.", "`tokenloupe audit --help` explains it."
+                )
         return cls(**{name: value for name, value in given.items() if value is not None})
 
     @property
@@ -145,7 +147,7 @@ def _find(source: Any, options: AuditOptions, scratch: Callable[[], Path]) -> Se
     if not isinstance(paths, list | tuple) or not paths or not all(isinstance(one, str | os.PathLike) for one in paths):
         return hold(source, scratch)
     if any(map(_reads_like_text, paths)):
-        raise TokenloupeError('Strings are taken as paths. Give texts as records, such as [{"text": "Hello"}].')
+        raise TokenloupeError("Strings are taken as paths.", 'Give texts as records, such as [{"text": "Hello"}].')
     reading = ReadOptions(**{field.name: getattr(options, field.name) for field in fields(ReadOptions)})
     return find_files(list(map(os.fspath, paths)), reading, scratch)
 
@@ -158,15 +160,17 @@ def _reads_like_text(path: Any) -> bool:
 def _check(file: DataFile, output: Path | None, options: AuditOptions) -> None:
     if options.scheduler and (output or file.name == STANDARD_INPUT or isinstance(file, HeldData)):
         raise TokenloupeError(
-            "A cluster cannot take standard input or data in memory, or write --rows-csv. Leave out --scheduler."
+            "A cluster cannot take standard input or data in memory, or write --rows-csv.", "Leave out --scheduler."
         )
     if output and not output.parent.is_dir():
-        raise TokenloupeError(f"There is no folder {quoted(str(output.parent), 200)} for --rows-csv. Check the path.")
+        raise TokenloupeError(
+            f"There is no folder {quoted(str(output.parent), 200)} for --rows-csv.", "Check the path."
+        )
     if isinstance(file, HeldData):
         return
     with file.open():
         if output and output.exists() and output.samefile(file.path):
-            raise TokenloupeError(f"--rows-csv would overwrite the data set {file.title}. Give another path.")
+            raise TokenloupeError(f"--rows-csv would overwrite the data set {file.title}.", "Give another path.")
 
 
 def _compared(given: Any) -> dict[str, LoadedTokenizer]:

@@ -35,11 +35,11 @@ class Masking:
     def __post_init__(self) -> None:
         for name in ("max_seq_len", "max_pred_len"):
             if not 1 <= getattr(self, name) <= MAX_LENGTH:
-                raise TokenloupeError(f"{name} cannot be {getattr(self, name):,}. Use 1 to {MAX_LENGTH:,}.")
+                raise TokenloupeError(f"{name} cannot be {getattr(self, name):,}.", f"Use 1 to {MAX_LENGTH:,}.")
         if not 0 <= self.masked_lm_prob <= 1:
-            raise TokenloupeError(f"masked_lm_prob cannot be {self.masked_lm_prob}. Use a share from 0 to 1.")
+            raise TokenloupeError(f"masked_lm_prob cannot be {self.masked_lm_prob}.", "Use a share from 0 to 1.")
         if not 0 <= self.seed <= MAX_SEED:
-            raise TokenloupeError(f"The seed cannot be {self.seed:,}. Use 0 to {MAX_SEED:,}.")
+            raise TokenloupeError(f"The seed cannot be {self.seed:,}.", f"Use 0 to {MAX_SEED:,}.")
 
 
 @dataclass(frozen=True)
@@ -97,18 +97,18 @@ def masked_examples(tokenizer: LoadedTokenizer, texts: Sequence[str], masking: M
     """Make an example of each text. Each has its own random numbers, so editing one leaves the others alone."""
     if tokenizer.special_id("mask") is None:
         raise TokenloupeError(
-            f"{tokenizer.name} has no mask token, so it cannot make masked-LM examples. Pick a checkpoint that has "
-            "one, such as BERT or RoBERTa, or add one on the Tokenizer page."
+            f"{tokenizer.name} has no mask token, so it cannot make masked-LM examples.",
+            "Pick a checkpoint that has one, such as BERT or RoBERTa, or add one on the Tokenizer page.",
         )
     if tokenizer.special_id("pad") is None:
         raise TokenloupeError(
-            f"{tokenizer.name} has no pad token to fill span_ids with. Add one on the Tokenizer page."
+            f"{tokenizer.name} has no pad token to fill span_ids with.", "Add one on the Tokenizer page."
         )
     positions = len(texts) * (masking.max_seq_len + 3 * masking.max_pred_len)
     if positions > MAX_POSITIONS:
         raise TokenloupeError(
-            f"The examples would hold {positions:,} positions, and the limit is {MAX_POSITIONS:,}. "
-            "Use fewer or shorter texts, or lower max_seq_len or max_pred_len."
+            f"The examples would hold {positions:,} positions, and the limit is {MAX_POSITIONS:,}.",
+            "Use fewer or shorter texts, or lower max_seq_len or max_pred_len.",
         )
     rows = encode(tokenizer, list(texts)).rows
     return tuple(_example(tokenizer, row, masking, Random(f"{masking.seed}/{row.sample}")) for row in rows)
@@ -124,7 +124,8 @@ def _example(tokenizer: LoadedTokenizer, row: Row, masking: Masking, random: Ran
     if room < 1:
         raise TokenloupeError(
             f"A max_seq_len of {masking.max_seq_len} leaves no room beside "
-            f"{count(len(opening) + len(closing), 'special token')}. Use at least {masking.max_seq_len - room + 1}."
+            f"{count(len(opening) + len(closing), 'special token')}.",
+            f"Use at least {masking.max_seq_len - room + 1}.",
         )
     start = _span_start(words, room, random) if words else first
     stop = min(start + room, last)
@@ -199,4 +200,4 @@ def _random_id(tokenizer: LoadedTokenizer, random: Random) -> int:
         # Some vocabularies have gaps in their IDs.
         if token_id not in tokenizer.special_ids and tokenizer.has_id(token_id):
             return token_id
-    raise TokenloupeError(f"{tokenizer.name} has hardly any entries but special tokens. Pick another tokenizer.")
+    raise TokenloupeError(f"{tokenizer.name} has hardly any entries but special tokens.", "Pick another tokenizer.")

@@ -24,7 +24,7 @@ def read_rows(first: str, second: str = "") -> TypedRows:
     lines = list(zip_longest(_lines(first), _lines(second), fillvalue=""))
     rows = [(text, pair) for text, pair in lines if text or pair]
     if not rows:
-        raise TokenloupeError("There are no rows yet. Type a few texts, one on each line.")
+        raise TokenloupeError("There are no rows yet.", "Type a few texts, one on each line.")
     texts, pairs = zip(*rows, strict=True)
     blank = len(lines) - len(rows)
     if any(pairs):
@@ -57,5 +57,5 @@ def _check_partners(lines: list[tuple[str, str]]) -> None:
         missing = "second text" if lines[lonely[0] - 1][0] else "first text"
         others = f" ({count(len(lonely), 'line')} lack a partner)" if len(lonely) > 1 else ""
         raise TokenloupeError(
-            f"Line {lonely[0]:,} has no {missing}{others}. Give every line both texts, or empty the second box."
+            f"Line {lonely[0]:,} has no {missing}{others}.", "Give every line both texts, or empty the second box."
         )

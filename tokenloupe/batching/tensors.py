@@ -69,10 +69,11 @@ class Batch:
         )
         fixes = [Fix("Pad to the longest row", {"padding": "longest"})]
         if self.encoded.plan.padding is None:
-            return TokenloupeError(f"{cause} Pad the short rows.", fixes)
+            return TokenloupeError(cause, "Pad the short rows.", fixes=fixes)
         return TokenloupeError(
-            f"{cause} Padding to max length only lengthens short rows: the long ones also need truncation.",
-            [Fix("Truncate the long rows", {"truncation": True}), *fixes],
+            cause,
+            "Padding to max length only lengthens short rows: the long ones also need truncation.",
+            fixes=[Fix("Truncate the long rows", {"truncation": True}), *fixes],
         )
 
 

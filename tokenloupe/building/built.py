@@ -15,6 +15,7 @@ from tokenloupe.building.recipe import KINDS, Recipe
 from tokenloupe.building.scoring import Score, curve, score
 from tokenloupe.building.training import count_words, train
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.workers import run_isolated
 
@@ -59,16 +60,16 @@ def word_vocabulary(texts: Sequence[str]) -> LoadedTokenizer:
 def size_curve(recipe: Recipe, corpus: Corpus, *, leak: bool = False) -> tuple[Score, ...]:
     """The recipe's scores over a range of vocabulary sizes."""
     if not corpus.held_out:
-        raise TokenloupeError("There is nothing to measure on. Type at least one held-out text.")
+        raise TokenloupeError("There is nothing to measure on.", "Type at least one held-out text.")
     return _isolated(curve, recipe, corpus, leak)
 
 
 def _isolated(work: Callable[[Recipe, Corpus, bool], T], recipe: Recipe, corpus: Corpus, leak: bool) -> T:
     if sum(map(len, corpus.training + corpus.held_out)) <= MAX_CHARACTERS_IN_PROCESS:
         return work(recipe, corpus, leak)
-    overrun = (
-        f"Training {KINDS[recipe.kind]} on this text passed the limit of {MAX_TRAINING_SECONDS} seconds. "
-        "Use less text, or break up very long lines that have no spaces."
+    overrun = Message(
+        f"Training {KINDS[recipe.kind]} on this text passed the limit of {MAX_TRAINING_SECONDS} seconds.",
+        "Use less text, or break up very long lines that have no spaces.",
     )
     return run_isolated(work, recipe, corpus, leak, seconds=MAX_TRAINING_SECONDS, overrun_message=overrun)
 

@@ -27,10 +27,10 @@ class Corpus:
             check_text(text, f"the {name} text")
         corpus = cls(lines(training), lines(held_out))
         if not corpus.training:
-            raise TokenloupeError("There is nothing to fit on. Type some training texts, or pick a sample.")
+            raise TokenloupeError("There is nothing to fit on.", "Type some training texts, or pick a sample.")
         if len(corpus.held_out) > MAX_ROWS:
             raise TokenloupeError(
-                f"There are {len(corpus.held_out):,} held-out texts, and the limit is {MAX_ROWS:,}. Use fewer."
+                f"There are {len(corpus.held_out):,} held-out texts, and the limit is {MAX_ROWS:,}.", "Use fewer."
             )
         return corpus
 
@@ -52,7 +52,7 @@ def lines(text: str) -> tuple[str, ...]:
 def check_size(text: str, subject: str) -> None:
     if len(text) > MAX_CORPUS_CHARACTERS:
         raise TokenloupeError(
-            f"{subject} too long: the limit is {MAX_CORPUS_CHARACTERS:,} characters. Use a part of the text."
+            f"{subject} too long: the limit is {MAX_CORPUS_CHARACTERS:,} characters.", "Use a part of the text."
         )
 
 

@@ -37,7 +37,9 @@ class Merge:
 class MergeHistory:
     def __init__(self, tokenizer: LoadedTokenizer, words: Counter[str]) -> None:
         if not isinstance(tokenizer.model, models.BPE):
-            raise TokenloupeError(f"Only BPE keeps a list of merges, and this is {tokenizer.algorithm}. Build a BPE.")
+            raise TokenloupeError(
+                f"Only BPE keeps a list of merges, and this is {tokenizer.algorithm}.", "Build a BPE."
+            )
         saved = state(tokenizer.model)
         self._tokenizer, self._words = tokenizer, words
         self._vocabulary: dict[str, int] = saved["vocab"]
@@ -54,7 +56,7 @@ class MergeHistory:
     def step(self, number: int) -> Merge:
         """Merges are numbered from 1."""
         if not 1 <= number <= len(self.pairs):
-            raise TokenloupeError(f"There is no merge {number:,}. This vocabulary has {len(self.pairs):,}.")
+            raise TokenloupeError(f"There is no merge {number:,}.", f"This vocabulary has {len(self.pairs):,}.")
         if (latest := self._latest) and latest.number == number:  # Each part of the page asks for the same one.
             return latest
         pair = self.pairs[number - 1]

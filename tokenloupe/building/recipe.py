@@ -50,8 +50,11 @@ class Recipe:
     def __post_init__(self) -> None:
         for name, value, choices in (("kind", self.kind, KINDS), ("rule", self.rule, SPLIT_RULES)):
             if value not in choices:
-                raise TokenloupeError(f"There is no {name} {quoted(value)}. The choices are {listing(list(choices))}.")
+                raise TokenloupeError(
+                    f"There is no {name} {quoted(value)}.", f"The choices are {listing(list(choices))}."
+                )
         if self.size is not None and not MIN_VOCABULARY <= self.size <= MAX_VOCABULARY:
             raise TokenloupeError(
-                f"A vocabulary cannot have {self.size:,} entries here. Ask for {MIN_VOCABULARY} to {MAX_VOCABULARY:,}."
+                f"A vocabulary cannot have {self.size:,} entries here.",
+                f"Ask for {MIN_VOCABULARY} to {MAX_VOCABULARY:,}.",
             )

@@ -56,9 +56,9 @@ def _choose_kind(values: Mapping[str, object]) -> str:
     *others, last = values
     own = next(flags for flags in _FLAGS_OF_KINDS.values() if last in flags)
     if needed := [flag for flag, field in own.items() if field.is_required and flag not in values]:
-        raise TokenloupeError(f"{last} needs {needed[-1]}. Add that, or leave this out.")
+        raise TokenloupeError(f"{last} needs {needed[-1]}.", "Add that, or leave this out.")
     foreign = next(flag for flag in reversed(others) if flag not in own)
-    raise TokenloupeError(f"{last} cannot be used with {foreign}. Leave one out.")
+    raise TokenloupeError(f"{last} cannot be used with {foreign}.", "Leave one out.")
 
 
 def _read(field: InputField, value: Any, arguments: argparse.Namespace) -> Any:

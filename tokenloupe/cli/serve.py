@@ -42,13 +42,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not _app_script().exists() or not is_installed("streamlit"):
         raise TokenloupeError(
-            "This is the engine alone, which has the commands encode, decode, check, audit and fetch. For the app, "
-            "run `pip install .` in a copy of the repository, in another environment than your trainer's."
+            "This is the engine alone, which has the commands encode, decode, check, audit and fetch.",
+            "For the app, run `pip install .` in a copy of the repository, in another environment than your trainer's.",
         )
     arguments = with_environment(arguments)
     _check_address(arguments.host, arguments.port)
     if arguments.lessons and not Path(arguments.lessons).is_dir():
-        raise TokenloupeError(f"There is no folder at {quoted(arguments.lessons, 200)}. Check --lessons.")
+        raise TokenloupeError(f"There is no folder at {quoted(arguments.lessons, 200)}.", "Check --lessons.")
     arguments.lessons = arguments.lessons and Path(arguments.lessons).resolve()
     arguments.checkpoints = list(map(_source, arguments.checkpoints))
     serving.check_restriction(arguments.restrict, arguments.checkpoints)
@@ -71,7 +71,7 @@ def with_environment(arguments: argparse.Namespace) -> argparse.Namespace:
     # A container's host names its port in PORT.
     port = str(chosen["port"] or (os.environ.get("PORT", "") if chosen["public"] else ""))
     if port and not port.removeprefix("-").isdecimal():
-        raise TokenloupeError(f"The port cannot be {quoted(port)}. Set {serving.variable('port')} to a number.")
+        raise TokenloupeError(f"The port cannot be {quoted(port)}.", f"Set {serving.variable('port')} to a number.")
     return argparse.Namespace(**chosen | {"port": int(port) if port else arguments.port})
 
 
@@ -82,7 +82,7 @@ def _secrets() -> dict[str, object]:
         try:
             secrets |= tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.is_file() else {}
         except (OSError, ValueError) as error:
-            raise TokenloupeError(f"{file} cannot be read: {first_line(error)}. Correct it.") from None
+            raise TokenloupeError(f"{file} cannot be read: {first_line(error)}.", "Correct it.") from None
     return secrets
 
 
@@ -124,5 +124,5 @@ def _check_address(host: str, port: int | None) -> None:
         socket.create_server((host, port or 0), family=family).close()
     except (OSError, OverflowError, UnicodeError) as error:
         raise TokenloupeError(
-            f"Cannot listen on {quoted(host)}, port {port or 8501}: {first_line(error)}. Change --port or --host."
+            f"Cannot listen on {quoted(host)}, port {port or 8501}: {first_line(error)}.", "Change --port or --host."
         ) from None

@@ -20,7 +20,7 @@ def add_encoding_option(parser: argparse.ArgumentParser) -> None:
 
 def check_one_reads_input(*values: str | None) -> None:
     if values.count("-") > 1:
-        raise TokenloupeError("Only one value can come from standard input. Give the others as arguments or files.")
+        raise TokenloupeError("Only one value can come from standard input.", "Give the others as arguments or files.")
 
 
 def read_argument(value: str, escapes: bool = False, encoding: str | None = None) -> str:
@@ -37,14 +37,16 @@ def read_file(path: str, encoding: str | None = None) -> str:
             return _read(file, visible(path), encoding).removeprefix("\ufeff")
     except OSError as error:
         raise TokenloupeError(
-            f"Could not read {visible(path[:100])}: {error.strerror}. Give a file's path, or - for standard input."
+            f"Could not read {visible(path[:100])}: {error.strerror}.", "Give a file's path, or - for standard input."
         ) from None
 
 
 def _read(stream: BinaryIO, name: str, encoding: str | None) -> str:
     content = stream.read(_MAX_BYTES + 1)
     if len(content) > _MAX_BYTES:
-        raise TokenloupeError(f"There are over {MAX_TEXT_CHARACTERS:,} characters in {name}. Use `tokenloupe audit`.")
+        raise TokenloupeError(
+            f"There are over {MAX_TEXT_CHARACTERS:,} characters in {name}.", "Use `tokenloupe audit`."
+        )
     if not encoding and (guess := guess_in(content)):
         print(f"Reading {name}. {guess} If that is wrong, give --encoding, such as cp1252.", file=sys.stderr)
     return read_text_file(content, name, encoding)

@@ -32,8 +32,8 @@ class Comparison(Difference):
     def of(cls, first: Encoded, second: object) -> Self:
         if not isinstance(second, Encoded):
             raise TokenloupeError(
-                f"compare takes another result, not a {type(second).__name__}. "
-                'For example: tok.inspect("one text").compare(tok.inspect("another")).'
+                f"compare takes another result, not a {type(second).__name__}.",
+                'For example: tok.inspect("one text").compare(tok.inspect("another")).',
             )
         return cls(Side("the first", first), Side("the second", second))
 

@@ -44,8 +44,8 @@ def read_call_texts(
     characters += sum(sum(map(len, source)) for sample in samples for source in sample if isinstance(source, tuple))
     if characters > MAX_CALL_CHARACTERS:
         raise TokenloupeError(
-            f"The texts have {characters:,} characters together, and the limit is {MAX_CALL_CHARACTERS:,}. "
-            "Pass fewer, or audit them as a data set."
+            f"The texts have {characters:,} characters together, and the limit is {MAX_CALL_CHARACTERS:,}.",
+            "Pass fewer, or audit them as a data set.",
         )
     return CallTexts(text, text_pair, samples, is_batch, names)
 
@@ -56,10 +56,10 @@ def _is_list(value: object) -> bool:
 
 def _batch(texts: Any, pairs: Any, split_into_words: bool) -> list[tuple[Any, ...]]:
     if not texts:
-        raise TokenloupeError("The list of texts is empty. Give at least one text.")
+        raise TokenloupeError("The list of texts is empty.", "Give at least one text.")
     if len(texts) > MAX_ROWS:
         raise TokenloupeError(
-            f"There are {len(texts):,} rows, and the limit is {MAX_ROWS:,}. Pass fewer, or audit them as a data set."
+            f"There are {len(texts):,} rows, and the limit is {MAX_ROWS:,}.", "Pass fewer, or audit them as a data set."
         )
     if pairs is None:
         return [tuple(row) if _is_pair(row, split_into_words) else (row,) for row in texts]

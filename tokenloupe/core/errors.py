@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Literal, Self
 
-from tokenloupe.core.messages import Message
+from tokenloupe.core.messages import Message, Option
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,15 @@ class Fix:
 class TokenloupeError(Exception):
     """A failure that the user can cause. The message is plain text that names the cause and the fix.
 
-    Give a `Message` if the cause should stand out as a headline on the page, and whenever the fix is an option.
+    Give it a headline and then the parts of the detail, as `Message` takes them, or give it a whole message.
+
+    >>> TokenloupeError("The text is empty.", "Type one.").message.headline
+    'The text is empty.'
     """
 
-    def __init__(self, message: str | Message, fixes: Sequence[Fix] = ()) -> None:
-        super().__init__(str(message))
-        self.message = Message.of(message)
+    def __init__(self, message: str | Message, *detail: str | Option, fixes: Sequence[Fix] = ()) -> None:
+        self.message = Message(str(message), *detail) if detail else Message.of(message)
+        super().__init__(str(self.message))
         self.fixes = tuple(fixes)
 
 
@@ -49,8 +52,6 @@ class UnsupportedLibraryError(TokenloupeError):
     @classmethod
     def of(cls, library: str, change: str) -> Self:
         return cls(
-            Message(
-                f"Tokenloupe cannot do this with {library} {version(library)}: {change}.",
-                f"Install another version of {library}, or a newer Tokenloupe.",
-            )
+            f"Tokenloupe cannot do this with {library} {version(library)}: {change}.",
+            f"Install another version of {library}, or a newer Tokenloupe.",
         )

@@ -17,8 +17,8 @@ def report_failure(failure: BaseException | str) -> InternalError:
     description = failure if isinstance(failure, str) else describe_failure(failure)
     logging.getLogger("tokenloupe").error("Unexpected failure %s\n%s", number, description)
     return InternalError(
-        "Something went wrong in Tokenloupe. The fault is ours, not your input's. "
-        f"The log has the details under {number}; please report them."
+        "Something went wrong in Tokenloupe.",
+        f"The fault is ours, not your input's. The log has the details under {number}; please report them.",
     )
 
 

@@ -189,16 +189,16 @@ def check_text(text: str, name: str) -> None:
     subject = name[0].upper() + name[1:] if name.startswith("the ") else name
     if len(text) > MAX_TEXT_CHARACTERS:
         raise TokenloupeError(
-            f"{subject} has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}. "
-            "Shorten it, or split it into rows and audit them as a data set."
+            f"{subject} has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}.",
+            "Shorten it, or split it into rows and audit them as a data set.",
         )
     try:
         text.encode()
     except UnicodeEncodeError as error:
         raise TokenloupeError(
-            f"{subject} has a lone surrogate, U+{ord(text[error.start]):04X}, at character {error.start:,}. "
+            f"{subject} has a lone surrogate, U+{ord(text[error.start]):04X}, at character {error.start:,}.",
             "That is half of a character, often left by cutting an emoji or by reading bytes in the wrong encoding, "
-            "and no tokenizer can read it. Delete it."
+            "and no tokenizer can read it. Delete it.",
         ) from None
 
 

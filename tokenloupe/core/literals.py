@@ -57,7 +57,7 @@ def read_literal(pasted: str, name: str) -> Any:
     is_curly = pasted[position : position + 1] in ("“", "‘")
     advice = "Replace the curly quotes with straight ones." if is_curly else "Write JSON or a Python list."
     raise TokenloupeError(
-        f"Could not read {name} at line {line:,}, column {column:,}: {reason[0].lower()}{reason[1:]}. {advice}"
+        f"Could not read {name} at line {line:,}, column {column:,}: {reason[0].lower()}{reason[1:]}.", f"{advice}"
     )
 
 

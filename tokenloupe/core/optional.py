@@ -36,7 +36,7 @@ def needed_for(feature: str) -> Iterator[None]:
             raise
         package = _PACKAGES.get(module, module)
         raise MissingLibraryError(
-            f"{feature} needs a library that is not installed. Run: pip install {package}"
+            f"{feature} needs a library that is not installed.", f"Run: pip install {package}"
         ) from error
 
 

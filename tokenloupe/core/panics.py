@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.wording import first_line
 
 
 @contextmanager
-def explain_failure(message: Callable[[str], str], *, only_from_rust: bool = False) -> Iterator[None]:
+def explain_failure(message: Callable[[str], str | Message], *, only_from_rust: bool = False) -> Iterator[None]:
     """Turn a library's error, or a Rust panic, into a TokenloupeError. `message` makes its text from the library's.
 
     A panic is a BaseException, so `except Exception` would miss it. Wrap only the call to the library, or a bug of ours

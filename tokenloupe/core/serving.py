@@ -47,7 +47,7 @@ def read_text(option: str) -> str:
 def read_switch(option: str) -> bool:
     text = read_text(option).lower() or "0"
     if text not in _ON + _OFF:
-        raise TokenloupeError(f"{variable(option)} cannot be {quoted(text)}. Set it to 1 or 0.")
+        raise TokenloupeError(f"{variable(option)} cannot be {quoted(text)}.", "Set it to 1 or 0.")
     return text in _ON
 
 
@@ -59,7 +59,9 @@ def read_list(option: str) -> tuple[str, ...]:
     try:
         return tuple(map(str, json.loads(text)))
     except ValueError:
-        raise TokenloupeError(f"{variable(option)} is not a JSON list. Write its names with spaces between.") from None
+        raise TokenloupeError(
+            f"{variable(option)} is not a JSON list.", "Write its names with spaces between."
+        ) from None
 
 
 def write_option(option: str, value: object) -> None:
@@ -90,6 +92,6 @@ def check_restriction(is_asked_for: bool, checkpoints: Sequence[str]) -> None:
     """Refuse --restrict without checkpoints. Otherwise the server would be open while its owner thinks it is not."""
     if is_asked_for and not checkpoints:
         raise TokenloupeError(
-            "--restrict needs the checkpoints to allow. Name them, as in `tokenloupe CHECKPOINT --restrict`, or set "
-            f"{variable('checkpoints')}."
+            "--restrict needs the checkpoints to allow.",
+            f"Name them, as in `tokenloupe CHECKPOINT --restrict`, or set {variable('checkpoints')}.",
         )

@@ -67,7 +67,7 @@ def _checked(name: str, value: object) -> Any:
     if name not in DEFAULTS:
         close = get_close_matches(name, DEFAULTS, n=1)
         advice = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(DEFAULTS)}."
-        raise TokenloupeError(f"There is no setting named {visible(name)}. {advice}")
+        raise TokenloupeError(f"There is no setting named {visible(name)}.", f"{advice}")
     if isinstance(value, Enum):
         value = value.value
     if value is None and DEFAULTS[name] is None:
@@ -85,4 +85,4 @@ def _checked(name: str, value: object) -> Any:
         return value
     else:
         expected = "a token from the vocabulary"
-    raise TokenloupeError(f"{name} cannot be {ascii(value)[:60]}. Use {expected}.")
+    raise TokenloupeError(f"{name} cannot be {ascii(value)[:60]}.", f"Use {expected}.")

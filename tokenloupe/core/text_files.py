@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import check_text
-from tokenloupe.core.messages import Message, Option
+from tokenloupe.core.messages import Option
 from tokenloupe.core.optional import MissingLibraryError, is_installed
 from tokenloupe.core.wording import quoted
 
@@ -88,12 +88,10 @@ def _utf8_or_refusal(sample: bytes) -> str:
             codecs.getincrementaldecoder("utf-8")().decode(block.lstrip(_CONTINUATIONS) if number else block)
     except UnicodeError:
         raise MissingLibraryError(
-            Message(
-                "This text is not UTF-8, and detecting its encoding needs a library that is not installed.",
-                "Name the encoding",
-                Option("encoding"),
-                ', or run: pip install "chardet~=7.8.0"',
-            )
+            "This text is not UTF-8, and detecting its encoding needs a library that is not installed.",
+            "Name the encoding",
+            Option("encoding"),
+            ', or run: pip install "chardet~=7.8.0"',
         ) from None
     return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else "utf-8"
 
@@ -132,7 +130,7 @@ def checked_encoding(encoding: str) -> str:
         name = codecs.lookup(encoding).name
         return "utf-8-sig" if name == "utf-8" else name  # utf-8-sig is UTF-8 that skips a byte-order mark.
     raise TokenloupeError(
-        f"There is no encoding named {quoted(encoding)}. Try utf-8, utf-16, cp1252, cp1251, shift_jis or gb18030."
+        f"There is no encoding named {quoted(encoding)}.", "Try utf-8, utf-16, cp1252, cp1251, shift_jis or gb18030."
     )
 
 
@@ -148,13 +146,13 @@ def decode_text(content: bytes, name: str, *, keep_mark: bool = False, encoding:
     except UnicodeError as error:
         cause = f"is not {chosen.removesuffix('-sig').upper()} text at byte {getattr(error, 'start', 0):,}"
         if encoding:
-            raise TokenloupeError(f"{quoted(name, 80)} {cause}. Choose another encoding.") from None
+            raise TokenloupeError(f"{quoted(name, 80)} {cause}.", "Choose another encoding.") from None
         if has_utf16_mark(content):
             cause = "is UTF-16 text that is damaged or cut off"
         else:
             other = "damaged UTF-16" if b"\0" in content[:_BLOCK_BYTES] else "damaged"
             cause += f": it is cut off, {other} or another kind of file"
-        raise TokenloupeError(f"{quoted(name, 80)} {cause}. Copy it again, or save it as UTF-8.") from None
+        raise TokenloupeError(f"{quoted(name, 80)} {cause}.", "Copy it again, or save it as UTF-8.") from None
 
 
 def read_text_file(content: bytes, name: str, encoding: str | None = None) -> str:

@@ -151,8 +151,8 @@ class LoadedTokenizer:
         """The shared Rust tokenizer that AutoTokenizer built, for reading only. It can differ from tokenizer.json."""
         if not self.has_backend:
             raise TokenloupeError(
-                f"This needs a tokenizer with a Rust backend, and {self.name} is written in Python. "
-                "Pick a checkpoint that has a tokenizer.json."
+                f"This needs a tokenizer with a Rust backend, and {self.name} is written in Python.",
+                "Pick a checkpoint that has a tokenizer.json.",
             )
         return self.pretrained.backend_tokenizer
 
@@ -330,7 +330,7 @@ class LoadedTokenizer:
             return str(self.pretrained.get_chat_template(given, tools))
         except ValueError as error:
             cause = first_line(error)
-            raise TokenloupeError(f"No chat template could be chosen: {cause}. Name one “default”.") from error
+            raise TokenloupeError(f"No chat template could be chosen: {cause}.", "Name one “default”.") from error
 
     @property
     def sanitizes_control_tokens(self) -> bool:
@@ -360,7 +360,7 @@ class LoadedTokenizer:
         try:
             is_switched = internals.switch_to_targets(private)
         except (KeyError, TypeError, ValueError) as error:
-            raise TokenloupeError(f"{self.name} needs the target's language. Load it with tgt_lang.") from error
+            raise TokenloupeError(f"{self.name} needs the target's language.", "Load it with tgt_lang.") from error
         return replace(self, pretrained=private) if is_switched else self
 
     @property

@@ -23,6 +23,7 @@ from typing import IO, Any, Literal, NoReturn, TypeVar, cast
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.failures import describe_failure, report_failure
+from tokenloupe.core.messages import Message
 
 T = TypeVar("T")
 PoolName = Literal["jobs", "loading", "templates"]
@@ -51,7 +52,7 @@ def run_isolated(
     work: Callable[..., T],
     *arguments: object,
     seconds: float,
-    overrun_message: str,
+    overrun_message: str | Message,
     pool: PoolName = "jobs",
     counts_cpu_time: bool = False,
     prepare: Callable[[], object] | None = None,
@@ -65,7 +66,7 @@ def run_isolated(
     cpu_seconds = seconds if counts_cpu_time and sys.platform != "win32" else 0
     job = pickle.dumps((work, arguments, cpu_seconds))
     if not _slots[pool].acquire(timeout=_WAIT_FOR_WORKER_SECONDS):
-        raise TokenloupeError("The server is busy with other visitors' work. Try again in a moment.")
+        raise TokenloupeError("The server is busy with other visitors' work.", "Try again in a moment.")
     try:
         idle = _idle.setdefault((os.getpid(), pool), [])  # A forked process must not use its parent's workers.
         worker = _take(idle) or _Worker(pool)
@@ -76,11 +77,11 @@ def run_isolated(
     finally:
         _slots[pool].release()
     if outcome == "late" and cpu_seconds:
-        raise TokenloupeError("The machine is too busy to finish this work in time. Try again in a moment.")
+        raise TokenloupeError("The machine is too busy to finish this work in time.", "Try again in a moment.")
     if outcome in ("late", "overrun"):
         raise OverrunError(overrun_message)
     if outcome == "killed":
-        raise TokenloupeError("The process that did this work was stopped from outside Tokenloupe. Try again.")
+        raise TokenloupeError("The process that did this work was stopped from outside Tokenloupe.", "Try again.")
     if outcome == "failed":
         raise report_failure(value)
     if outcome == "refused":

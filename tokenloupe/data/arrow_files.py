@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.core.wording import first_line
 from tokenloupe.data.column_names import VARIABLES_NAME
 from tokenloupe.data.data_file import DataFile, Position
@@ -64,10 +63,8 @@ class _ArrowTable(Table):
                 raise
             except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
                 raise TokenloupeError(
-                    Message(
-                        f"{self.file.title} is not a whole {self.format_name} file ({first_line(error)}).",
-                        "Copy or export it again.",
-                    )
+                    f"{self.file.title} is not a whole {self.format_name} file ({first_line(error)}).",
+                    "Copy or export it again.",
                 ) from error
 
 

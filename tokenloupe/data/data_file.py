@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import BinaryIO, Literal, get_args
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.core.wording import first_line, quoted
 from tokenloupe.data.compression import COMPRESSED_SUFFIXES, Compression, compression_of, unpacked
 
@@ -85,9 +84,7 @@ class DataFile:
         try:
             if not self.path.is_file():
                 problem = "is not a regular file" if self.path.exists() else "does not exist"
-                raise TokenloupeError(
-                    Message(f"{quoted(self.name, 200)} {problem}.", "Give the path of a saved data file.")
-                )
+                raise TokenloupeError(f"{quoted(self.name, 200)} {problem}.", "Give the path of a saved data file.")
             compression = self.compression
             with self.path.open("rb") as stored:
                 if position:
@@ -96,12 +93,8 @@ class DataFile:
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             if compression:
                 raise TokenloupeError(
-                    Message(
-                        f"{self.title} is a damaged or incomplete {compression} file ({first_line(error)}).",
-                        "Copy or pack it again.",
-                    )
+                    f"{self.title} is a damaged or incomplete {compression} file ({first_line(error)}).",
+                    "Copy or pack it again.",
                 ) from error
             cause = getattr(error, "strerror", None) or first_line(error)
-            raise TokenloupeError(
-                Message(f"{self.title} cannot be read: {cause}.", "Check the file and its path.")
-            ) from error
+            raise TokenloupeError(f"{self.title} cannot be read: {cause}.", "Check the file and its path.") from error

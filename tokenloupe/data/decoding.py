@@ -8,7 +8,7 @@ from functools import cache
 from typing import TextIO, cast
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message, Option
+from tokenloupe.core.messages import Option
 from tokenloupe.core.text_files import checked_encoding, detect_encoding, find_guess, has_utf16_mark
 from tokenloupe.data.data_file import DataFile, Position
 from tokenloupe.data.table import Table
@@ -31,21 +31,17 @@ def find_encoding(file: DataFile, first_bytes: int | None = None) -> str:
         is_marked = has_utf16_mark(stream.read(2))
     if is_marked and not encoding.startswith(("utf-16", "utf-32")):
         raise TokenloupeError(
-            Message(
-                f"{file.title} is UTF-16 text with damage near its start.",
-                "Read it as utf-16",
-                Option("encoding", "utf-16"),
-                ", which leaves out only the damaged rows.",
-            )
+            f"{file.title} is UTF-16 text with damage near its start.",
+            "Read it as utf-16",
+            Option("encoding", "utf-16"),
+            ", which leaves out only the damaged rows.",
         )
     if has_nulls:
         raise TokenloupeError(
-            Message(
-                f"{file.title} has null bytes, so it is either damaged UTF-16 or a binary file.",
-                "If it is text, set the encoding to utf-16-le or utf-16-be",
-                Option("encoding"),
-                ". Otherwise save it as CSV, JSON Lines, Parquet or lines.",
-            )
+            f"{file.title} has null bytes, so it is either damaged UTF-16 or a binary file.",
+            "If it is text, set the encoding to utf-16-le or utf-16-be",
+            Option("encoding"),
+            ". Otherwise save it as CSV, JSON Lines, Parquet or lines.",
         )
     return "utf-8" if encoding == "ascii" else encoding
 
@@ -68,9 +64,7 @@ def open_text(file: DataFile, encoding: str, position: Position | None = None) -
             yield io.TextIOWrapper(stream, encoding, errors=_marking_bad_bytes(), newline="")
         except UnicodeError as error:  # Raised past the handler, by UTF-16 without its mark for one.
             raise TokenloupeError(
-                Message(
-                    f"{file.title} cannot be read as {encoding}.", "Choose another encoding", Option("encoding"), "."
-                )
+                f"{file.title} cannot be read as {encoding}.", "Choose another encoding", Option("encoding"), "."
             ) from error
 
 
@@ -81,10 +75,8 @@ def read_lines(file: DataFile, encoding: str, position: Position) -> Iterator[st
             block += text.readline(_MAX_LINE_CHARACTERS)
             if len(block) >= _BLOCK_CHARACTERS + _MAX_LINE_CHARACTERS:
                 raise TokenloupeError(
-                    Message(
-                        f"{file.title} has a line of over {_MAX_LINE_CHARACTERS:,} characters.",
-                        "Save one row on each line.",
-                    )
+                    f"{file.title} has a line of over {_MAX_LINE_CHARACTERS:,} characters.",
+                    "Save one row on each line.",
                 )
             yield from split_lines(block)
 

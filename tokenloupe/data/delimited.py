@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message, Option
+from tokenloupe.core.messages import Option
 from tokenloupe.core.wording import quoted
 from tokenloupe.data.column_names import is_familiar
 from tokenloupe.data.csv_blocks import BlockReader
@@ -68,15 +68,13 @@ class Delimited(Grid, TextTable):
         tabs = len(self.columns) - 1
         if tabs and all(line.count("\t") == tabs for line in lines if line.strip()):
             raise TokenloupeError(
-                Message(
-                    f"Lines {first:,} to {first + len(lines) - 1:,} of {self.file.title} could be separate rows, or "
-                    "one text between quotation marks.",
-                    "Say whether its quotation marks are text",
-                    Option("no-quotes"),
-                    " or enclose fields",
-                    Option("quotes"),
-                    ".",
-                )
+                f"Lines {first:,} to {first + len(lines) - 1:,} of {self.file.title} could be separate rows, or "
+                "one text between quotation marks.",
+                "Say whether its quotation marks are text",
+                Option("no-quotes"),
+                " or enclose fields",
+                Option("quotes"),
+                ".",
             )
 
     def _lines(self, position: Position) -> Iterator[str]:
@@ -116,13 +114,11 @@ class Delimited(Grid, TextTable):
             if tabs := [dialect for dialect in tied if dialect.delimiter == "\t"]:
                 return tabs[0]
             raise TokenloupeError(
-                Message(
-                    f"{self.file.title} splits evenly at both {_DELIMITERS[best.delimiter]}s and "
-                    f"{_DELIMITERS[second.delimiter]}s.",
-                    "Say which one separates its columns",
-                    Option("delimiter"),
-                    ".",
-                )
+                f"{self.file.title} splits evenly at both {_DELIMITERS[best.delimiter]}s and "
+                f"{_DELIMITERS[second.delimiter]}s.",
+                "Say which one separates its columns",
+                Option("delimiter"),
+                ".",
             )
         return best
 
@@ -142,9 +138,6 @@ def _delimiter(given: str) -> str:
     sign = _DELIMITER_NAMES.get(given.lower(), given)
     if len(sign) != 1 or sign in '"\r\n':
         raise TokenloupeError(
-            Message(
-                f"{quoted(given)} cannot be the delimiter.",
-                "Give one character, or comma, semicolon, tab, pipe or none.",
-            )
+            f"{quoted(given)} cannot be the delimiter.", "Give one character, or comma, semicolon, tab, pipe or none."
         )
     return sign

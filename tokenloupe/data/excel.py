@@ -53,9 +53,7 @@ class Excel(Grid):
         if found := [name for name in workbook.sheet_names if column_key(name) == column_key(wanted)]:
             return found[:1]
         sheets = listing([quoted(name) for name in workbook.sheet_names], 12)
-        raise TokenloupeError(
-            Message(f"{self.file.title} has no sheet named {quoted(wanted)}.", f"Choose from {sheets}.")
-        )
+        raise TokenloupeError(f"{self.file.title} has no sheet named {quoted(wanted)}.", f"Choose from {sheets}.")
 
     def _choose(self, samples: dict[str, list[Row]], expected: Sequence[str]) -> str:
         """The only sheet with content, or else the only one with a recognisable header."""
@@ -70,9 +68,7 @@ class Excel(Grid):
         if len(headed) != 1:
             sheets = listing([quoted(name) for name in samples], 12)
             raise TokenloupeError(
-                Message(
-                    f"{self.file.title} has several sheets: {sheets}.", "Name the one to read", Option("sheet"), "."
-                )
+                f"{self.file.title} has several sheets: {sheets}.", "Name the one to read", Option("sheet"), "."
             )
         self.notes.append(f"Of its {len(samples)} sheets, {quoted(headed[0])} was read.")
         return headed[0]
@@ -84,7 +80,10 @@ class Excel(Grid):
 
         advice = "If it is a zip archive, unpack it; if it has a password, save it without one."
         unreadable = f"{self.file.title} is not a workbook that can be read"
-        with self.file.open() as stream, explain_failure(lambda cause: f"{unreadable} ({cause}). {advice}"):
+        with (
+            self.file.open() as stream,
+            explain_failure(lambda cause: Message(f"{unreadable} ({cause}).", f"{advice}")),
+        ):
             yield CalamineWorkbook.from_filelike(stream)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message, Option
+from tokenloupe.core.messages import Option
 from tokenloupe.data.column_names import is_familiar
 from tokenloupe.data.conll import looks_like_conll
 from tokenloupe.data.data_file import DataFile, Format
@@ -38,12 +38,10 @@ def find_format(file: DataFile, expected: Sequence[str]) -> Format:
         start = stream.read(64)
     if not start:
         raise TokenloupeError(
-            Message(f"{file.title} is empty.", "Check that it is the right file, and that it was saved whole.")
+            f"{file.title} is empty.", "Check that it is the right file, and that it was saved whole."
         )
     if _LFS_POINTER.match(start):
-        raise TokenloupeError(
-            Message(f"{file.title} is a Git LFS pointer, not the data itself.", "Run `git lfs pull`.")
-        )
+        raise TokenloupeError(f"{file.title} is a Git LFS pointer, not the data itself.", "Run `git lfs pull`.")
     signed = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None)
     named = SUFFIXES.get(file.suffix)
     if named in ("parquet", "arrow", "excel") and b"<" not in start[:4]:
@@ -76,20 +74,16 @@ def _refuse_markup(file: DataFile, start: str) -> None:
     as_lines = ("To audit its lines as they are, set the format to lines", Option("format", "lines"), ".")
     if _HTML_START.match(start):
         raise TokenloupeError(
-            Message(
-                f"{file.title} is an HTML page.",
-                "If it shows a table, open it in a spreadsheet and save it as CSV or .xlsx; if a download failed, "
-                "fetch the raw file. ",
-                *as_lines,
-            )
+            f"{file.title} is an HTML page.",
+            "If it shows a table, open it in a spreadsheet and save it as CSV or .xlsx; if a download failed, "
+            "fetch the raw file. ",
+            *as_lines,
         )
     if start.lstrip().startswith("<?xml") or file.suffix == ".xml":
         raise TokenloupeError(
-            Message(
-                f"{file.title} is XML, which has no fixed place for rows.",
-                "Save them as CSV or JSON Lines, for example through pandas.read_xml. ",
-                *as_lines,
-            )
+            f"{file.title} is XML, which has no fixed place for rows.",
+            "Save them as CSV or JSON Lines, for example through pandas.read_xml. ",
+            *as_lines,
         )
 
 

@@ -8,7 +8,7 @@ from statistics import median
 from unicodedata import east_asian_width
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message, Option
+from tokenloupe.core.messages import Option
 from tokenloupe.core.wording import count, quoted
 from tokenloupe.data.column_names import is_familiar
 from tokenloupe.data.data_file import Position
@@ -36,19 +36,17 @@ class Grid(Table):
         filled = [(line, cells) for line, cells in sample if any(map(str.strip, cells))]
         if not filled:
             raise TokenloupeError(
-                Message(f"{self.file.title} has no rows that can be read.", "Check that it is the right file.")
+                f"{self.file.title} has no rows that can be read.", "Check that it is the right file."
             )
         line = self.file.options.header_line
         self.header_line = self._find_header(filled, expected) if line is None else line
         self.header = dict(filled).get(self.header_line, ())
         if self.header_line and not self.header:
             raise TokenloupeError(
-                Message(
-                    f"No header starts on {self.unit} {self.header_line:,} of {self.file.title}.",
-                    f"Give the header's {self.unit}, counting from 1, or 0 if there is none",
-                    Option("header-line"),
-                    ".",
-                )
+                f"No header starts on {self.unit} {self.header_line:,} of {self.file.title}.",
+                f"Give the header's {self.unit}, counting from 1, or 0 if there is none",
+                Option("header-line"),
+                ".",
             )
         width = Counter(len(cells) for _, cells in filled).most_common(1)[0][0]
         self.columns = _distinct_names(self.header or [""] * width)
@@ -104,13 +102,11 @@ class Grid(Table):
         line, cells = first
         if _reads_like_data(first) or _recurs(first, rows) or _is_unspaced_sentence(first, later):
             raise TokenloupeError(
-                Message(
-                    f"{self.unit.capitalize()} {line:,} of {self.file.title}, {quoted(', '.join(cells), 60)}, could "
-                    "be a header or data.",
-                    f"Set the header line to {line} if it names the columns, or to 0 if the file has no header",
-                    Option("header-line"),
-                    ".",
-                )
+                f"{self.unit.capitalize()} {line:,} of {self.file.title}, {quoted(', '.join(cells), 60)}, could "
+                "be a header or data.",
+                f"Set the header line to {line} if it names the columns, or to 0 if the file has no header",
+                Option("header-line"),
+                ".",
             )
         self.notes.append(f"{self.unit.capitalize()} {line:,}, {quoted(', '.join(cells))}, was taken as the header.")
         return line

@@ -12,7 +12,6 @@ from typing import Any
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import Objective
-from tokenloupe.core.messages import Message
 from tokenloupe.data.column_names import CHAT_NAMES, TEXT_NAMES
 from tokenloupe.data.data_file import DataFile, Position
 from tokenloupe.data.json_cells import column_names, read_cells
@@ -54,7 +53,7 @@ class HeldRecords(Table):
         first = list(islice(data.read(), _SLICE_ROWS))
         self.columns, self.has_objects = column_names(first), any(isinstance(one, dict) for one in first)
         if not self.columns:
-            raise TokenloupeError(Message(f"{data.title} holds no records.", 'Give rows such as {"text": "Hello"}.'))
+            raise TokenloupeError(f"{data.title} holds no records.", 'Give rows such as {"text": "Hello"}.')
 
     def records(self, columns: Sequence[str], position: Position) -> Iterator[Record]:
         for number, record in enumerate(self.data.read(), 1):
@@ -148,10 +147,8 @@ def _is_batch(item: Any) -> bool:
         return "input_ids" in item[0]
     if isinstance(item, list | tuple) and item and len(getattr(item[0], "shape", ())) > 1:
         raise TokenloupeError(
-            Message(
-                "These batches are tuples of tensors, which do not say what each tensor is.",
-                'Name them, as in ({"input_ids": ids, "labels": labels} for ids, labels in loader).',
-            )
+            "These batches are tuples of tensors, which do not say what each tensor is.",
+            'Name them, as in ({"input_ids": ids, "labels": labels} for ids, labels in loader).',
         )
     return _holds_rows(item) and not _is_table(item) and [*map(type, _plain(item[0][:1]))] == [int]
 
@@ -205,7 +202,7 @@ def _records_of_columns(columns: Mapping[Any, Any]) -> Iterator[dict[Any, Any]]:
     lengths = {None if isinstance(values, str) else _length(values) for values in columns.values()}
     if len(lengths) != 1 or None in lengths:
         raise TokenloupeError(
-            Message("A dict must hold columns of the same length, or splits.", "Put a single record into a list.")
+            "A dict must hold columns of the same length, or splits.", "Put a single record into a list."
         )
     return (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, TextIO, cast
 
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.limits import MAX_DATASET_BYTES
-from tokenloupe.core.messages import Message, Option
+from tokenloupe.core.messages import Option
 from tokenloupe.data.data_file import DataFile, Position
 from tokenloupe.data.decoding import TextTable, open_text, read_lines
 from tokenloupe.data.json_cells import DECODER, column_names, read_cells
@@ -34,13 +34,11 @@ class JsonRecords(TextTable):
         self.has_objects = any(isinstance(value, dict) for value in values)
         if not self.columns:
             raise TokenloupeError(
-                Message(
-                    f"{file.title} holds no JSON records.",
-                    'It needs objects such as {"text": "Hello"}, in a list or one a line. If it is not JSON, set the '
-                    "format",
-                    Option("format"),
-                    ".",
-                )
+                f"{file.title} holds no JSON records.",
+                'It needs objects such as {"text": "Hello"}, in a list or one a line. If it is not JSON, set the '
+                "format",
+                Option("format"),
+                ".",
             )
 
     def records(self, columns: Sequence[str], position: Position) -> Iterator[Record]:
@@ -148,11 +146,8 @@ class _Scanner:
         # Decoded, a value takes ten times its size, so the file is measured before a large one is read.
         if pending > _LARGE_VALUE and self._is_over_limit:
             raise TokenloupeError(
-                Message(
-                    f"{self.file.title} holds over {MAX_DATASET_BYTES >> 20} MB, with a JSON value too large to "
-                    "stream.",
-                    "Save its records as JSON Lines or as a plain list.",
-                )
+                f"{self.file.title} holds over {MAX_DATASET_BYTES >> 20} MB, with a JSON value too large to stream.",
+                "Save its records as JSON Lines or as a plain list.",
             )
         if block := self.text.read(max(_BLOCK, pending)):
             self.buffer, self.index = self.buffer[self.index :] + block, 0
@@ -166,10 +161,8 @@ class _Scanner:
 
     def _invalid(self, line: int, cause: str) -> TokenloupeError:
         return TokenloupeError(
-            Message(
-                f"{self.file.title} is not valid JSON at line {line:,}: {cause}.",
-                "Correct it there, or set the format",
-                Option("format"),
-                " if it is not JSON.",
-            )
+            f"{self.file.title} is not valid JSON at line {line:,}: {cause}.",
+            "Correct it there, or set the format",
+            Option("format"),
+            " if it is not JSON.",
         )

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any, Literal
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message, Option
+from tokenloupe.core.messages import Option
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.data.column_names import CHAT_NAMES
 from tokenloupe.data.data_file import DataFile
@@ -55,12 +55,10 @@ def _records_key(document: dict[str, Any], file: DataFile) -> str | None:
         return chats[0]
     if len(keys) > 1:
         raise TokenloupeError(
-            Message(
-                f"{file.title} holds several lists of records: {listing([quoted(key) for key in keys])}.",
-                "Name one as the sheet",
-                Option("sheet"),
-                ".",
-            )
+            f"{file.title} holds several lists of records: {listing([quoted(key) for key in keys])}.",
+            "Name one as the sheet",
+            Option("sheet"),
+            ".",
         )
     return keys[0] if keys else None
 
@@ -76,10 +74,8 @@ def _questions(articles: list[Any], file: DataFile) -> list[Any]:
         ]
     except (KeyError, TypeError, AttributeError):
         raise TokenloupeError(
-            Message(
-                f"{file.title} starts like SQuAD, but not every article has paragraphs, each with a context and qas.",
-                "Correct it, or save one question and context on each line.",
-            )
+            f"{file.title} starts like SQuAD, but not every article has paragraphs, each with a context and qas.",
+            "Correct it, or save one question and context on each line.",
         ) from None
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.core.wording import listing, quoted
 from tokenloupe.data.data_file import DataFile, ReadOptions
 from tokenloupe.data.formats import SUFFIXES
@@ -34,7 +33,7 @@ def find_files(sources: Sequence[str], options: ReadOptions, scratch: Callable[[
             is_pattern = not Path(source).exists() and re.search(r"[*?[]", source)
             names = glob.glob(source, recursive=True) if is_pattern else [source]  # noqa: PTH207 (it may be absolute)
             if not names:
-                raise TokenloupeError(Message(f"No file matches {quoted(source, 200)}.", "Check the pattern."))
+                raise TokenloupeError(f"No file matches {quoted(source, 200)}.", "Check the pattern.")
             found = [DataFile(Path(name), name, options) for name in sorted(names, key=_natural_order)]
         files |= {file.path.resolve(): file for file in found if not (len(found) > 1 and file.path.is_dir())}
     return with_named_splits(list(files.values()))
@@ -67,16 +66,11 @@ def _in_folder(folder: Path, options: ReadOptions) -> list[DataFile]:
     files = [file for file in files if file.suffix in SUFFIXES] or [f for f in files if f.suffix in (".txt", ".xls")]
     kinds = sorted({file.suffix for file in files})
     if not kinds:
-        raise TokenloupeError(
-            Message(f"The folder {quoted(str(folder), 200)} holds no data file.", "Give the path of one.")
-        )
+        raise TokenloupeError(f"The folder {quoted(str(folder), 200)} holds no data file.", "Give the path of one.")
     if len(kinds) > 1:
         raise TokenloupeError(
-            Message(
-                f"The folder {quoted(str(folder), 200)} holds {listing(kinds)} files, which may be copies of each "
-                "other.",
-                f"Name the files, or give a pattern such as {quoted(str(folder / f'*{kinds[0]}*'), 200)}.",
-            )
+            f"The folder {quoted(str(folder), 200)} holds {listing(kinds)} files, which may be copies of each other.",
+            f"Name the files, or give a pattern such as {quoted(str(folder / f'*{kinds[0]}*'), 200)}.",
         )
     if (folder / "dataset_dict.json").exists():  # `save_to_disk` gives each split a folder.
         return [replace(file, split=file.path.relative_to(folder).parts[0]) for file in files]
@@ -85,9 +79,7 @@ def _in_folder(folder: Path, options: ReadOptions) -> list[DataFile]:
 
 def _copy(source: str, target: Path) -> Path:
     if source == STANDARD_INPUT and sys.stdin.isatty():
-        raise TokenloupeError(
-            Message("Nothing is piped to standard input.", "Pipe the data in, or give the path of a file.")
-        )
+        raise TokenloupeError("Nothing is piped to standard input.", "Pipe the data in, or give the path of a file.")
     with target.open("wb") as copy, sys.stdin.buffer if source == STANDARD_INPUT else Path(source).open("rb") as stream:
         shutil.copyfileobj(stream, copy)
     return target

@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import reduce
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.data.data_file import DataFile
 
 _MAX_EMPTY_CELLS = 5_000_000
@@ -36,11 +35,9 @@ def _check(file: DataFile, xml: bytes, size: int) -> None:
     row = max(int(digits) for _, digits in cells)
     if _column_number(column) * row > size // _CELL_BYTES + _MAX_EMPTY_CELLS:
         raise TokenloupeError(
-            Message(
-                f"{file.title} has a sheet that is nearly empty, yet reaches to {column.decode()}{row}, which would "
-                "take too much memory to read.",
-                "Delete the stray cells (Ctrl+End goes there), or save the data as CSV.",
-            )
+            f"{file.title} has a sheet that is nearly empty, yet reaches to {column.decode()}{row}, which would "
+            "take too much memory to read.",
+            "Delete the stray cells (Ctrl+End goes there), or save the data as CSV.",
         )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import tokenizers
 
 from tokenloupe.core.inputs import Sample, Source
+from tokenloupe.core.messages import Message
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
@@ -36,9 +37,10 @@ def run_backend(
 ) -> list[tokenizers.Encoding]:
     """Encode a batch, and explain any failure. `encode_batch` lets other threads run meanwhile, unlike `encode`."""
     with explain_failure(
-        lambda cause: (
-            f"{tokenizer.name} failed on this text: {cause}. transformers fails in the same way. "
-            "Check the tokenizer's files, above all its unknown token and its patterns."
+        lambda cause: Message(
+            f"{tokenizer.name} failed on this text: {cause}.",
+            "transformers fails in the same way. Check the tokenizer's files, above all its unknown token and "
+            "its patterns.",
         )
     ):
         encodings: list[tokenizers.Encoding] = backend.encode_batch(

@@ -117,9 +117,9 @@ def _check_stride(rule: Truncation, budgets: Sequence[Budget], special_in_single
         largest, room = min(bounds)
         raise TokenloupeError(
             f"A stride of {rule.stride:,} is too large: a window has room for {count(room, 'token')} of the text "
-            f"being cut, and the overlap must leave room for a new one. The largest stride that works is "
-            f"{largest:,}; for more, raise max_length.",
-            [Fix(f"Set stride to {largest:,}", {"stride": largest})],
+            "being cut, and the overlap must leave room for a new one.",
+            f"The largest stride that works is {largest:,}; for more, raise max_length.",
+            fixes=[Fix(f"Set stride to {largest:,}", {"stride": largest})],
         )
 
 
@@ -162,16 +162,17 @@ def _check_one_text_can_give(
         where = f"Row {index + 1:,}: " if is_batch else ""
         if target == len(whole.lengths):
             raise TokenloupeError(
-                f"{where}only_second cuts the second text, and there is none. Add a second text, or use longest_first.",
-                [_USE_LONGEST_FIRST],
+                f"{where}only_second cuts the second text, and there is none.",
+                "Add a second text, or use longest_first.",
+                fixes=[_USE_LONGEST_FIRST],
             )
         # The max length that we suggest must fit every row, and leave each window more room than the stride takes.
         works = max(special_in_single + rule.stride, *(shortest(one, keeping=rule.stride + 1) for one in wholes))
         works += -works % multiple
         raise TokenloupeError(
-            f"{where}{rule.strategy} cannot fit this pair into {count(rule.max_length, 'token')}. The text has "
-            f"{whole.lengths[0]:,}, the second text has {whole.lengths[1]:,} and special tokens take {whole.special}; "
-            f"only {SEGMENT_NAMES[target]} may be cut, and not to nothing. The smallest max_length that works"
-            f"{' with this stride' if rule.stride else ''} is {works:,}.",
-            [set_max_length(works), _USE_LONGEST_FIRST],
+            f"{where}{rule.strategy} cannot fit this pair into {count(rule.max_length, 'token')}.",
+            f"The text has {whole.lengths[0]:,}, the second text has {whole.lengths[1]:,} and special tokens take "
+            f"{whole.special}; only {SEGMENT_NAMES[target]} may be cut, and not to nothing. The smallest max_length "
+            f"that works{' with this stride' if rule.stride else ''} is {works:,}.",
+            fixes=[set_max_length(works), _USE_LONGEST_FIRST],
         )

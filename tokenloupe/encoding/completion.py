@@ -74,9 +74,11 @@ def holds_messages(value: Any) -> bool:
 
 def _check(tokenizer: LoadedTokenizer, given: CompletionInput, settings: Settings) -> None:
     if given.trainer not in (None, "trl"):
-        raise TokenloupeError(f'trainer cannot be {ascii(given.trainer)[:60]}. Use "trl", or leave it out.')
+        raise TokenloupeError(f"trainer cannot be {ascii(given.trainer)[:60]}.", 'Use "trl", or leave it out.')
     if given.rejected and settings.return_overflowing_tokens:
-        raise TokenloupeError("The windows of a preference pair do not pair up. Turn windows off.", [WINDOWS_OFF])
+        raise TokenloupeError(
+            "The windows of a preference pair do not pair up.", "Turn windows off.", fixes=[WINDOWS_OFF]
+        )
     values = {"the prompt": given.prompt, "the completion": given.completion}
     values |= {"the rejected completion": given.rejected} if given.rejected else {}
     if is_conversational(given) and all(map(holds_messages, values.values())):
@@ -89,8 +91,9 @@ def _check(tokenizer: LoadedTokenizer, given: CompletionInput, settings: Setting
         Settings.from_mapping(variables)  # Plain strings use no template, so this refuses them as unknown settings.
     if given.trainer and tokenizer.special_token("eos") is None:
         raise TokenloupeError(
-            f"TRL ends a completion with the EOS token, and {tokenizer.name} has none. Pick a model that writes text.",
-            [Fix("Use no trainer", {"trainer": None})],
+            f"TRL ends a completion with the EOS token, and {tokenizer.name} has none.",
+            "Pick a model that writes text.",
+            fixes=[Fix("Use no trainer", {"trainer": None})],
         )
 
 
@@ -104,8 +107,8 @@ def _encode(
         chat = render_chat(tokenizer, ChatInput(messages, add_generation_prompt=not box, variables=given.variables))
         if chat.is_estimate:
             raise NoChatTemplateError(
-                f"{tokenizer.name} has no chat template that is public, so the labels of a completion cannot be known. "
-                "To estimate the tokens, give all the messages as one conversation."
+                f"{tokenizer.name} has no chat template that is public, so the labels of a completion cannot be known.",
+                "To estimate the tokens, give all the messages as one conversation.",
             )
         return encode_rendering(tokenizer, given, chat, settings, previous)
     if not box:

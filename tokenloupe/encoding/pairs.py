@@ -105,7 +105,9 @@ def align_answer(result: Encoded, answer: Span) -> list[AnswerSpan]:
     """
     result.require_offsets("to find an answer with")
     if len(result.call_texts.samples[0]) < 2:
-        raise TokenloupeError("There is no second text. Put the question in the first and the context in the second.")
+        raise TokenloupeError(
+            "There is no second text.", "Put the question in the first and the context in the second."
+        )
     segment = result.segment(0, 1)
     written = segment.text[slice(*answer)]
     start, end = answer[0] + len(written) - len(written.lstrip()), answer[0] + len(written.rstrip())

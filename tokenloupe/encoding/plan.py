@@ -48,7 +48,7 @@ def make_plan(tokenizer: LoadedTokenizer, settings: Settings, call_texts: CallTe
         raise TokenloupeError(
             f"With the installed transformers, {tokenizer.name} takes words only if it is loaded with "
             "add_prefix_space=True.",
-            [Fix("Add prefix space", {"add_prefix_space": True})],
+            fixes=[Fix("Add prefix space", {"add_prefix_space": True})],
         )
     truncation = _truncation(tokenizer, settings)
     padding = _padding(tokenizer, settings)
@@ -56,8 +56,9 @@ def make_plan(tokenizer: LoadedTokenizer, settings: Settings, call_texts: CallTe
         works = ceil(truncation.max_length / padding.multiple) * padding.multiple
         raise TokenloupeError(
             f"With both truncation and padding, max_length ({truncation.max_length:,}) must be a multiple of "
-            f"pad_to_multiple_of ({padding.multiple:,}). A max_length of {works:,} works.",
-            [set_max_length(works)],
+            f"pad_to_multiple_of ({padding.multiple:,}).",
+            f"A max_length of {works:,} works.",
+            fixes=[set_max_length(works)],
         )
     if truncation and settings.return_overflowing_tokens and not truncation.windows:
         _check_python_overflow(tokenizer, truncation, call_texts)
@@ -76,13 +77,14 @@ def set_max_length(length: int) -> Fix:
 def check_size(rows: int, positions: int) -> None:
     if rows > MAX_ROWS:
         raise TokenloupeError(
-            f"These settings would make {rows:,} windows, and the limit is {MAX_ROWS:,}. Raise max_length or lower "
-            "stride. For a pair, use only_second: longest_first makes every combination of the two texts' windows."
+            f"These settings would make {rows:,} windows, and the limit is {MAX_ROWS:,}.",
+            "Raise max_length or lower stride. For a pair, use only_second: longest_first makes every combination of "
+            "the two texts' windows.",
         )
     if positions > MAX_POSITIONS:
         raise TokenloupeError(
-            f"The result would hold at least {positions:,} positions, and the limit is {MAX_POSITIONS:,}. "
-            "Use fewer or shorter texts, less padding or a smaller stride."
+            f"The result would hold at least {positions:,} positions, and the limit is {MAX_POSITIONS:,}.",
+            "Use fewer or shorter texts, less padding or a smaller stride.",
         )
 
 
@@ -103,8 +105,9 @@ def _check_python_overflow(tokenizer: LoadedTokenizer, truncation: Truncation, c
     if truncation.strategy == "longest_first" and any(len(sample) == 2 for sample in call_texts.samples):
         raise TokenloupeError(
             f"{tokenizer.name} has no Rust backend, so it makes no windows, and it refuses a pair with longest_first "
-            "and return_overflowing_tokens. Turn that off.",
-            [WINDOWS_OFF],
+            "and return_overflowing_tokens.",
+            "Turn that off.",
+            fixes=[WINDOWS_OFF],
         )
 
 
@@ -129,11 +132,12 @@ def _no_pad_token(tokenizer: LoadedTokenizer, asked_for: str | None) -> Tokenlou
     own, eos = tokenizer.special_token("pad"), tokenizer.special_token("eos")
     if own is not None and own != asked_for:
         return TokenloupeError(
-            f"{cause} Leave pad_token unset to use its own, {own}.", [Fix(f"Pad with {own}", {"pad_token": None})]
+            cause, f"Leave pad_token unset to use its own, {own}.", fixes=[Fix(f"Pad with {own}", {"pad_token": None})]
         )
     if eos is not None:
         return TokenloupeError(
-            f"{cause} The usual fix is to pad with its end-of-sequence (EOS) token: pad_token={eos!r}.",
-            [Fix("Pad with EOS", {"pad_token": eos})],
+            cause,
+            f"The usual fix is to pad with its end-of-sequence (EOS) token: pad_token={eos!r}.",
+            fixes=[Fix("Pad with EOS", {"pad_token": eos})],
         )
-    return TokenloupeError(f"{cause} Set pad_token to one of its entries, or turn padding off.")
+    return TokenloupeError(cause, "Set pad_token to one of its entries, or turn padding off.")

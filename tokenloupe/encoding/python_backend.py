@@ -36,7 +36,7 @@ def encode_in_python(
         raise
     except Exception as error:  # Each tokenizer class raises its own kinds of error.
         raise TokenloupeError(
-            f"{tokenizer.name} refused this call: {first_line(error)}. Change the settings or the text."
+            f"{tokenizer.name} refused this call: {first_line(error)}.", "Change the settings or the text."
         ) from error
 
     columns = {name: values if call_texts.is_batch else [values] for name, values in output.items()}
@@ -66,7 +66,8 @@ def _check_words(tokenizer: LoadedTokenizer, call_texts: CallTexts) -> None:
     if max((len(word) for text in texts for word in text.split(" ")), default=0) > MAX_WORD_CHARACTERS:
         raise TokenloupeError(
             f"{tokenizer.name} is written in Python, and would take very long on more than {MAX_WORD_CHARACTERS:,} "
-            "characters without a space. Shorten the text, or use `tokenloupe encode`, which has no such limit."
+            "characters without a space.",
+            "Shorten the text, or use `tokenloupe encode`, which has no such limit.",
         )
 
 

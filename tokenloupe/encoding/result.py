@@ -133,8 +133,8 @@ class Encoded:
     def require_offsets(self, purpose: str) -> None:
         if "offsets" in self.tokenizer.lacks:
             raise TokenloupeError(
-                f"{self.tokenizer.name} has no Rust backend, so it gives no offsets or word IDs {purpose}. "
-                "Pick a checkpoint that has a tokenizer.json."
+                f"{self.tokenizer.name} has no Rust backend, so it gives no offsets or word IDs {purpose}.",
+                "Pick a checkpoint that has a tokenizer.json.",
             )
 
     @cached_property

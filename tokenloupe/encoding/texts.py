@@ -58,7 +58,7 @@ def encode_text(
 ) -> Encoded:
     """Encode one string. Error messages call it `name`, such as "the prompt"."""
     if settings.is_split_into_words:
-        raise TokenloupeError(f"is_split_into_words does not apply to {name}. Leave it out.")
+        raise TokenloupeError(f"is_split_into_words does not apply to {name}.", "Leave it out.")
     check_string(text, name)
     return encode_texts(tokenizer, given, read_call_texts(text, None, names=(name,)), settings, previous)
 
@@ -118,7 +118,9 @@ def with_target(encoded: Encoded, text_target: Texts, previous: Encoded | None) 
     ):
         raise TokenloupeError(f"Give one target for each text: there are {len(encoded.call_texts.samples):,}.")
     if settings.return_overflowing_tokens:
-        raise TokenloupeError("Windows of a text and of its target do not pair up. Turn windows off.", [WINDOWS_OFF])
+        raise TokenloupeError(
+            "Windows of a text and of its target do not pair up.", "Turn windows off.", fixes=[WINDOWS_OFF]
+        )
     tokenizer = encoded.tokenizer.derived(LoadedTokenizer.for_targets)
     target = encode_texts(tokenizer, TextInput(text_target), call_texts, settings, previous and previous.target)
     rows = (replace(row, labels=own.input_ids) for row, own in zip(encoded.rows, target.rows, strict=True))

@@ -46,7 +46,7 @@ def read_words(typed: str | Sequence[str], name: str) -> tuple[list[str], dict[s
     words = next((record.pop(field) for field in _WORD_FIELDS if field in record), words)
     if isinstance(words, list | tuple) and words and all(isinstance(row, list | tuple) for row in words):
         if len(words) > 1:
-            raise TokenloupeError(f"These are {len(words):,} lists of words. Give one, or audit them as a data set.")
+            raise TokenloupeError(f"These are {len(words):,} lists of words.", "Give one, or audit them as a data set.")
         words = words[0]
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
         raise TokenloupeError(f"Write {name} between spaces, or as one list of strings such as ['New', 'York'].")
@@ -95,8 +95,8 @@ def with_word_labels(encoded: Encoded, labels: Sequence[str], every_piece: bool)
     segment = encoded.segments[0]
     if len(segment.source) != len(labels):
         raise TokenloupeError(
-            f"There are {count(len(segment.source), 'word')} and {count(len(labels), 'label')}. "
-            "Give each word one label."
+            f"There are {count(len(segment.source), 'word')} and {count(len(labels), 'label')}.",
+            "Give each word one label.",
         )
     inner_labels = ["I-" + label[2:] if label.startswith("B-") else label for label in labels]
     label_ids = _number_labels([*labels, *inner_labels])
@@ -132,7 +132,7 @@ def _number_labels(labels: Sequence[str]) -> dict[str, int]:
     classes = [label for label, number in numbers.items() if number != IGNORED_LABEL]
     if names and classes:
         advice = "For a word outside any entity, write the letter O." if classes == ["0"] else "Use one or the other."
-        raise TokenloupeError(f"The labels mix names ({quoted(names[0])}) and numbers ({classes[0]}). {advice}")
+        raise TokenloupeError(f"The labels mix names ({quoted(names[0])}) and numbers ({classes[0]}).", f"{advice}")
     return {name: number for number, name in enumerate(names)} | numbers
 
 

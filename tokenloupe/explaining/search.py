@@ -75,10 +75,12 @@ def find_string(encoded: Encoded, string: str) -> Search:
     check_string(string, "the string to find")
     check_text(string, "the string to find")
     if not string:
-        raise TokenloupeError("The string to find is empty. Give a stop string or a response marker.")
+        raise TokenloupeError("The string to find is empty.", "Give a stop string or a response marker.")
     encoded.require_offsets("to find a string with")
     if encoded.is_estimate and FRAMING_TOKEN in string:
-        raise TokenloupeError(f"{FRAMING_TOKEN} stands for tokens with no published ID. Search for a message's text.")
+        raise TokenloupeError(
+            f"{FRAMING_TOKEN} stands for tokens with no published ID.", "Search for a message's text."
+        )
     tokenizer = encoded.tokenizer
     alone = plain_ids(tokenizer, string, encoded.settings.split_special_tokens)
     segments = [_decoded(encoded, row) for row in encoded.rows] if encoded.kind == "ids" else encoded.texts

@@ -20,7 +20,7 @@ def known_codes(codes: Iterable[str] | str) -> frozenset[str]:
         if code not in CODES:
             close = get_close_matches(code, CODES, n=1)
             advice = f"Did you mean {close[0]}?" if close else "The manual's page on findings lists them."
-            raise TokenloupeError(f"There is no finding with the code {quoted(code)}. {advice}")
+            raise TokenloupeError(f"There is no finding with the code {quoted(code)}.", f"{advice}")
     return frozenset(wanted)
 
 

@@ -49,7 +49,7 @@ def read_course() -> Course:
         name, file = link_name(path), visible(path.name)
         try:
             if name in own:
-                raise TokenloupeError(f"{file} would have the link of {visible(own[name].name)}. Rename it.")
+                raise TokenloupeError(f"{file} would have the link of {visible(own[name].name)}.", "Rename it.")
             lessons[name] = read_lesson(path)
         except TokenloupeError as error:
             problems.append(str(error))

@@ -41,7 +41,7 @@ def written_task(exercise: Exercise, measurements: Measurements) -> Task:
         wrong = {_option(guess): why for guess, why in mistakes.items()}
         task = multiple_choice(question, _option(as_text(answer)), wrong, explanation)
         if len(task.options) < 2:
-            raise TokenloupeError("This exercise has no wrong answer to choose. Give it [[exercise.mistakes]].")
+            raise TokenloupeError("This exercise has no wrong answer to choose.", "Give it [[exercise.mistakes]].")
     measurement = measurements.lesson.figures[exercise.answer]
     return (
         replace(task, tokens=measurements.encode(measurement))

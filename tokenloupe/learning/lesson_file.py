@@ -82,7 +82,9 @@ def _parse(content: bytes) -> Lesson:
     if type(version) is not int:
         raise TokenloupeError(f"its first line must be version = {FORMAT_VERSION}, or version = 1 in an older file")
     if version > FORMAT_VERSION:
-        raise TokenloupeError(f"it has version {version}, and this release reads {FORMAT_VERSION}. Upgrade Tokenloupe")
+        raise TokenloupeError(
+            f"it has version {version}, and this release reads {FORMAT_VERSION}.", "Upgrade Tokenloupe"
+        )
     lesson = Lesson.model_validate(fields)
     for name, measurement in lesson.figures.items():
         check_measurement(name, measurement)

@@ -74,16 +74,16 @@ class Measurements:
             return MEASURES[measurement.measure](Sample(measurement, self.encode(measurement), self.load))
         except IndexError:
             raise TokenloupeError(
-                f"The figure {name} asks for a row or a position that its text does not have. Both count from 0."
+                f"The figure {name} asks for a row or a position that its text does not have.", "Both count from 0."
             ) from None
 
     def _numbers(self, name: str) -> list[int | float]:
         values = [self.value(source) for source in self.lesson.figures[name].sources]
         numbers = [value for value in values if isinstance(value, int | float)]
         if len(numbers) < len(values):
-            raise TokenloupeError(f"The figure {name} is worked out from one that is not a number. Use counts.")
+            raise TokenloupeError(f"The figure {name} is worked out from one that is not a number.", "Use counts.")
         if max(map(abs, numbers)) > _MAX_NUMBER:
-            raise TokenloupeError(f"The figure {name} is worked out from one over {_MAX_NUMBER:,}. Check its sums.")
+            raise TokenloupeError(f"The figure {name} is worked out from one over {_MAX_NUMBER:,}.", "Check its sums.")
         return numbers
 
 

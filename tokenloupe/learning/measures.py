@@ -37,7 +37,7 @@ class Sample:
     @property
     def offsets(self) -> tuple[int, int]:
         if self.row.offset_mapping is None:
-            raise TokenloupeError(f"{self.tokenizer.name} gives no offsets. Use a checkpoint with a Rust backend.")
+            raise TokenloupeError(f"{self.tokenizer.name} gives no offsets.", "Use a checkpoint with a Rust backend.")
         return self.row.offset_mapping[self.measurement.position]
 
     @property
@@ -131,4 +131,4 @@ def check_measurement(name: str, measurement: Measurement) -> None:
     if measurement.measure not in MEASURES | DERIVED:
         close = get_close_matches(measurement.measure, [*MEASURES, *DERIVED], n=1)
         advice = f"The nearest is {close[0]}" if close else f"The measures are {', '.join([*MEASURES, *DERIVED])}"
-        raise TokenloupeError(f"there is no measure named {quoted(measurement.measure)}. {advice}")
+        raise TokenloupeError(f"there is no measure named {quoted(measurement.measure)}.", f"{advice}")

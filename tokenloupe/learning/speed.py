@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.transformers_internals import import_transformers
 from tokenloupe.core.workers import run_isolated
@@ -29,11 +30,11 @@ def time_both(tokenizer: LoadedTokenizer, text: str) -> Timing:
     if tokenizer.algorithm != "WordPiece":
         raise TokenloupeError(f"The pure-Python tokenizer here is BERT's, and {tokenizer.name} is not a WordPiece.")
     if not text.strip():
-        raise TokenloupeError("There is nothing to time. Type a text.")
+        raise TokenloupeError("There is nothing to time.", "Type a text.")
     entries = list(map(tokenizer.id_to_token, range(tokenizer.size)))
     lowercase = any(step.get("lowercase") for step in tokenizer.stage_config("normalizer"))
     rows = [text] * max(1, min(_MAX_ROWS, _CHARACTERS // len(text)))
-    overrun = f"The timing passed {_MAX_SECONDS} seconds. Try again when the server is less busy."
+    overrun = Message(f"The timing passed {_MAX_SECONDS} seconds.", "Try again when the server is less busy.")
     return run_isolated(_time_in_worker, entries, lowercase, rows, seconds=_MAX_SECONDS, overrun_message=overrun)
 
 

@@ -52,7 +52,7 @@ def load(
         name = visible(Path(path).name)
         return assemble(name, read_file(Path(path)), chosen, partial(keep, name))
     if not isinstance(source, str) or (_LOOKS_LIKE_PATH.search(source) and not HOST.match(source)):
-        raise TokenloupeError(f"There is no file or folder at {quoted(str(source), 200)}. Check the path.")
+        raise TokenloupeError(f"There is no file or folder at {quoted(str(source), 200)}.", "Check the path.")
     return load_named(source, chosen, revision=revision, subfolder=subfolder)
 
 
@@ -99,6 +99,6 @@ def _load_folder(top: Path, subfolder: str, options: LoadOptions) -> LoadedToken
 
 def _refuse_hub_arguments(what: str, revision: str | None, subfolder: str | None) -> None:
     if revision is not None:
-        raise TokenloupeError(f"{what} is not on the Hub, and only Hub names have revisions. Leave it out.")
+        raise TokenloupeError(f"{what} is not on the Hub, and only Hub names have revisions.", "Leave it out.")
     if subfolder is not None:
-        raise TokenloupeError(f"{what} has no subfolders. Leave subfolder out.")
+        raise TokenloupeError(f"{what} has no subfolders.", "Leave subfolder out.")

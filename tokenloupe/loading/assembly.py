@@ -79,7 +79,7 @@ def adjust(plain: LoadedTokenizer, files: Files, options: LoadOptions, place: Pl
     if tokenizer is not None:
         return with_languages(tokenizer, options.src_lang, options.tgt_lang)
     if options.tgt_lang or not plain.has_backend:
-        raise TokenloupeError(f"{plain.class_name} cannot follow {listing(list(changes.given()))}. Leave that out.")
+        raise TokenloupeError(f"{plain.class_name} cannot follow {listing(list(changes.given()))}.", "Leave that out.")
 
     def draft() -> Draft:
         changed = Draft.of(with_languages(plain, options.src_lang, None))
@@ -136,7 +136,7 @@ def _load_draft(
 
 
 def _needless_pattern(name: str) -> TokenloupeError:
-    return TokenloupeError(f"pattern is for tiktoken rank files only, and {name} has its own split. Leave it out.")
+    return TokenloupeError(f"pattern is for tiktoken rank files only, and {name} has its own split.", "Leave it out.")
 
 
 def _load_folder(name: str, origin: Origin) -> LoadedTokenizer:
@@ -146,8 +146,8 @@ def _load_folder(name: str, origin: Origin) -> LoadedTokenizer:
         used = {piece["SpecialToken"]["id"] for piece in step.get("pair", ()) if "SpecialToken" in piece}
         if missing := used - set(step.get("special_tokens", ())):
             raise TokenloupeError(
-                f"The pair template of {name} uses {quoted(min(missing))} and gives it no ID. "
-                f"Add it to the post-processor's special_tokens in {PIPELINE}."
+                f"The pair template of {name} uses {quoted(min(missing))} and gives it no ID.",
+                f"Add it to the post-processor's special_tokens in {PIPELINE}.",
             )
     return tokenizer
 

@@ -51,8 +51,8 @@ def ensure_folder(folder: Path, convert: Callable[[], Files]) -> None:
             _move(new, folder)
     except OSError as error:
         raise TokenloupeError(
-            f"The converted tokenizer cannot be written to {cache_folder()} ({error.strerror}). "
-            "Set TOKENLOUPE_CACHE to a folder that you can write to."
+            f"The converted tokenizer cannot be written to {cache_folder()} ({error.strerror}).",
+            "Set TOKENLOUPE_CACHE to a folder that you can write to.",
         ) from error
 
 

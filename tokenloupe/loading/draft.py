@@ -129,7 +129,7 @@ class Draft:
             if token:
                 check_entry(role, token, self.ids, self.source)
         if doubled and not last:
-            raise TokenloupeError(f"{self.source} has no separator to put in twice. Set sep_token as well.")
+            raise TokenloupeError(f"{self.source} has no separator to put in twice.", "Set sep_token as well.")
         if first and last and doubled and steps and steps[-1]["type"] == "RobertaProcessing":
             steps[-1] |= {"cls": [first, self.ids[first]], "sep": [last, self.ids[last]]}
             return
@@ -187,7 +187,7 @@ def check_entry(role: str, token: str, entries: Container[str], source: str) -> 
     advice = (
         f"It has {usual}: set {role} to that." if usual else f"Set {role} to one of its entries, or check the file."
     )
-    raise TokenloupeError(f"The {role} {quoted(token)} is not in the vocabulary of {source}. {advice}")
+    raise TokenloupeError(f"The {role} {quoted(token)} is not in the vocabulary of {source}.", f"{advice}")
 
 
 def _template_ends(steps: list[Any]) -> tuple[str | None, str | None, bool]:
@@ -200,7 +200,8 @@ def _template_ends(steps: list[Any]) -> tuple[str | None, str | None, bool]:
             if any(single[1:-1]):  # The text is None, so a token here is the second on its side.
                 raise TokenloupeError(
                     "This tokenizer's template has more than one token on a side, so cls_token, sep_token and "
-                    "add_two_sep_token_inter cannot describe it. Leave them unset."
+                    "add_two_sep_token_inter cannot describe it.",
+                    "Leave them unset.",
                 )
             return single[0], single[-1], bool(single[-1]) and pair.count(single[-1]) > 2
     return None, None, False

@@ -32,11 +32,11 @@ class NewToken:
 def edit(tokenizer: LoadedTokenizer, tokens: Sequence[NewToken] = (), **roles: str) -> LoadedTokenizer:
     """What `add_tokens(tokens)` and then `add_special_tokens(roles)` would make. The original is untouched."""
     if len(tokens) > MAX_NEW_TOKENS:
-        raise TokenloupeError(f"That is {len(tokens):,} tokens, and the limit is {MAX_NEW_TOKENS:,}. Add fewer.")
+        raise TokenloupeError(f"That is {len(tokens):,} tokens, and the limit is {MAX_NEW_TOKENS:,}.", "Add fewer.")
     for content in [token.content for token in tokens] + list(roles.values()):
         check_text(content, "A new token")
         if not 0 < len(content) <= MAX_TOKEN_LENGTH:
-            raise TokenloupeError(f"{quoted(content)} cannot be a token. Use 1 to {MAX_TOKEN_LENGTH} characters.")
+            raise TokenloupeError(f"{quoted(content)} cannot be a token.", f"Use 1 to {MAX_TOKEN_LENGTH} characters.")
     added = [AddedToken(**vars(token), normalized=not token.special) for token in tokens]
     check_added_tokens(tokenizer.name, [*tokenizer.added_tokens.values(), *added], tokenizer.normalizer)
     pretrained = tokenizer.private_pretrained() if tokenizer.has_backend else copy.deepcopy(tokenizer.pretrained)

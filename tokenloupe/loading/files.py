@@ -88,13 +88,13 @@ def from_loose(given: Mapping[str, bytes]) -> Files:
     files: Files = {}
     for name, content in given.items():
         if not content:
-            raise TokenloupeError(f"{quoted(name, 100)} is empty. Copy or download it again.")
+            raise TokenloupeError(f"{quoted(name, 100)} is empty.", "Copy or download it again.")
         if not name.lower().endswith(".zip"):
             files[_plain_name(name, content)] = content
         elif len(given) == 1:
             return _unzip(name, content)
         else:
-            raise TokenloupeError(f"{quoted(name, 100)} came with other files. Give one zip, or loose files.")
+            raise TokenloupeError(f"{quoted(name, 100)} came with other files.", "Give one zip, or loose files.")
     return files
 
 
@@ -111,8 +111,9 @@ def is_id_list(content: bytes) -> bool:
 
 def gguf_refusal(label: str) -> TokenloupeError:
     return TokenloupeError(
-        f"{label} is in GGUF format, whose tokenizer only llama.cpp runs exactly. Load the source checkpoint that it "
-        "was made from, and paste the runtime's IDs into Explore or `tokenloupe decode` to compare them."
+        f"{label} is in GGUF format, whose tokenizer only llama.cpp runs exactly.",
+        "Load the source checkpoint that it was made from, and paste the runtime's IDs into Explore or `tokenloupe "
+        "decode` to compare them.",
     )
 
 
@@ -127,7 +128,8 @@ def check_size(what: str, size: int, state: str = "is") -> None:
     if size > MAX_TOKENIZER_BYTES:
         raise TokenloupeError(
             f"{what} {state} {size / 2**20:,.1f} MB, which is too large: the limit for a tokenizer is "
-            f"{MAX_TOKENIZER_BYTES // 2**20} MB. Leave out the model's weights; only the tokenizer's files are needed."
+            f"{MAX_TOKENIZER_BYTES // 2**20} MB.",
+            "Leave out the model's weights; only the tokenizer's files are needed.",
         )
 
 
@@ -136,7 +138,9 @@ def _read(path: Path) -> bytes:
         check_size(quoted(path.name, 100), path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
-        raise TokenloupeError(f"{quoted(path.name, 100)} cannot be read ({error.strerror}). Check the file.") from error
+        raise TokenloupeError(
+            f"{quoted(path.name, 100)} cannot be read ({error.strerror}).", "Check the file."
+        ) from error
 
 
 def _plain_name(name: str, content: bytes) -> str:
@@ -146,7 +150,7 @@ def _plain_name(name: str, content: bytes) -> str:
     if is_rank_file(name, content):  # tiktoken's cache names its files with a hash alone.
         return f"{plain}.tiktoken"
     raise TokenloupeError(
-        f"{quoted(name, 100)} is not a tokenizer file. Give {ACCEPTED}; or a saved folder or its zip."
+        f"{quoted(name, 100)} is not a tokenizer file.", f"Give {ACCEPTED}; or a saved folder or its zip."
     )
 
 
@@ -166,7 +170,7 @@ def _unzip(name: str, content: bytes) -> Files:
         raise
     except Exception as error:  # zipfile has a different error for each kind of damage.
         raise TokenloupeError(
-            f"{label} is not a zip that can be read; it may be cut off ({first_line(error)}). Zip the folder again."
+            f"{label} is not a zip that can be read; it may be cut off ({first_line(error)}).", "Zip the folder again."
         ) from error
 
 
@@ -177,8 +181,8 @@ def _tokenizer_members(label: str, members: Iterable[zipfile.ZipInfo]) -> dict[s
         path = PurePosixPath(member.filename.replace("\\", "/"))
         if path.is_absolute() or ".." in path.parts or stat.S_ISLNK(member.external_attr >> 16):
             raise TokenloupeError(
-                f"{label} holds {quoted(member.filename, 100)}, which points outside the archive. "
-                "Zip the tokenizer's folder again, with real files in place of links."
+                f"{label} holds {quoted(member.filename, 100)}, which points outside the archive.",
+                "Zip the tokenizer's folder again, with real files in place of links.",
             )
         folder = path.parent.parent if path.parent.name == "additional_chat_templates" else path.parent
         name = path.relative_to(folder).as_posix()
@@ -186,14 +190,14 @@ def _tokenizer_members(label: str, members: Iterable[zipfile.ZipInfo]) -> dict[s
             continue
         # The other methods cannot be inflated a piece at a time.
         if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise TokenloupeError(f"{label} has a password or an unusual compression. Make an ordinary zip.")
+            raise TokenloupeError(f"{label} has a password or an unusual compression.", "Make an ordinary zip.")
         folders.setdefault(folder, {})[name] = member
     holding = [folder for folder, found in folders.items() if found.keys() - {*MODEL_CONFIGS, *SIDE_FILES}]
     if not holding:
-        raise TokenloupeError(f"{label} has no tokenizer files. It needs {ACCEPTED}.")
+        raise TokenloupeError(f"{label} has no tokenizer files.", f"It needs {ACCEPTED}.")
     depth = min(len(folder.parts) for folder in holding)
     shallowest = [folder for folder in holding if len(folder.parts) == depth]
     if len(shallowest) > 1:
         names = listing([visible(str(folder)[:60]) for folder in shallowest])
-        raise TokenloupeError(f"{label} holds several tokenizers, in {names}. Zip one of these folders.")
+        raise TokenloupeError(f"{label} holds several tokenizers, in {names}.", "Zip one of these folders.")
     return folders[shallowest[0]]

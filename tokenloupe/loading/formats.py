@@ -33,8 +33,8 @@ def read_bare(name: str, files: Files, options: LoadOptions) -> Draft:
         draft = wordpiece_draft(found, parse_word_list(found, files[found]))
         options = _as_bert(draft, options)
     else:
-        held = f" It has only {listing(list(files))}." if files else ""
-        raise TokenloupeError(f"{name} has no vocabulary.{held} It needs {ACCEPTED}.")
+        held = f"It has only {listing(list(files))}. " if files else ""
+        raise TokenloupeError(f"{name} has no vocabulary.", f"{held}It needs {ACCEPTED}.")
     draft.apply(options)
     return draft
 
@@ -98,8 +98,8 @@ def bpe_files_draft(files: Files) -> Draft:
 def byte_level_draft(name: str, vocabulary: dict[str, int], merges: list[Any]) -> Draft:
     if marker := next((mark for mark in ("</w>", "▁") if any(mark in entry for entry in vocabulary)), None):
         raise TokenloupeError(
-            f"{name} marks words with {marker}, so it is not byte-level BPE, and it does not say how text is split. "
-            "Load its tokenizer.json or its saved folder instead."
+            f"{name} marks words with {marker}, so it is not byte-level BPE, and it does not say how text is split.",
+            "Load its tokenizer.json or its saved folder instead.",
         )
     pipeline = {
         "pre_tokenizer": state(pre_tokenizers.ByteLevel(add_prefix_space=False)),

@@ -25,8 +25,8 @@ def _check_language(tokenizer: LoadedTokenizer, name: str, code: str) -> None:
     """transformers would mark the text with the unknown token, and say nothing."""
     codes = tokenizer.languages
     if not codes:
-        raise TokenloupeError(f"{tokenizer.name} has no language codes, so {name} would do nothing. Leave it out.")
+        raise TokenloupeError(f"{tokenizer.name} has no language codes, so {name} would do nothing.", "Leave it out.")
     if code not in codes:
         close = [one for one in codes if one.startswith(code[:2].lower())] or get_close_matches(code[:20], codes)
         advice = f"The nearest are {listing(close)}" if close else f"It has {listing(codes)}"
-        raise TokenloupeError(f"{tokenizer.name} has no language {quoted(code)} for {name}. {advice}.")
+        raise TokenloupeError(f"{tokenizer.name} has no language {quoted(code)} for {name}.", f"{advice}.")

@@ -13,6 +13,7 @@ from typing import Any
 import tokenizers
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tiktoken_internals import encoding_contents, is_registered
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
@@ -43,8 +44,9 @@ def load_object(source: object, options: LoadOptions) -> LoadedTokenizer:
         plain = _from_transformers(source)
     else:
         raise TokenloupeError(
-            f"load cannot take a {type(source).__name__}. Name a checkpoint, such as google-bert/bert-base-uncased, or "
-            "give a path, a transformers tokenizer, a tokenizers.Tokenizer or a tiktoken.Encoding."
+            f"load cannot take a {type(source).__name__}.",
+            "Name a checkpoint, such as google-bert/bert-base-uncased, or give a path, a transformers tokenizer, a "
+            "tokenizers.Tokenizer or a tiktoken.Encoding.",
         )
     if not options.given():
         return plain
@@ -93,5 +95,7 @@ def _home(name_or_path: str) -> Path | None:
     return None
 
 
-def _why_not_copied(cause: str) -> str:
-    return f"This tokenizer cannot be copied ({cause}). Replace any of its stages that is written in Python."
+def _why_not_copied(cause: str) -> Message:
+    return Message(
+        f"This tokenizer cannot be copied ({cause}).", "Replace any of its stages that is written in Python."
+    )

@@ -83,10 +83,10 @@ def _download(encoding: str) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         if isinstance(error, OSError) and error.errno and error.filename:
             raise TokenloupeError(
-                f"tiktoken cannot write its cache ({error.strerror}). Check TIKTOKEN_CACHE_DIR."
+                f"tiktoken cannot write its cache ({error.strerror}).", "Check TIKTOKEN_CACHE_DIR."
             ) from error
         cause = "it took too long to answer" if isinstance(error, TimeoutError) else first_line(error)[:100]
         raise HubUnreachableError(
-            f"{encoding} is not downloaded yet, and OpenAI's server could not be reached ({cause}). Check the network "
-            f"connection and try again. `tokenloupe fetch {encoding}` keeps it for use offline."
+            f"{encoding} is not downloaded yet, and OpenAI's server could not be reached ({cause}).",
+            f"Check the network connection and try again. `tokenloupe fetch {encoding}` keeps it for use offline.",
         ) from error

@@ -40,7 +40,7 @@ class LoadOptions:
             else:
                 valid, expected = isinstance(value, bool), "True or False"
             if not valid:
-                raise TokenloupeError(f"{name} cannot be {ascii(value)[:60]}. Use {expected}.")
+                raise TokenloupeError(f"{name} cannot be {ascii(value)[:60]}.", f"Use {expected}.")
             if isinstance(value, str):
                 check_text(value, name)
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import tokenizers
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.text_files import Guess, decode_text, guess_in
 from tokenloupe.core.wording import count, first_line, listing, quoted
@@ -36,7 +37,7 @@ def find(files: Files, kind: FileFormat) -> str | None:
     names = [name for name, content in files.items() if kind_of(name, content) == kind]
     names = [name for name in _USUAL_NAMES if name in names][:1] or names
     if len(names) > 1:
-        raise TokenloupeError(f"{listing(names)} are the same kind of file. Give only one of them.")
+        raise TokenloupeError(f"{listing(names)} are the same kind of file.", "Give only one of them.")
     return names[0] if names else None
 
 
@@ -59,12 +60,12 @@ def kind_of(name: str, content: bytes) -> FileFormat | None:
 
 def parse_text(name: str, content: bytes) -> str:
     if content.startswith(b"version https://git-lfs"):
-        raise TokenloupeError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+        raise TokenloupeError(f"{name} is a Git LFS pointer, not the file itself.", "Run `git lfs pull`.")
     if re.match(rb"\s*<(!doctype html|html)", content[:200], re.IGNORECASE):
-        raise TokenloupeError(f"{name} is a web page. Download the raw file instead.")
+        raise TokenloupeError(f"{name} is a web page.", "Download the raw file instead.")
     text = decode_text(content, name)
     if not text.strip():
-        raise TokenloupeError(f"{name} is empty. {_AGAIN}")
+        raise TokenloupeError(f"{name} is empty.", f"{_AGAIN}")
     return text
 
 
@@ -81,9 +82,11 @@ def parse_json(name: str, content: bytes) -> dict[str, Any]:
     try:
         value = json.loads(parse_text(name, content))
     except (ValueError, RecursionError) as error:
-        raise TokenloupeError(f"{name} is not valid JSON; it may be cut off ({first_line(error)}). {_AGAIN}") from error
+        raise TokenloupeError(
+            f"{name} is not valid JSON; it may be cut off ({first_line(error)}).", f"{_AGAIN}"
+        ) from error
     if not isinstance(value, dict):
-        raise TokenloupeError(f"{name} does not hold a JSON object. Check that it is the right file.")
+        raise TokenloupeError(f"{name} does not hold a JSON object.", "Check that it is the right file.")
     return value
 
 
@@ -93,10 +96,12 @@ def read_config(files: Files, name: str) -> dict[str, Any]:
 
 def parse_pipeline(name: str, content: bytes) -> tokenizers.Tokenizer:
     if not isinstance(parse_json(name, content).get("model"), dict):
-        raise TokenloupeError(f"{name} has no model section, so it is not a tokenizer.json. Check the file.")
+        raise TokenloupeError(f"{name} has no model section, so it is not a tokenizer.json.", "Check the file.")
     check_ids(name, content)
     text = parse_text(name, content)
-    with explain_failure(lambda cause: f"{name} cannot be read by the tokenizers library ({cause}). Save it again."):
+    with explain_failure(
+        lambda cause: Message(f"{name} cannot be read by the tokenizers library ({cause}).", "Save it again.")
+    ):
         return tokenizers.Tokenizer.from_str(text)
 
 
@@ -109,7 +114,8 @@ def check_ids(name: str, content: bytes) -> None:
     for entry, number in entries.items() if isinstance(entries, dict) else ():
         if isinstance(number, int) and number >= MAX_ID:
             raise TokenloupeError(
-                f"{name} gives {quoted(entry)} the ID {number:,}, and IDs must be below {MAX_ID:,}. Correct the file."
+                f"{name} gives {quoted(entry)} the ID {number:,}, and IDs must be below {MAX_ID:,}.",
+                "Correct the file.",
             )
 
 
@@ -117,13 +123,13 @@ def parse_bpe(files: Files) -> tuple[dict[str, int], list[list[str]]]:
     vocabulary_name, merges_name = find(files, "BPE vocabulary"), find(files, "merges")
     if vocabulary_name is None:
         partner = "encoder.json" if str(merges_name).endswith(".bpe") else "vocab.json"
-        raise TokenloupeError(f"{merges_name} needs its partner file, {partner}. Give the two together.")
+        raise TokenloupeError(f"{merges_name} needs its partner file, {partner}.", "Give the two together.")
     vocabulary = parse_json(vocabulary_name, files[vocabulary_name])
     if not vocabulary or not all(type(number) is int and 0 <= number < MAX_ID for number in vocabulary.values()):
-        raise TokenloupeError(f"{vocabulary_name} is not a table of tokens and their IDs. Check the file.")
+        raise TokenloupeError(f"{vocabulary_name} is not a table of tokens and their IDs.", "Check the file.")
     if merges_name is None:
         partner = "vocab.bpe" if "encoder" in vocabulary_name else "merges.txt"
-        raise TokenloupeError(f"{vocabulary_name} needs its partner file, {partner}. Give the two together.")
+        raise TokenloupeError(f"{vocabulary_name} needs its partner file, {partner}.", "Give the two together.")
 
     merges = []
     for number, line in enumerate(parse_lines(merges_name, files[merges_name]), start=1):
@@ -133,14 +139,16 @@ def parse_bpe(files: Files) -> tuple[dict[str, int], list[list[str]]]:
         if len(parts) != 2 or not all(piece in vocabulary for piece in [*parts, "".join(parts)]):
             raise TokenloupeError(
                 f"Line {number:,} of {merges_name}, {quoted(line)}, does not join two entries of {vocabulary_name} "
-                "into a third. One file is cut off, or the two belong to different tokenizers."
+                "into a third.",
+                "One file is cut off, or the two belong to different tokenizers.",
             )
     made = {left + right for left, right in merges} | {entry for entry in vocabulary if len(entry) == 1}
     unmade = [entry for entry in vocabulary if entry not in made and _is_a_join(entry, made)]
     if len(unmade) > _MAX_UNMADE_ENTRIES:
         raise TokenloupeError(
             f"{merges_name} looks cut off: none of its {count(len(merges), 'merge')} makes {quoted(unmade[0])} or "
-            f"{len(unmade) - 1:,} other entries of {vocabulary_name}. {_AGAIN}"
+            f"{len(unmade) - 1:,} other entries of {vocabulary_name}.",
+            f"{_AGAIN}",
         )
     return vocabulary, merges
 

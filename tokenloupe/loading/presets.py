@@ -41,13 +41,15 @@ def read_preset(name: str, files: Files, options: LoadOptions) -> Draft:
         draft = _skep_roberta(files) if preset == "skep-roberta" else _bigbird(files)
     if draft is None:
         raise TokenloupeError(
-            f"{name} cannot be loaded. The preset {preset} needs {_NEEDS[preset]}, and was given "
-            f"{listing(list(files)) or 'no such file'}. Give the right files, or choose another preset."
+            f"{name} cannot be loaded.",
+            f"The preset {preset} needs {_NEEDS[preset]}, and was given {listing(list(files)) or 'no such file'}. "
+            "Give the right files, or choose another preset.",
         )
     if preset == "skep-roberta" and draft.ids.keys().isdisjoint([options.cls_token, *USUAL_TOKENS["cls_token"]]):
         raise TokenloupeError(
-            f"{draft.source} has no {quoted(str(options.cls_token))}. SKEP's RoBERTa keeps its special tokens and the "
-            "model's IDs in a third file, vocab.txt. Give the three files together."
+            f"{draft.source} has no {quoted(str(options.cls_token))}.",
+            "SKEP's RoBERTa keeps its special tokens and the model's IDs in a third file, vocab.txt. Give the three "
+            "files together.",
         )
     draft.apply(options)
     return draft
@@ -58,7 +60,7 @@ def check_needs_no_preset(name: str, files: Files) -> None:
     if PIPELINE not in files and read_config(files, TOKENIZER_CONFIG).get("tokenizer_class") == "SkepTokenizer":
         preset = "skep-roberta" if find(files, "merges") else "skep"
         raise TokenloupeError(
-            f"{name} is for PaddleNLP's SkepTokenizer, which transformers does not have. Use the preset {preset}."
+            f"{name} is for PaddleNLP's SkepTokenizer, which transformers does not have.", f"Use the preset {preset}."
         )
 
 

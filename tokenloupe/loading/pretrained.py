@@ -7,6 +7,7 @@ from inspect import signature
 from pathlib import Path
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.transformers_internals import import_transformers, is_version_4
@@ -46,7 +47,7 @@ def load_pretrained(name: str, origin: Origin) -> LoadedTokenizer:
         _check_takes_text(tokenizer)
     # Without a vocabulary file, transformers succeeds with nothing but the special tokens and perhaps a word mark.
     if tokenizer.size <= len(tokenizer.added_tokens) + 1 and not _ordinary_entries(tokenizer):
-        raise TokenloupeError(f"{name} has no vocabulary. It needs {ACCEPTED}.")
+        raise TokenloupeError(f"{name} has no vocabulary.", f"It needs {ACCEPTED}.")
     return as_embedder(with_other_templates(tokenizer))
 
 
@@ -57,8 +58,8 @@ def _check_takes_text(tokenizer: LoadedTokenizer) -> None:
             tokenizer.pretrained("a", verbose=False)
             return
         raise TokenloupeError(
-            f"{tokenizer.name} has a {tokenizer.class_name}, which takes {needs}, not plain text. To see how it cuts "
-            "words, load its tokenizer.json alone and give them as words."
+            f"{tokenizer.name} has a {tokenizer.class_name}, which takes {needs}, not plain text.",
+            "To see how it cuts words, load its tokenizer.json alone and give them as words.",
         )
     # This also clears any truncation and padding built into tokenizer.json.
     tokenizer.pretrained("a", verbose=False)
@@ -69,26 +70,28 @@ def _ordinary_entries(tokenizer: LoadedTokenizer) -> set[str]:
     return tokenizer.vocabulary().keys() - {"▁", *(token.content for token in tokenizer.added_tokens.values())}
 
 
-def _why_unloadable(name: str, folder: Path, cause: str) -> str:
+def _why_unloadable(name: str, folder: Path, cause: str) -> Message:
     config = read_json(folder, "special_tokens_map.json") | read_json(folder, TOKENIZER_CONFIG)
     unknown = config.get("unk_token")
     if (unknown.get("content") if isinstance(unknown, dict) else unknown) == "":
-        return f"The unk_token of {name} is empty. In {TOKENIZER_CONFIG}, set it to an entry of the vocabulary."
+        return Message(
+            f"The unk_token of {name} is empty.", f"In {TOKENIZER_CONFIG}, set it to an entry of the vocabulary."
+        )
     if is_version_4() and (
         config.get("tokenizer_class") == "TokenizersBackend" or isinstance(config.get("extra_special_tokens"), list)
     ):
-        return (
-            f"{name} was saved by transformers 5, in a form that the installed transformers 4 cannot load ({cause}). "
-            f"Load its {PIPELINE} alone, or use transformers 5."
+        return Message(
+            f"{name} was saved by transformers 5, in a form that the installed transformers 4 cannot load ({cause}).",
+            f"Load its {PIPELINE} alone, or use transformers 5.",
         )
     if "custom code" in cause or "auto_map" in config:
-        return (
-            f"{name} needs Python code of its own, and Tokenloupe never runs a checkpoint's code. "
-            "If it has a tokenizer.json, load that file instead."
+        return Message(
+            f"{name} needs Python code of its own, and Tokenloupe never runs a checkpoint's code.",
+            "If it has a tokenizer.json, load that file instead.",
         )
     if re.search("No module named|requires the .* library|need to install|pip install", cause):
-        return f"{name} needs a package that is not installed: {cause}. Install it."
-    return (
-        f"{name} does not hold a text tokenizer that transformers can load ({cause}). "
-        "Check that its files are whole and include a tokenizer.json or a vocabulary."
+        return Message(f"{name} needs a package that is not installed: {cause}.", "Install it.")
+    return Message(
+        f"{name} does not hold a text tokenizer that transformers can load ({cause}).",
+        "Check that its files are whole and include a tokenizer.json or a vocabulary.",
     )

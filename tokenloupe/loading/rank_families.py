@@ -7,6 +7,7 @@ from typing import Any
 
 from tokenloupe.core import split_patterns
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.loading.draft import Draft
 from tokenloupe.loading.parsing import parse_json, parse_text
@@ -78,10 +79,13 @@ def rank_file_draft(name: str, content: bytes, pattern: str | None, config: dict
     if pattern is None:
         raise TokenloupeError(
             f"{name} is a tiktoken rank file with {len(ranks):,} entries, and not the whole of Llama 3's, Llama 4's "
-            "or Qwen's. Such a file does not say how text is split, so give its model's regular expression as "
-            "pattern. For one of OpenAI's, give its name instead, such as o200k_base."
+            "or Qwen's.",
+            "Such a file does not say how text is split, so give its model's regular expression as pattern. For one "
+            "of OpenAI's, give its name instead, such as o200k_base.",
         )
-    with explain_failure(lambda cause: f"The added tokens beside {name} cannot be read ({cause}). Check them."):
+    with explain_failure(
+        lambda cause: Message(f"The added tokens beside {name} cannot be read ({cause}).", "Check them.")
+    ):
         listed = {str(one["content"]): int(number) for number, one in config.get("added_tokens_decoder", {}).items()}
     return ranks_draft(name, ranks, Family(pattern, listed), verify=True)
 
@@ -89,7 +93,9 @@ def rank_file_draft(name: str, content: bytes, pattern: str | None, config: dict
 def tekken_draft(name: str, content: bytes) -> Draft:
     """The special tokens come first, and the ranks past the model's size go unused."""
     data = parse_json(name, content)
-    with explain_failure(lambda cause: f"{name} is not a whole tekken.json ({cause}). Copy or download it again."):
+    with explain_failure(
+        lambda cause: Message(f"{name} is not a whole tekken.json ({cause}).", "Copy or download it again.")
+    ):
         config = data["config"]
         reserved = config["default_num_special_tokens"]
         used = data["vocab"][: config["default_vocab_size"] - reserved]

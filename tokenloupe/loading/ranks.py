@@ -10,6 +10,7 @@ from typing import Any
 from tokenizers import Regex, Tokenizer, decoders, pre_tokenizers
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.optional import needed_for
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.pieces import spell_bytes
@@ -51,8 +52,8 @@ def parse_ranks(name: str, text: str) -> dict[bytes, int]:
                 ranks[base64.b64decode(entry)] = int(rank)
         except ValueError:
             raise TokenloupeError(
-                f"Line {number:,} of {name}, {quoted(line)}, is not an entry in base64 and its rank. "
-                "The file may be cut off: copy or download it again."
+                f"Line {number:,} of {name}, {quoted(line)}, is not an entry in base64 and its rank.",
+                "The file may be cut off: copy or download it again.",
             ) from None
     return ranks
 
@@ -63,7 +64,7 @@ def ranks_draft(name: str, ranks: Ranks, family: Family, *, verify: bool = False
     # Two of o200k_harmony's special tokens share an ID, which can have one entry only.
     specials = {number: token for token, number in reversed(list(family.special_tokens.items()))}
     if clashes := specials.keys() & set(ranks.values()):
-        raise TokenloupeError(f"{name} gives ID {min(clashes)} to an entry and to a special token. Check the files.")
+        raise TokenloupeError(f"{name} gives ID {min(clashes)} to an entry and to a special token.", "Check the files.")
     # The library keeps an added token's ID only if the model has the entry too.
     vocabulary = {spell_bytes(entry): rank for entry, rank in ranks.items()} | {
         token: n for n, token in specials.items()
@@ -99,7 +100,9 @@ def _verify(name: str, ranks: Ranks, pattern: str, pipeline: dict[str, Any]) -> 
     # Only the entries that the probe can use, which is a hundred times quicker.
     probe = _PROBE.encode()
     usable = {entry: rank for entry, rank in ranks.items() if len(entry) == 1 or entry in probe}
-    with explain_failure(lambda cause: f"tiktoken cannot use the pattern for {name} ({cause}). Correct it."):
+    with explain_failure(
+        lambda cause: Message(f"tiktoken cannot use the pattern for {name} ({cause}).", "Correct it.")
+    ):
         theirs = tiktoken.Encoding(name, pat_str=pattern, mergeable_ranks=usable, special_tokens={})
         expected = theirs.encode_ordinary(_PROBE)
     vocabulary = {spell_bytes(entry): rank for entry, rank in usable.items()}
@@ -109,17 +112,18 @@ def _verify(name: str, ranks: Ranks, pattern: str, pipeline: dict[str, Any]) -> 
     if ours.encode(_PROBE).ids != expected:
         raise TokenloupeError(
             f"The pattern for {name} means one thing to tiktoken and another to the tokenizers library, so the IDs "
-            "would be wrong. Write it without flags or other syntax that only tiktoken has."
+            "would be wrong.",
+            "Write it without flags or other syntax that only tiktoken has.",
         )
 
 
 def _check_ranks(name: str, ranks: Ranks) -> None:
     if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
         raise TokenloupeError(
-            f"{name} has no entry for the byte {missing[0]:#04x}, so it cannot spell every text. It may be cut off."
+            f"{name} has no entry for the byte {missing[0]:#04x}, so it cannot spell every text.", "It may be cut off."
         )
     if len(set(ranks.values())) < len(ranks) or not 0 <= min(ranks.values()) <= max(ranks.values()) < MAX_ID:
-        raise TokenloupeError(f"{name} has a rank that is repeated, negative or huge. Check the file.")
+        raise TokenloupeError(f"{name} has a rank that is repeated, negative or huge.", "Check the file.")
 
 
 def _last_merge(entry: bytes, ranks: Ranks) -> tuple[bytes, bytes] | None:
@@ -144,7 +148,9 @@ def _last_merge(entry: bytes, ranks: Ranks) -> tuple[bytes, bytes] | None:
 def _splitter(name: str, pattern: str) -> dict[str, Any]:
     """The step that splits as tiktoken does with this pattern."""
     spelled = _for_oniguruma(pattern)
-    with explain_failure(lambda cause: f"The pattern for {name} is not a regular expression ({cause}). Correct it."):
+    with explain_failure(
+        lambda cause: Message(f"The pattern for {name} is not a regular expression ({cause}).", "Correct it.")
+    ):
         rewritten = Regex(spelled)
     # tiktoken drops what its pattern does not match. The usual patterns match everything, and get the usual step.
     dropping = pre_tokenizers.Split(rewritten, "removed", invert=True)

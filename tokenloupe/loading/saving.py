@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.transformers_internals import plain_class_config
@@ -24,7 +25,9 @@ def saved_name(tokenizer: LoadedTokenizer) -> str:
 
 def saved_files(tokenizer: LoadedTokenizer) -> Files:
     with TemporaryDirectory(prefix="tokenloupe-") as scratch:
-        with explain_failure(lambda cause: f"{tokenizer.name} could not be saved ({cause}). Check its special tokens."):
+        with explain_failure(
+            lambda cause: Message(f"{tokenizer.name} could not be saved ({cause}).", "Check its special tokens.")
+        ):
             tokenizer.private_pretrained().save_pretrained(scratch)
         paths = [path for path in sorted(Path(scratch).rglob("*")) if path.is_file()]
         files = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
@@ -50,7 +53,7 @@ def save_folder(tokenizer: LoadedTokenizer, folder: Path) -> None:
     label, files = quoted(str(folder), 200), saved_files(tokenizer)
     try:
         if folder.exists() and any(folder.iterdir()):
-            raise TokenloupeError(f"{label} already has files in it. Name a new or empty folder.")
+            raise TokenloupeError(f"{label} already has files in it.", "Name a new or empty folder.")
         try:
             write_files(files, folder)
         except BaseException:
@@ -59,4 +62,4 @@ def save_folder(tokenizer: LoadedTokenizer, folder: Path) -> None:
                 (folder / name).unlink(missing_ok=True)
             raise
     except OSError as error:
-        raise TokenloupeError(f"{label} cannot be written ({error.strerror}). Name another folder.") from error
+        raise TokenloupeError(f"{label} cannot be written ({error.strerror}).", "Name another folder.") from error

@@ -53,8 +53,8 @@ def parse_sentencepiece(name: str, content: bytes) -> tuple[Any, Any]:
         return proto, SentencePieceProcessor(model_proto=content)
     except (DecodeError, RuntimeError, OSError, ValueError) as error:
         raise TokenloupeError(
-            f"{name} is not a whole SentencePiece model: it is cut off, or another kind of file "
-            f"({first_line(error)}). Copy or download it again."
+            f"{name} is not a whole SentencePiece model: it is cut off, or another kind of file ({first_line(error)}).",
+            "Copy or download it again.",
         ) from error
 
 
@@ -90,5 +90,6 @@ def _check_agreement(name: str, proto: Any, processor: Any, backend: tokenizers.
         if sorted(backend.encode(text).ids) != sorted(processor.encode(text)):
             raise TokenloupeError(
                 f"{name} uses SentencePiece settings that transformers cannot follow: the two libraries give "
-                f"different IDs for {quoted(text)}. Load the model's saved folder or its tokenizer.json instead."
+                f"different IDs for {quoted(text)}.",
+                "Load the model's saved folder or its tokenizer.json instead.",
             )

@@ -11,7 +11,7 @@ from tokenloupe.loading.files import MODEL_CONFIGS, SIDE_FILES, WANTED, gguf_ref
 
 def check_subfolder(subfolder: object) -> str:
     if not isinstance(subfolder, str) or not re.fullmatch(r"(\w[\w .+-]{0,99}(/|$)){0,9}", subfolder):
-        raise TokenloupeError(f"{quoted(str(subfolder), 100)} is not a subfolder. Give one such as tokenizer.")
+        raise TokenloupeError(f"{quoted(str(subfolder), 100)} is not a subfolder.", "Give one such as tokenizer.")
     return subfolder.rstrip("/")
 
 
@@ -25,14 +25,14 @@ def choose_subfolder(name: str, paths: Collection[str], asked: str) -> str:
         where = f"in {visible(asked)}" if asked else "at its top"
         places = listing(["its top" if one == "." else visible(one) for one in holding])
         raise TokenloupeError(
-            f"{name} has no tokenizer {where}, but has one in {places}. "
-            f"Name the subfolder, as in {visible(f'{name}/{holding[0]}'.removesuffix('/.'))}."
+            f"{name} has no tokenizer {where}, but has one in {places}.",
+            f"Name the subfolder, as in {visible(f'{name}/{holding[0]}'.removesuffix('/.'))}.",
         )
     if not holding and any(path.lower().endswith(".gguf") for path in paths):
         raise gguf_refusal(name)
     if not holding and "adapter_config.json" in paths:
         raise TokenloupeError(
-            f"{name} is an adapter with no tokenizer of its own. "
-            "Load its base model, which adapter_config.json names as base_model_name_or_path."
+            f"{name} is an adapter with no tokenizer of its own.",
+            "Load its base model, which adapter_config.json names as base_model_name_or_path.",
         )
     return check_subfolder(holding[0]) if holding else asked

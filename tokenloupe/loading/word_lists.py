@@ -27,8 +27,8 @@ def parse_word_list(name: str, content: bytes) -> dict[str, int]:
     lines = plain_lines(name, content)
     if {line for line in lines if line.isdecimal()} == set(map(str, range(_GPT2_ENTRIES))):
         raise TokenloupeError(
-            f"{name} lists GPT-2's IDs instead of tokens, as SKEP's RoBERTa does. "
-            "Give it together with its encoder.json and vocab.bpe, and use the preset skep-roberta."
+            f"{name} lists GPT-2's IDs instead of tokens, as SKEP's RoBERTa does.",
+            "Give it together with its encoder.json and vocab.bpe, and use the preset skep-roberta.",
         )
     return {line: number for number, line in enumerate(lines)}
 
@@ -48,7 +48,8 @@ def plain_lines(name: str, content: bytes) -> list[str]:
     if highest >= len(tokens) + _MAX_FREE_IDS:
         raise TokenloupeError(
             f"{name} has {len(tokens):,} tokens but gives {quoted(tokens[highest])} the number {highest:,}, which is "
-            "too high to be its ID. Correct that line, or remove the numbers if they are counts."
+            "too high to be its ID.",
+            "Correct that line, or remove the numbers if they are counts.",
         )
     # A repeated token takes its last ID, so repeating the last token leaves an ID free.
     return [tokens.get(number, tokens[highest]) for number in range(highest + 1)]
@@ -61,14 +62,15 @@ def _tokens_by_id(name: str, lines: list[str]) -> dict[int, str]:
             continue
         if not (found := _TOKEN_AND_ID.fullmatch(line)):
             raise TokenloupeError(
-                f"Line {place:,} of {name}, {quoted(line)}, is not a token, a tab and an ID, as the other lines are. "
-                "Correct or remove it, or copy the file again if it is cut off."
+                f"Line {place:,} of {name}, {quoted(line)}, is not a token, a tab and an ID, as the other lines are.",
+                "Correct or remove it, or copy the file again if it is cut off.",
             )
         token, number = found[1], int(found[2])
         if tokens.setdefault(number, token) != token:
             raise TokenloupeError(
                 f"Line {place:,} of {name} gives {quoted(token)} the ID {number}, which {quoted(tokens[number])} "
-                "already has. Copy the file again if it is cut off, or remove the numbers if they are counts."
+                "already has.",
+                "Copy the file again if it is cut off, or remove the numbers if they are counts.",
             )
     return tokens
 
@@ -77,7 +79,7 @@ def find_id_list(files: Files) -> str | None:
     """Give the name of the file that renumbers a BPE vocabulary, if there is one."""
     names = [name for name, content in files.items() if kind_of(name, content) == "word list" and is_id_list(content)]
     if len(names) > 1:
-        raise TokenloupeError(f"{listing(names)} are all lists of IDs. Give only one of them.")
+        raise TokenloupeError(f"{listing(names)} are all lists of IDs.", "Give only one of them.")
     return names[0] if names else None
 
 
@@ -88,12 +90,12 @@ def renumber(vocabulary: dict[str, int], name: str, content: bytes) -> dict[str,
     listed = {line for line in lines if line.isdecimal()}
     if missing := entries.keys() - listed:
         raise TokenloupeError(
-            f"{name} has no line for {len(missing):,} of the BPE vocabulary's {len(entries):,} IDs. It is cut off, or "
-            "it belongs to another tokenizer. Copy it again, or leave it out."
+            f"{name} has no line for {len(missing):,} of the BPE vocabulary's {len(entries):,} IDs.",
+            "It is cut off, or it belongs to another tokenizer. Copy it again, or leave it out.",
         )
     if unknown := listed - entries.keys():
         raise TokenloupeError(
-            f"{name} lists the ID {quoted(min(unknown))}, which the BPE vocabulary does not have. The two belong to "
-            "different tokenizers, so give the files of only one."
+            f"{name} lists the ID {quoted(min(unknown))}, which the BPE vocabulary does not have.",
+            "The two belong to different tokenizers, so give the files of only one.",
         )
     return {entries.get(line, line): number for number, line in enumerate(lines)}

@@ -51,13 +51,15 @@ def write_link(base: str, values: Mapping[str, object]) -> str:
     """A string stands as it is, None is left out, and any other value is written as JSON."""
     address = re.match(r"https?://[^\s?#/][^\s?#]*", str(base).strip())
     if not address:
-        raise TokenloupeError(f"{quoted(str(base), 100)} is not the app's address. Give one such as {DEFAULT_BASE}.")
+        raise TokenloupeError(
+            f"{quoted(str(base), 100)} is not the app's address.", f"Give one such as {DEFAULT_BASE}."
+        )
     written = {name: _written(name, value) for name, value in values.items() if value is not None}
     query = urlencode(written, quote_via=quote, errors="surrogatepass")
     if len(query) > _MAX_ADDRESS_CHARACTERS:
         raise TokenloupeError(
-            f"This link would have {len(query):,} characters, and browsers stop at {_MAX_ADDRESS_CHARACTERS:,}. "
-            "Shorten the input, or send it as a file."
+            f"This link would have {len(query):,} characters, and browsers stop at {_MAX_ADDRESS_CHARACTERS:,}.",
+            "Shorten the input, or send it as a file.",
         )
     return f"{address[0].rstrip('/')}/{'?' if len(query) <= _MAX_QUERY_CHARACTERS else '#'}{query}"
 
@@ -68,7 +70,7 @@ def _written(name: str, value: object) -> str:
     try:
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
     except (TypeError, ValueError) as error:
-        raise TokenloupeError(f"A link cannot carry {name}: {error}. Take that value out first.") from None
+        raise TokenloupeError(f"A link cannot carry {name}: {error}.", "Take that value out first.") from None
 
 
 def _plain(value: Any) -> object:

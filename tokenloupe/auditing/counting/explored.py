@@ -60,7 +60,9 @@ def require_template(tokenizer: LoadedTokenizer) -> None:
         advice = template_advice(tokenizer)
         if tokenizer.facts.is_openai_chat:
             advice += ", or put each row's messages in one column for an estimate by OpenAI's rule"
-        raise NoChatTemplateError(f"These rows are conversations, and {tokenizer.name} has no chat template. {advice}.")
+        raise NoChatTemplateError(
+            f"These rows are conversations, and {tokenizer.name} has no chat template.", f"{advice}."
+        )
 
 
 def _worst(row: _Explored) -> RowSeverities:

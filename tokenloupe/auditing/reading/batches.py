@@ -14,7 +14,6 @@ from tokenloupe.auditing.reading.problems import Problems
 from tokenloupe.auditing.statistics.findings import Verdict
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.inputs import IdsInput
-from tokenloupe.core.messages import Message
 from tokenloupe.core.settings import Settings
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.data.arrays import strings
@@ -30,7 +29,7 @@ _CHUNK_TOKENS = 50_000
 def batch_columns(chosen: Columns, table: HeldBatches) -> Columns:
     if replace(chosen, trainer=None) not in (Columns(), Columns("input_ids")):
         raise TokenloupeError(
-            Message("Batches are read as the model gets them, so no column can be chosen.", "Leave those out.")
+            "Batches are read as the model gets them, so no column can be chosen.", "Leave those out."
         )
     return Columns(table.columns[0], row_format="ids")
 
@@ -45,7 +44,7 @@ def read_batches(tokenizer: LoadedTokenizer, table: HeldBatches, position: Posit
         try:
             encoded = encode_input(tokenizer, IdsInput(batch, objective=table.data.objective), Settings())
         except TokenloupeError as error:
-            raise TokenloupeError(Message(f"Batch {number:,} cannot be read.", str(error))) from error
+            raise TokenloupeError(f"Batch {number:,} cannot be read.", str(error)) from error
         own = list(map(_without_padding, checked_rows(encoded), (row.attention_mask for row in encoded.rows)))
         if new := {Verdict(*one) for row in own for one in row.severities.items()} - explained:
             explained |= new

@@ -99,11 +99,9 @@ def find_column(table: Table, name: str) -> str:
         return alike[0]
     close = alike or get_close_matches(name, table.columns, n=1)
     raise TokenloupeError(
-        Message(
-            f"{table.file.title} has no column named {quoted(name)}.",
-            f"Did you mean {quoted(close[0])}? " if close else "",
-            f"It has {listing([quoted(column) for column in table.columns], 12)}.",
-        )
+        f"{table.file.title} has no column named {quoted(name)}.",
+        f"Did you mean {quoted(close[0])}? " if close else "",
+        f"It has {listing([quoted(column) for column in table.columns], 12)}.",
     )
 
 

@@ -86,13 +86,11 @@ def resolve(columns: Columns, table: Table) -> Columns:
     row_format = ROW_FORMATS[found.row_format]
     if pair and "pair" not in row_format.optional_roles:
         raise TokenloupeError(
-            Message(
-                "Only a plain text can have a second text.", "Leave out the second text", Option("pair-column"), "."
-            )
+            "Only a plain text can have a second text.", "Leave out the second text", Option("pair-column"), "."
         )
     if completion and "completion" not in row_format.optional_roles:
         raise TokenloupeError(
-            Message(f"{quoted(text)} holds no prompts.", "Leave out the completion", Option("completion-column"), ".")
+            f"{quoted(text)} holds no prompts.", "Leave out the completion", Option("completion-column"), "."
         )
     return _completed(found, sample)
 
@@ -126,14 +124,12 @@ def _as_preference(chosen: Columns, sample: Sample) -> Columns | None:
     better, prompt = chosen.completion or better, chosen.text or prompt
     if chosen.pair or not (better or chosen.text):
         raise TokenloupeError(
-            Message(
-                "A preference pair is a prompt, a chosen and a rejected completion.",
-                "Name the chosen one",
-                Option("completion-column"),
-                ", and no second text",
-                Option("pair-column"),
-                ".",
-            )
+            "A preference pair is a prompt, a chosen and a rejected completion.",
+            "Name the chosen one",
+            Option("completion-column"),
+            ", and no second text",
+            Option("pair-column"),
+            ".",
         )
     text, completion = (prompt, better) if prompt and prompt != better else (better, None)
     columns = replace(chosen, text=text, completion=completion, rejected=chosen.rejected or worse)
@@ -172,12 +168,10 @@ def _guess_input(sample: Sample, taken: Sequence[str | None]) -> str:
         return prose[0]
     choices = listing([quoted(name) for name in free or sample.table.columns], 12)
     raise UnclearTextError(
-        Message(
-            f"It is not clear which column of {sample.table.file.title} holds the text.",
-            f"It has {choices}. Choose the text column",
-            Option("text-column"),
-            ".",
-        )
+        f"It is not clear which column of {sample.table.file.title} holds the text.",
+        f"It has {choices}. Choose the text column",
+        Option("text-column"),
+        ".",
     )
 
 

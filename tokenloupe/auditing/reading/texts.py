@@ -8,7 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.core.wording import first_line
 from tokenloupe.data.arrays import Strings
 
@@ -30,10 +29,7 @@ def explained_full_disk() -> Iterator[None]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else first_line(error)
         raise TokenloupeError(
-            Message(
-                f"A temporary file cannot be written: {cause}.",
-                "Free some disk space, or point TMPDIR at another disk.",
-            )
+            f"A temporary file cannot be written: {cause}.", "Free some disk space, or point TMPDIR at another disk."
         ) from error
 
 

@@ -35,7 +35,7 @@ def write_rows(audit: Audit, texts_path: Path, max_length: int | None, target: P
             writer.writerows(_rows(audit, texts_path, max_length, list(added.values())))
     except OSError as error:
         raise TokenloupeError(
-            f"{quoted(str(target), 200)} cannot be written: {error.strerror}. Choose another place."
+            f"{quoted(str(target), 200)} cannot be written: {error.strerror}.", "Choose another place."
         ) from error
 
 

@@ -148,7 +148,8 @@ class ChatFormat(RowFormat):
         if request.tokenizer.facts.is_openai_chat:
             raise NoCodeError(
                 f"No code was written, because only OpenAI can train {request.tokenizer.name}, and it tokenizes the "
-                "messages itself. To train a model of your own, pick an instruction-tuned checkpoint."
+                "messages itself.",
+                "To train a model of your own, pick an instruction-tuned checkpoint.",
             )
         fields, lines = request.fields, [f"messages = {request.fields['text']}"]
         if "system" in fields:

@@ -106,8 +106,9 @@ class IdsFormat(RowFormat):
         fields, last = request.fields, request.return_truncated
         if others := [quoted(role) for role in IDS_ROLES[2:] if role in fields]:
             raise NoCodeError(
-                f"No code was written, because transformers' collators do not follow {listing(others)}. Give the rows "
-                "to TRL's SFTTrainer, and check what it makes of them with tok.audit(trainer.get_train_dataloader())."
+                f"No code was written, because transformers' collators do not follow {listing(others)}.",
+                "Give the rows to TRL's SFTTrainer, and check what it makes of them with "
+                "tok.audit(trainer.get_train_dataloader()).",
             )
         mask = f"{fields['attention_mask']} or " if "attention_mask" in fields else ""
         lines = [f"ids = {fields['text']}", f'item = {{"input_ids": ids, "attention_mask": {mask}[1] * len(ids)}}']
@@ -125,8 +126,9 @@ class IdsFormat(RowFormat):
             )
         if request.objective not in ("causal", "masked"):
             raise NoCodeError(
-                "No code was written, because these labels are not one for each token. Give the rows to your trainer, "
-                "and check what it makes of them with tok.audit(trainer.get_train_dataloader())."
+                "No code was written, because these labels are not one for each token.",
+                "Give the rows to your trainer, and check what it makes of them with "
+                "tok.audit(trainer.get_train_dataloader()).",
             )
         model = "AutoModelForMaskedLM" if request.objective == "masked" else "AutoModelForCausalLM"
         return Recipe(lines, "DataCollatorForSeq2Seq", model=model)

@@ -40,8 +40,9 @@ class PreferenceFormat(RowFormat):
     def recipe(self, request: CodeRequest) -> Recipe:
         raise NoCodeError(
             "No code was written, because preference pairs need a loss of their own, and its trainer tokenizes them "
-            "itself. Give the columns prompt, chosen and rejected to TRL's DPOTrainer, and check what it makes of them "
-            "with tok.audit(trainer.get_train_dataloader())."
+            "itself.",
+            "Give the columns prompt, chosen and rejected to TRL's DPOTrainer, and check what it makes of them with "
+            "tok.audit(trainer.get_train_dataloader()).",
         )
 
 

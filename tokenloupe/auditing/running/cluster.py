@@ -9,7 +9,6 @@ from typing import Any
 from tokenloupe.auditing.running.merging import Partial
 from tokenloupe.auditing.running.scan import Scan
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.core.optional import needed_for
 from tokenloupe.core.wording import first_line, quoted
 from tokenloupe.data.data_file import DataFile
@@ -27,7 +26,7 @@ def summarize_on_cluster(address: str, scan: Scan, files: Sequence[DataFile]) ->
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise TokenloupeError(
-            Message(f"No Dask scheduler answers at {quoted(address, 100)} ({first_line(error)}).", "Check the address.")
+            f"No Dask scheduler answers at {quoted(address, 100)} ({first_line(error)}).", "Check the address."
         ) from error
     with client:
         try:
@@ -41,16 +40,12 @@ def summarize_on_cluster(address: str, scan: Scan, files: Sequence[DataFile]) ->
                 yield futures.pop(0).result()
         except dask.KilledWorker as error:
             raise TokenloupeError(
-                Message(
-                    "One file has killed several of the cluster's workers.", "Give them more memory, or audit it here."
-                )
+                "One file has killed several of the cluster's workers.", "Give them more memory, or audit it here."
             ) from error
         except (OSError, ImportError, dask.client.FutureCancelledError) as error:
             raise TokenloupeError(
-                Message(
-                    f"The cluster could not finish the audit ({first_line(error)}).",
-                    "Check that its scheduler is running, and that it has workers with this version of Tokenloupe.",
-                )
+                f"The cluster could not finish the audit ({first_line(error)}).",
+                "Check that its scheduler is running, and that it has workers with this version of Tokenloupe.",
             ) from error
 
 

@@ -98,10 +98,8 @@ def _no_rows(scan: Scan, summary: Partial, file: AuditedFile) -> TokenloupeError
     cause = f"{own[0].unit} {own[0].line:,} {own[0].reason}" if own else "it has no rows"
     others = f"{count(len(own) - 1, 'more row')} could not be used. " if len(own) > 1 else ""
     return TokenloupeError(
-        Message(
-            f"{file.table.file.title} has no usable row in the column {quoted(scan.columns.names[0])}: {cause}.",
-            f"{others}Check the file, or choose another column",
-            Option("text-column"),
-            ".",
-        )
+        f"{file.table.file.title} has no usable row in the column {quoted(scan.columns.names[0])}: {cause}.",
+        f"{others}Check the file, or choose another column",
+        Option("text-column"),
+        ".",
     )

@@ -13,7 +13,6 @@ from pathlib import Path
 from tokenloupe.auditing import Audit, Columns, DataFile, Progress, audit
 from tokenloupe.auditing.reading.texts import explained_full_disk
 from tokenloupe.core.errors import TokenloupeError
-from tokenloupe.core.messages import Message
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.workers import OverrunError, run_isolated
 
@@ -56,11 +55,8 @@ class Exchange:
         # A small upload can unpack to any size.
         if progress.rows > MAX_ROWS or progress.text_bytes > MAX_TEXT_BYTES:
             raise TokenloupeError(
-                Message(
-                    f"This data set is over the page's limit of {MAX_ROWS:,} rows or "
-                    f"{MAX_TEXT_BYTES >> 20} MB of text.",
-                    USE_THE_COMMAND,
-                )
+                f"This data set is over the page's limit of {MAX_ROWS:,} rows or {MAX_TEXT_BYTES >> 20} MB of text.",
+                USE_THE_COMMAND,
             )
         with suppress(OSError):
             (self.folder / "next").write_text(json.dumps(astuple(progress)))
@@ -92,4 +88,4 @@ def audit_in_worker(tokenizers: Sequence[LoadedTokenizer], request: Request, exc
         else:
             cause = "The audit needed more memory than the page allows."
         fewer = "Compare fewer tokenizers at once. " if request.compared else ""
-        raise OverrunError(Message(cause, fewer, USE_THE_COMMAND)) from None
+        raise OverrunError(cause, fewer, USE_THE_COMMAND) from None

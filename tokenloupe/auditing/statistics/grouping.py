@@ -53,7 +53,8 @@ class PartialGrouping:
         if len(places) > self.max_values:
             raise TokenloupeError(
                 f"The column {quoted(self.column)} has over {self.max_values:,} different values, too many to "
-                f"{'be splits' if self.max_values == MAX_SPLITS else 'group by'}. Choose a column with fewer."
+                f"{'be splits' if self.max_values == MAX_SPLITS else 'group by'}.",
+                "Choose a column with fewer.",
             )
         renumbered = np.array(new_places, np.uint16)
         return replace(self, values=tuple(places), codes=(*earlier, *(renumbered[part] for part in codes)))

@@ -64,10 +64,10 @@ def check_settings(max_length: int | None, batch_size: int, special_tokens: int)
     if max_length is not None and not special_tokens < max_length <= MAX_LENGTH:
         room = f"Special tokens take {special_tokens} of every row. " if max_length <= special_tokens else ""
         raise TokenloupeError(
-            f"The max length cannot be {max_length:,}. {room}Use one from {special_tokens + 1} to {MAX_LENGTH:,}."
+            f"The max length cannot be {max_length:,}.", f"{room}Use one from {special_tokens + 1} to {MAX_LENGTH:,}."
         )
     if not 1 <= batch_size <= MAX_LENGTH:
-        raise TokenloupeError(f"The batch size cannot be {batch_size:,}. Use one from 1 to {MAX_LENGTH:,}.")
+        raise TokenloupeError(f"The batch size cannot be {batch_size:,}.", f"Use one from 1 to {MAX_LENGTH:,}.")
 
 
 def recommend(audit: Audit) -> Recommendation:

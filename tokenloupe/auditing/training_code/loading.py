@@ -155,8 +155,8 @@ def _read(table: Table, columns: Columns) -> list[str]:
         loaded = f"pq.read_table({source})"
     if isinstance(table, Arrow | Parquet) and (nested := table.with_json_fields.intersection(columns.names)):
         raise NoCodeError(
-            f"No code was written, because {quoted(min(nested))} holds fields of JSON, which pandas leaves as text. "
-            "Load it with datasets, save it with to_json, and audit that file."
+            f"No code was written, because {quoted(min(nested))} holds fields of JSON, which pandas leaves as text.",
+            "Load it with datasets, save it with to_json, and audit that file.",
         )
     return [f"records = {loaded}.to_pylist()", "frame = pd.json_normalize(records)", *_whole_variables(columns)]
 

@@ -104,8 +104,8 @@ def _refuse_unusable_rows(audit: Audit) -> None:
     if first := next((one for one in audit.problems.listed if one.kind in kinds), None):
         rows = count(sum(number for kind, number in audit.problems.counts.items() if kind in kinds), "row")
         raise NoCodeError(
-            f"No code was written, because it would fail on {rows} or read other rows than the audit did. The first "
-            f"is {first.unit} {first.line:,}, which {first.reason}. Correct the data, and audit it again."
+            f"No code was written, because it would fail on {rows} or read other rows than the audit did.",
+            f"The first is {first.unit} {first.line:,}, which {first.reason}. Correct the data, and audit it again.",
         )
 
 

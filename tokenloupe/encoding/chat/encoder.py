@@ -74,9 +74,9 @@ def render_chat(tokenizer: LoadedTokenizer, given: ChatInput) -> Rendering:
         return frame(with_known_variables("", conversation, keywords))
     if conversation.continues_final_message and given.add_generation_prompt:
         raise TokenloupeError(
-            "continue_final_message goes on with the last message, and add_generation_prompt starts a new one. "
+            "continue_final_message goes on with the last message, and add_generation_prompt starts a new one.",
             "Use one or the other.",
-            [Fix("Add no generation prompt", {"add_generation_prompt": False})],
+            fixes=[Fix("Add no generation prompt", {"add_generation_prompt": False})],
         )
     template = template_for(tokenizer, conversation.tools, chat_template)
     conversation = with_known_variables(template.source, conversation, keywords)

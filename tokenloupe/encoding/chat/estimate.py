@@ -70,8 +70,9 @@ def encode_framed(tokenizer: LoadedTokenizer, given: Input, chat: Rendering, set
     """Encode what `frame` wrote. The framing tokens get `FRAMING_ID`."""
     if settings.padding not in (False, "do_not_pad"):
         raise TokenloupeError(
-            "A request to OpenAI is never padded, so padding would only spoil the estimate. Turn padding off.",
-            [Fix("Turn padding off", {"padding": False})],
+            "A request to OpenAI is never padded, so padding would only spoil the estimate.",
+            "Turn padding off.",
+            fixes=[Fix("Turn padding off", {"padding": False})],
         )
     own = tokenizer.derived(framed)
     unsplit = replace(settings, split_special_tokens=None)  # Splitting would spell the framing token out.
@@ -88,7 +89,9 @@ def encode_framed(tokenizer: LoadedTokenizer, given: Input, chat: Rendering, set
 
 def _role_and_name(message: Message, index: int) -> list[str]:
     if not isinstance(message.get("name", ""), str):
-        raise TokenloupeError(f"The name of message {index + 1:,} is not a string. Put it in quotes, or leave it out.")
+        raise TokenloupeError(
+            f"The name of message {index + 1:,} is not a string.", "Put it in quotes, or leave it out."
+        )
     return [_checked(message[field], index) for field in ("role", "name") if field in message]
 
 
@@ -98,8 +101,8 @@ def _content(message: Message, index: int) -> str:
         isinstance(content, list) and all(isinstance(one, dict) for one in content)
     ):
         raise TokenloupeError(
-            f"OpenAI would refuse the content of message {index + 1:,}. Give a string, or a list of parts such as "
-            '{"type": "text", "text": "Hello"}.'
+            f"OpenAI would refuse the content of message {index + 1:,}.",
+            'Give a string, or a list of parts such as {"type": "text", "text": "Hello"}.',
         )
     return _checked("".join(texts_of(message)), index)
 
@@ -107,8 +110,8 @@ def _content(message: Message, index: int) -> str:
 def _checked(text: str, index: int) -> str:
     if FRAMING_TOKEN in text:
         raise TokenloupeError(
-            f"Message {index + 1:,} holds {FRAMING_TOKEN}, which is how Tokenloupe draws OpenAI's framing tokens. "
-            "Take it out, since the estimate adds them itself."
+            f"Message {index + 1:,} holds {FRAMING_TOKEN}, which is how Tokenloupe draws OpenAI's framing tokens.",
+            "Take it out, since the estimate adds them itself.",
         )
     return text
 

@@ -62,7 +62,7 @@ def read_conversation(raw: Any, tools: Any = None, variables: Any = None) -> Con
         raw = read_literal(raw, "the messages") if raw.strip() else []
     if isinstance(raw, list | tuple) and raw and _is_conversation(raw[0]):
         if len(raw) > 1:
-            raise TokenloupeError(f"These are {len(raw):,} conversations. Give one, or audit them as a data set.")
+            raise TokenloupeError(f"These are {len(raw):,} conversations.", "Give one, or audit them as a data set.")
         raw = raw[0]
     if isinstance(raw, Mapping) and _is_conversation(raw):
         record = dict(raw)
@@ -75,9 +75,9 @@ def read_conversation(raw: Any, tools: Any = None, variables: Any = None) -> Con
     if not isinstance(raw, list | tuple):
         raise TokenloupeError(f"Give the messages as a list, such as {_EXAMPLE}.")
     if not raw:
-        raise TokenloupeError("There are no messages. Add one.")
+        raise TokenloupeError("There are no messages.", "Add one.")
     if len(raw) > MAX_ROWS:
-        raise TokenloupeError(f"There are {len(raw):,} messages, and the limit is {MAX_ROWS:,}. Give fewer.")
+        raise TokenloupeError(f"There are {len(raw):,} messages, and the limit is {MAX_ROWS:,}.", "Give fewer.")
     messages = [_read_message(message, number) for number, message in enumerate(raw, start=1)]
     if isinstance(raw[0], Mapping) and "role" not in raw[0]:
         remarks.append("ShareGPT's “from” and “value” were read as role and content.")
@@ -137,7 +137,7 @@ def plain_data(value: Any) -> Any:
     try:
         return _plain(value)
     except RecursionError:
-        raise TokenloupeError("The conversation is nested too deeply, or holds itself. Give plain JSON.") from None
+        raise TokenloupeError("The conversation is nested too deeply, or holds itself.", "Give plain JSON.") from None
 
 
 def _plain(value: Any) -> Any:
@@ -185,7 +185,7 @@ def _take_messages(record: dict[str, Any]) -> Any:
 def _read_message(raw: Any, number: int) -> Message:
     raw = raw if isinstance(raw, Mapping) else plain_data(raw)
     if not isinstance(raw, Mapping):
-        raise TokenloupeError(f"Message {number:,} is not a role with a content. Write messages as {_EXAMPLE}.")
+        raise TokenloupeError(f"Message {number:,} is not a role with a content.", f"Write messages as {_EXAMPLE}.")
     # transformers leaves out what is None, since templates would print it.
     message = {name: value for name, value in raw.items() if value is not None}
     if "role" not in message and isinstance(speaker := message.pop("from", None), str) and "value" in message:
@@ -196,9 +196,9 @@ def _read_message(raw: Any, number: int) -> Message:
             calls = calls if isinstance(calls, list) else [calls]
             message |= {"content": "", "tool_calls": [{"type": "function", "function": call} for call in calls]}
     if not isinstance(message.get("role"), str):
-        raise TokenloupeError(f"Message {number:,} has no role. Write messages as {_EXAMPLE}.")
+        raise TokenloupeError(f"Message {number:,} has no role.", f"Write messages as {_EXAMPLE}.")
     if "content" not in raw and "content" not in message and "tool_calls" not in message:
-        raise TokenloupeError(f"Message {number:,} has no content. Write messages as {_EXAMPLE}.")
+        raise TokenloupeError(f"Message {number:,} has no content.", f"Write messages as {_EXAMPLE}.")
     if "tool_calls" in message:
         calls = message["tool_calls"] = plain_data(message["tool_calls"])
         if not isinstance(calls, list | tuple) or not all(isinstance(call, dict) for call in calls):

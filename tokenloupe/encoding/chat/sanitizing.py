@@ -86,7 +86,9 @@ def render_sanitized(
 
 def encode_sanitized(tokenizer: LoadedTokenizer, given: Input, chat: Rendering, settings: Settings) -> Encoded:
     if settings.return_overflowing_tokens:
-        raise TokenloupeError("transformers makes no windows of a sanitized chat. Turn windows off.", [WINDOWS_OFF])
+        raise TokenloupeError(
+            "transformers makes no windows of a sanitized chat.", "Turn windows off.", fixes=[WINDOWS_OFF]
+        )
     call_texts = read_call_texts(chat.text, None, names=("the rendered conversation",))
     ids: list[int] = []
     spans: list[Span] = []
@@ -119,7 +121,7 @@ def _tokens(tokenizer: LoadedTokenizer, chat: Rendering) -> Iterator[tuple[int, 
             [encoding], skipped, shift = backend.encode_batch([piece], add_special_tokens=False), 0, start
         if is_control and tokenizer.token_to_id(piece) in encoding.ids[skipped:]:
             raise TokenloupeError(
-                f"{quoted(piece)} cannot be sanitized: the model spells it from plain text too. Remove it instead."
+                f"{quoted(piece)} cannot be sanitized: the model spells it from plain text too.", "Remove it instead."
             )
         previous = None
         for token_id, span, word in list(zip(encoding.ids, encoding.offsets, encoding.word_ids, strict=True))[skipped:]:

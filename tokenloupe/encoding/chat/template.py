@@ -53,8 +53,8 @@ class ChatTemplate:
         except Exception as error:  # A template is a program, and can raise anything.
             line = f" at line {error.lineno}" if hasattr(error, "lineno") else ""
             raise TemplateFailedError(
-                f"The chat template failed{line}: {first_line(error)}. "
-                "Change the messages to suit it, or repair the template."
+                f"The chat template failed{line}: {first_line(error)}.",
+                "Change the messages to suit it, or repair the template.",
             ) from None
 
 
@@ -66,7 +66,7 @@ def template_for(tokenizer: LoadedTokenizer, tools: object = None, chat_template
         check_text(chat_template, "the chat template")
     elif not tokenizer.chat_template:
         raise NoChatTemplateError(
-            f"{tokenizer.name} has no chat template. {template_advice(tokenizer)}, or give a template."
+            f"{tokenizer.name} has no chat template.", f"{template_advice(tokenizer)}, or give a template."
         )
     source = tokenizer.choose_chat_template(chat_template or None, tools)
     return replace(tokenizer.derived(_without_source), source=source)

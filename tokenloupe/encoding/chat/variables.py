@@ -35,9 +35,9 @@ def with_known_variables(source: str, conversation: Conversation, keywords: Coll
         others = {name: value for name, value in conversation.variables.items() if name != refused[0]}
         close = get_close_matches(refused[0], [*DEFAULTS, *known], n=1)
         raise TokenloupeError(
-            f"There is no setting named {visible(refused[0])}, and the chat template does not read it. "
-            + (f"Did you mean {close[0]}?" if close else f"{reads} Leave this one out."),
-            [Fix(f"Leave out {visible(refused[0])}", {"variables": others or None})],
+            f"There is no setting named {visible(refused[0])}, and the chat template does not read it.",
+            (f"Did you mean {close[0]}?" if close else f"{reads} Leave this one out."),
+            fixes=[Fix(f"Leave out {visible(refused[0])}", {"variables": others or None})],
         )
     remarks = [f"The template does not read {listing([quoted(name) for name in unread])}."] if unread else []
     variables = {name: value for name, value in conversation.variables.items() if name in known}
@@ -53,7 +53,7 @@ def _variables_read(source: str) -> tuple[str, ...]:
     try:
         tree = compile_template(source).environment.parse(source)
     except TemplateError as error:
-        raise TemplateFailedError(f"The chat template is not valid Jinja: {first_line(error)}. Repair it.") from None
+        raise TemplateFailedError(f"The chat template is not valid Jinja: {first_line(error)}.", "Repair it.") from None
     # Jinja also calls a name undeclared if it is set inside an `if`. We count it only if it is read before it is set.
     first_uses = dict(reversed(list(_uses(tree))))
     undeclared = meta.find_undeclared_variables(tree) - set(_SET_BY_THE_CALL)

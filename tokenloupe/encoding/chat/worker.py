@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from tokenloupe.core.messages import Message
 from tokenloupe.core.transformers_internals import import_template_engine
 from tokenloupe.core.workers import run_isolated
 
@@ -36,9 +37,9 @@ def templates_in_this_process() -> Iterator[None]:
 def run_template_work(work: Callable[..., T], *arguments: object) -> T:
     if _stays_in_process.get():
         return work(*arguments)
-    overrun = (
-        f"The chat template was stopped: it computed for over {RENDER_SECONDS:g} seconds or used too much memory. "
-        "Look in it for a loop that does not end, or give fewer messages."
+    overrun = Message(
+        f"The chat template was stopped: it computed for over {RENDER_SECONDS:g} seconds or used too much memory.",
+        "Look in it for a loop that does not end, or give fewer messages.",
     )
     has_turn = _turn.acquire(timeout=_TURN_SECONDS)
     try:

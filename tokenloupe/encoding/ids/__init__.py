@@ -54,20 +54,20 @@ def _take_lone_labels(batch: Batch) -> list[str]:
     if "labels" in columns and "input_ids" not in columns:
         columns["input_ids"] = list(map(whole_numbers, columns.pop("labels")))
     if not any(ids := columns.get("input_ids", [])):
-        raise TokenloupeError("There are no IDs here. Paste a list such as [101, 7592, 102], a batch or a log line.")
+        raise TokenloupeError("There are no IDs here.", "Paste a list such as [101, 7592, 102], a batch or a log line.")
     ignored = sum(row.count(IGNORED_LABEL) for row in ids)
     if not ignored or len(columns) > 1 or "input_ids" in batch.names.get("input_ids", ()):
         return []
     if "labels" not in batch.names and not all(IGNORED_LABEL in row for row in ids):
         raise TokenloupeError(
-            "Some of these lists hold -100, so they are labels, and others do not. "
-            "Name each one: input_ids=[…] labels=[…]."
+            "Some of these lists hold -100, so they are labels, and others do not.",
+            "Name each one: input_ids=[…] labels=[…].",
         )
     columns["input_ids"] = [[one for one in row if one != IGNORED_LABEL] for row in ids]
     if not any(columns["input_ids"]):
         raise TokenloupeError(
-            "These are labels, and every one is -100, so nothing is trained and there is no token to show. "
-            "Paste input_ids with them to see what was masked."
+            "These are labels, and every one is -100, so nothing is trained and there is no token to show.",
+            "Paste input_ids with them to see what was masked.",
         )
     return [
         f"These are labels: -100 is no token, so {count(ignored, 'position')} could not be shown. "
@@ -85,7 +85,9 @@ def _read(tokenizer: LoadedTokenizer, given: IdsInput) -> Batch:
         if value is None or (isinstance(value, str) and not value.strip()):
             continue
         if column in batch.columns:
-            raise TokenloupeError(f"The IDs come with {column} of their own, and more were given. Keep one of the two.")
+            raise TokenloupeError(
+                f"The IDs come with {column} of their own, and more were given.", "Keep one of the two."
+            )
         batch.columns[column], batch.names[column] = read_column(value, column), [column]
     return batch
 
@@ -101,14 +103,14 @@ def _from_columns(
     for name, values in columns.items():
         if len(values) != total:
             raise TokenloupeError(
-                f"input_ids has {count(total, 'row')} and {name} has {len(values):,}. Give {name} for every row."
+                f"input_ids has {count(total, 'row')} and {name} has {len(values):,}.", f"Give {name} for every row."
             )
     for index in range(total):
         own = {name: values[index] for name, values in columns.items()}
         try:
             _check_row(own, has_target)
         except TokenloupeError as error:
-            raise TokenloupeError(f"Row {index + 1:,}: {error}") if total > 1 else error from None
+            raise TokenloupeError(error.message.starting_with(f"Row {index + 1:,}: ")) if total > 1 else error from None
         rows.append(_row(tokenizer, index, own, row_values[index]))
     call_texts = CallTexts("", None, ((),) * total, is_batch=total > 1)
     plan, has_mask = Plan(None, None, "token_type_ids" in columns), "attention_mask" in columns
@@ -145,14 +147,14 @@ def _check_row(columns: dict[str, list[int]], has_target: bool) -> None:
         if name in ("input_ids", "labels"):
             _check_range(values, name)
     if min(columns.get("attention_mask", ()), default=0) < 0:
-        raise TokenloupeError("attention_mask has a negative value. Use 1 for a token and 0 for padding.")
+        raise TokenloupeError("attention_mask has a negative value.", "Use 1 for a token and 0 for padding.")
 
 
 def _check_length(values: Sequence[int], input_ids: Sequence[int], name: str) -> None:
     if len(values) != len(input_ids):
         raise TokenloupeError(
-            f"input_ids has {count(len(input_ids), 'value')} and {name} has {len(values):,}. "
-            "They must have the same length: check that both were cut and padded alike."
+            f"input_ids has {count(len(input_ids), 'value')} and {name} has {len(values):,}.",
+            "They must have the same length: check that both were cut and padded alike.",
         )
 
 
@@ -164,7 +166,7 @@ def _check_range(values: Sequence[int], name: str) -> None:
         advice = "No vocabulary is that large. Check that these numbers are token IDs."
     else:
         return
-    raise TokenloupeError(f"{wrong} at position {values.index(wrong):,} of {name} is out of range. {advice}")
+    raise TokenloupeError(f"{wrong} at position {values.index(wrong):,} of {name} is out of range.", f"{advice}")
 
 
 def _what_was_read(batch: Batch, ids: Rows) -> str:
@@ -183,7 +185,7 @@ def _expected(tokenizer: LoadedTokenizer, given: IdsInput, rows: int, settings: 
     call_texts = read_call_texts(text, None, split_into_words=settings.is_split_into_words)
     if len(call_texts.samples) != rows:
         raise TokenloupeError(
-            f"There are {count(rows, 'row')} of IDs and {count(len(call_texts.samples), 'text')} to compare them with. "
-            "Give one text for each row, as a list or on a line each."
+            f"There are {count(rows, 'row')} of IDs and {count(len(call_texts.samples), 'text')} to compare them with.",
+            "Give one text for each row, as a list or on a line each.",
         )
     return encode_texts(tokenizer, TextInput(text), call_texts, replace(settings, return_overflowing_tokens=False))

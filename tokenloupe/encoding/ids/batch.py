@@ -82,7 +82,7 @@ def whole_numbers(row: list[Any]) -> list[int]:
     if float not in map(type, row):
         return row
     if fractions := [one for one in row if one % 1]:
-        raise TokenloupeError(f"{quoted(str(fractions[0]))} is not an ID. Give whole numbers.")
+        raise TokenloupeError(f"{quoted(str(fractions[0]))} is not an ID.", "Give whole numbers.")
     return list(map(int, row))
 
 
@@ -90,7 +90,7 @@ def read_column(value: Any, column: str) -> Rows:
     """Read labels or a mask that was given separately from the IDs."""
     columns = read_batch(value).columns
     if column not in columns and "input_ids" not in columns:
-        raise TokenloupeError(f"There are no numbers in {column}. Give a list, such as [1, 1, 0].")
+        raise TokenloupeError(f"There are no numbers in {column}.", "Give a list, such as [1, 1, 0].")
     return columns[column] if column in columns else columns["input_ids"]
 
 
@@ -207,6 +207,6 @@ def _check_size(rows: int, positions: int) -> None:
     for size, limit, unit in ((rows, MAX_ROWS, "rows"), (positions, MAX_POSITIONS, "positions")):
         if size > limit:
             raise TokenloupeError(
-                f"There are at least {size:,} {unit}, and the limit is {limit:,}. "
-                "Give fewer, or audit them as a data set."
+                f"There are at least {size:,} {unit}, and the limit is {limit:,}.",
+                "Give fewer, or audit them as a data set.",
             )

@@ -24,7 +24,9 @@ def writes_text(tokenizer: LoadedTokenizer) -> bool:
 
 def choose_objective(tokenizer: LoadedTokenizer, batch: Batch, asked: Objective | None) -> Objective | None:
     if asked is not None and asked not in get_args(Objective):
-        raise TokenloupeError(f"objective cannot be {ascii(asked)[:60]}. Use one of {', '.join(get_args(Objective))}.")
+        raise TokenloupeError(
+            f"objective cannot be {ascii(asked)[:60]}.", f"Use one of {', '.join(get_args(Objective))}."
+        )
     columns = batch.columns
     if asked or batch.is_paired:
         return asked or "preference"
@@ -112,16 +114,18 @@ def take_labels(columns: dict[str, Rows], objective: Objective | None) -> list[d
     decoder_ids = columns.pop("decoder_input_ids", None)
     if objective == "preference" and len(ids) % 2:
         problem = f"A preference batch holds two rows for each pair, and this has {count(len(ids), 'row')}."
-        raise TokenloupeError(f"{problem} Give all of it.", [_INFER])
+        raise TokenloupeError(problem, "Give all of it.", fixes=[_INFER])
     if objective == "span":
         columns.pop("labels", None)
         if len(spans) < 2:
-            raise TokenloupeError("A span needs start_positions and end_positions. Give both.", [_INFER])
+            raise TokenloupeError("A span needs start_positions and end_positions.", "Give both.", fixes=[_INFER])
         values = [_one_for_each(rows, len(ids), name) for name, rows in spans.items()]
         return [dict(zip(spans, own, strict=True)) for own in zip(*values, strict=True)]
     if objective in ("sequence-classes", "regression", "multiple-choice"):
         if "labels" not in columns:
-            raise TokenloupeError(f"There are no labels here to read as {objective}. Give them with the IDs.", [_INFER])
+            raise TokenloupeError(
+                f"There are no labels here to read as {objective}.", "Give them with the IDs.", fixes=[_INFER]
+            )
         labels = columns.pop("labels")
         if objective == "multiple-choice":
             return _choices(_flat(labels), len(ids))
@@ -151,19 +155,20 @@ def _one_for_each(rows: Rows, wanted: int, name: str, may_be_lists: bool = False
     if may_be_lists and len(rows) == wanted:
         return rows
     raise TokenloupeError(
-        f"input_ids has {count(wanted, 'row')} and {name} has {len(values):,} values. Give one for each row."
+        f"input_ids has {count(wanted, 'row')} and {name} has {len(values):,} values.", "Give one for each row."
     )
 
 
 def _choices(answers: list[Any], rows: int) -> list[dict[str, Any]]:
     if not answers or rows % len(answers):
         problem = f"{count(rows, 'row')} cannot be the choices of {count(len(answers), 'question')}."
-        raise TokenloupeError(f"{problem} Give one label for each question, and as many choices to each.", [_INFER])
+        raise TokenloupeError(problem, "Give one label for each question, and as many choices to each.", fixes=[_INFER])
     return [{"choice": choice, "label": answer} for answer in answers for choice in range(rows // len(answers))]
 
 
 def _check_shape(mask: Rows, ids: Rows) -> None:
     if list(map(len, mask)) != list(map(len, ids)):
         raise TokenloupeError(
-            "completion_mask and assistant_masks need one value for each ID. Check that they were cut and padded alike."
+            "completion_mask and assistant_masks need one value for each ID.",
+            "Check that they were cut and padded alike.",
         )

@@ -69,7 +69,9 @@ def _starts_by_row(name: str, values: Rows, rows: list[Row]) -> list[list[int]]:
         starts[-1] += [at - edges[-2] for at in values[0] if at > edges[-1]]
         return starts
     if len(values) != len(rows) or (name == "seq_idx" and list(map(len, values)) != list(map(len, rows))):
-        raise TokenloupeError(f"{name} does not fit the {count(len(rows), 'row')} of input_ids. Give all of the batch.")
+        raise TokenloupeError(
+            f"{name} does not fit the {count(len(rows), 'row')} of input_ids.", "Give all of the batch."
+        )
     if name == "seq_idx":
         return list(map(_changes, values))
     return [[max(at, 0) for at in (accumulate(own) if name == "seq_lengths" else own)] for own in values]

@@ -100,7 +100,7 @@ def read_fields(pasted: str) -> Fields:
         if unclosed := _UNCLOSED.search(gap):
             line = text.count("\n", 0, reached + unclosed.start()) + 1
             raise TokenloupeError(
-                f"The list that opens on line {line:,} of the pasted text is never closed. Paste all of it."
+                f"The list that opens on line {line:,} of the pasted text is never closed.", "Paste all of it."
             )
         for numbers in _BARE_LINE.findall(gap):
             _add(fields, "", numbers)

@@ -40,9 +40,10 @@ def look_up_tokens(tokenizer: LoadedTokenizer, tokens: list[str]) -> list[int]:
     if missing := [token for token, token_id in found.items() if token_id is None]:
         pieces = [tokenizer.id_to_token(one) for one in plain_ids(tokenizer, unescape(missing[0][:100]))]
         raise TokenloupeError(
-            f"{listing([quoted(token) for token in missing], _MAX_EXPLAINED)} {'are' if missing[1:] else 'is'} not "
-            f"in the vocabulary of {tokenizer.name}. As a text, {quoted(missing[0])} becomes "
-            f"{listing([quoted(piece) for piece in pieces], 8) or 'no token'}. Give IDs, or entries of the vocabulary."
+            f"{listing([quoted(token) for token in missing], _MAX_EXPLAINED)} {'are' if missing[1:] else 'is'} not in "
+            f"the vocabulary of {tokenizer.name}.",
+            f"As a text, {quoted(missing[0])} becomes "
+            f"{listing([quoted(piece) for piece in pieces], 8) or 'no token'}. Give IDs, or entries of the vocabulary.",
         )
     return [token_id for token in tokens if (token_id := found[token]) is not None]
 
@@ -56,7 +57,7 @@ def _spellings(tokenizer: LoadedTokenizer, token: str) -> Iterator[str]:
     """Yield the entries that a string could mean, the most literal first."""
     text = unescape(token).translate(_SIGNS)
     if any("\ud800" <= character <= "\udfff" for character in text):
-        raise TokenloupeError(f"The token {quoted(token)} holds half of a character. Write the character itself.")
+        raise TokenloupeError(f"The token {quoted(token)} holds half of a character.", "Write the character itself.")
     yield token
     if tokenizer.is_byte_level:
         yield spell_bytes(text.encode())

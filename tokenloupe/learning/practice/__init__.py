@@ -52,4 +52,4 @@ def generate(practice: Practice, tokenizer: LoadedTokenizer, seed: str) -> list[
         if len(tasks) == practice.count:
             return list(tasks.values())
     advice = _ADVICE_ON_TEXTS if practice.texts else "Use another checkpoint."
-    raise TokenloupeError(f"Too few {practice.kind} exercises could be made with {tokenizer.name}. {advice}")
+    raise TokenloupeError(f"Too few {practice.kind} exercises could be made with {tokenizer.name}.", f"{advice}")

@@ -117,7 +117,7 @@ def label_fault(tokenizer: LoadedTokenizer, texts: Texts) -> Task | None:
 def _example(tokenizer: LoadedTokenizer, texts: Texts) -> tuple[str, str, Encoded]:
     """A prompt, a completion, and their row with EOS and a little padding."""
     if not (eos := tokenizer.special_token("eos")):
-        raise TokenloupeError(f"This practice needs an EOS token, and {tokenizer.name} has none. Use a chat model.")
+        raise TokenloupeError(f"This practice needs an EOS token, and {tokenizer.name} has none.", "Use a chat model.")
     prompt, completion = texts.question(), texts.short_sentence()
     example = CompletionInput(prompt, f" {completion}{eos}")
     plain = Settings(add_special_tokens=False)

@@ -161,6 +161,6 @@ def _as_the_model_gets_it(tokenizer: LoadedTokenizer, word: str) -> str:
 def _require(tokenizer: LoadedTokenizer, algorithm: str) -> None:
     if not tokenizer.algorithm.endswith(algorithm):
         raise TokenloupeError(
-            f"This practice needs a {algorithm} tokenizer, and {tokenizer.name} is {tokenizer.algorithm}. "
-            "Give it another checkpoint."
+            f"This practice needs a {algorithm} tokenizer, and {tokenizer.name} is {tokenizer.algorithm}.",
+            "Give it another checkpoint.",
         )

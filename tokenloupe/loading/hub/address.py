@@ -52,10 +52,11 @@ def read_address(typed: str, revision: str | None = None, subfolder: str | None 
         name, folder = "/".join(parts[:2]), "/".join(parts[2:])
     if not _NAME.fullmatch(name):
         raise TokenloupeError(
-            f"{quoted(text, 100)} is not a Hub name. Names look like google-bert/bert-base-uncased.{suggestion(text)}"
+            f"{quoted(text, 100)} is not a Hub name.",
+            f"Names look like google-bert/bert-base-uncased.{suggestion(text)}",
         )
     if revision is not None and not _REVISION.fullmatch(str(revision)):
-        raise TokenloupeError(f"{quoted(str(revision))} is not a revision. Give a branch, a tag or a commit hash.")
+        raise TokenloupeError(f"{quoted(str(revision))} is not a revision.", "Give a branch, a tag or a commit hash.")
     return Address(name, revision, check_subfolder(subfolder or folder))
 
 

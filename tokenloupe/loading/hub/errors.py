@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.wording import first_line
 from tokenloupe.loading.hub import HubUnreachableError, visitors
 from tokenloupe.loading.hub.address import Address, suggestion
@@ -35,33 +36,34 @@ def explain(address: Address, damaged: Sequence[str], error: Exception) -> Token
         # A token would not be sent for this checkpoint, so it is no advice.
         other_way = "pick a checkpoint from the list" if visitors.is_anonymous(address) else "set HF_TOKEN to raise it"
         return HubUnreachableError(
-            f"The Hub has had too many requests from here (429), so {name} was not downloaded. "
-            f"Wait a few minutes for its rate limit to pass, or {other_way}."
+            f"The Hub has had too many requests from here (429), so {name} was not downloaded.",
+            f"Wait a few minutes for its rate limit to pass, or {other_way}.",
         )
     for cause in _causes(error):
         number = getattr(cause, "errno", None)
         if number in _DISK_IS_FULL or any(words in str(cause).lower() for words in _DISK_IS_FULL_IN_WORDS):
             return TokenloupeError(
-                f"{name} was not downloaded: the disk of {constants.HF_HUB_CACHE} is full. "
-                "Free some space, or set HF_HOME to a folder on another disk."
+                f"{name} was not downloaded: the disk of {constants.HF_HUB_CACHE} is full.",
+                "Free some space, or set HF_HOME to a folder on another disk.",
             )
         if number and getattr(cause, "filename", None):
             return TokenloupeError(
-                f"{name} was not downloaded: {constants.HF_HUB_CACHE} cannot be written ({errno.errorcode[number]}). "
-                "Set HF_HOME to a folder that you can write to."
+                f"{name} was not downloaded: {constants.HF_HUB_CACHE} cannot be written ({errno.errorcode[number]}).",
+                "Set HF_HOME to a folder that you can write to.",
             )
     if visitors.is_strangers_choice(address):
         return HubUnreachableError(
-            f"The Hub could not be reached, because {short_cause(error)}. Only it can say that {name} is open to "
-            "everyone. Try again, or pick a checkpoint from the list. Whoever runs this server can add one, by "
-            f"naming it on the command line.{suggestion(name)}"
+            f"The Hub could not be reached, because {short_cause(error)}.",
+            f"Only it can say that {name} is open to everyone. Try again, or pick a checkpoint from the list. Whoever "
+            f"runs this server can add one, by naming it on the command line.{suggestion(name)}",
         )
     state = f"has a damaged {damaged[0]} in the cache" if damaged else "is not downloaded yet"
     if constants.HF_HUB_OFFLINE:
-        return HubUnreachableError(f"The checkpoint {name} {state}, and {OFFLINE}. Unset it to download.")
+        return HubUnreachableError(f"The checkpoint {name} {state}, and {OFFLINE}.", "Unset it to download.")
     return HubUnreachableError(
-        f"The checkpoint {name} {state}, and the Hub could not be reached, because {short_cause(error)}. Check the "
-        f"network connection and try again, or pick a checkpoint that is already downloaded.{suggestion(name)}"
+        f"The checkpoint {name} {state}, and the Hub could not be reached, because {short_cause(error)}.",
+        "Check the network connection and try again, or pick a checkpoint that is already "
+        f"downloaded.{suggestion(name)}",
     )
 
 
@@ -78,27 +80,31 @@ def short_cause(error: Exception) -> str:
     return f"the connection failed ({first_line(error)[:100]})"
 
 
-def _refusal(address: Address, status: int | None, error: Exception) -> str:
+def _refusal(address: Address, status: int | None, error: Exception) -> Message:
     from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 
     name = address.name
     if isinstance(error, RevisionNotFoundError):
-        return f"{name} has no revision {address.revision}. Give one of its branches, tags or commit hashes."
+        return Message(
+            f"{name} has no revision {address.revision}.", "Give one of its branches, tags or commit hashes."
+        )
     if visitors.is_anonymous(address):
-        return f"{visitors.refusal(address)}{suggestion(name)}"
+        return visitors.refusal(address)
     if any(isinstance(cause, GatedRepoError) for cause in _causes(error)):
-        return (
-            f"{name} is gated. Accept its terms on its Hub page, then run `hf auth login` or set HF_TOKEN on the "
-            "machine that runs Tokenloupe."
+        return Message(
+            f"{name} is gated.",
+            "Accept its terms on its Hub page, then run `hf auth login` or set HF_TOKEN on the machine that runs "
+            "Tokenloupe.",
         )
     if status == 403:
-        return (
-            f"Access to {name} was refused (403). Check that the token in HF_TOKEN has permission to read it, and that "
-            f"no proxy blocks it.{suggestion(name)}"
+        return Message(
+            f"Access to {name} was refused (403).",
+            "Check that the token in HF_TOKEN has permission to read it, and that no proxy blocks "
+            f"it.{suggestion(name)}",
         )
-    return (
-        f"The checkpoint {name} was not found on the Hub, or access to it was refused. Check the spelling; "
-        f"for a private or gated one, set HF_TOKEN.{suggestion(name)}"
+    return Message(
+        f"The checkpoint {name} was not found on the Hub, or access to it was refused.",
+        f"Check the spelling; for a private or gated one, set HF_TOKEN.{suggestion(name)}",
     )
 
 

@@ -99,6 +99,6 @@ def _wanted(address: Address, paths: Collection[str]) -> list[str]:
         and not (PIPELINE in files and _MISTRAL_FILE.fullmatch(file))
     ]
     if not wanted:
-        raise TokenloupeError(f"{address} has no tokenizer files. Use the checkpoint that it was fine-tuned from.")
+        raise TokenloupeError(f"{address} has no tokenizer files.", "Use the checkpoint that it was fine-tuned from.")
     # That file comes last, so that a download which broke off is never taken for a usable snapshot.
     return sorted(wanted, key=lambda file: file == TOKENIZER_CONFIG)

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.serving import ServerOptions
 from tokenloupe.loading.catalog import CHECKPOINTS
 from tokenloupe.loading.converted import cache_folder
-from tokenloupe.loading.hub.address import Address, read_address
+from tokenloupe.loading.hub.address import Address, read_address, suggestion
 
 MAX_CHECKPOINT_BYTES = 50 * 1024**2
 MAX_TOTAL_BYTES = 2 * 1024**3
@@ -42,7 +43,9 @@ def reserve_room(address: Address, commit: str, sizes: Iterable[int]) -> None:
     size = sum(max(one, _MIN_FILE_BYTES) for one in sizes)
     if size > MAX_CHECKPOINT_BYTES:
         limit = MAX_CHECKPOINT_BYTES >> 20
-        raise TokenloupeError(f"The tokenizer files of {address} are over this server's limit of {limit} MB. {_ADVICE}")
+        raise TokenloupeError(
+            f"The tokenizer files of {address} are over this server's limit of {limit} MB.", f"{_ADVICE}"
+        )
     record = cache_folder() / _RECORD
     with _lock:
         try:
@@ -50,19 +53,21 @@ def reserve_room(address: Address, commit: str, sizes: Iterable[int]) -> None:
             if (key := f"{address}@{commit}") in counted:
                 return
             if sum(counted.values()) + size > MAX_TOTAL_BYTES:
-                raise TokenloupeError(f"This server has no room left for checkpoints that visitors name. {_ADVICE}")
+                raise TokenloupeError("This server has no room left for checkpoints that visitors name.", f"{_ADVICE}")
             record.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             record.with_suffix(".new").write_text(json.dumps(counted | {key: size}))
             record.with_suffix(".new").replace(record)
         except (OSError, ValueError) as error:
-            raise TokenloupeError(f"This server cannot keep its count of downloads in {_RECORD}. {_ADVICE}") from error
+            raise TokenloupeError(
+                f"This server cannot keep its count of downloads in {_RECORD}.", f"{_ADVICE}"
+            ) from error
 
 
-def refusal(address: Address) -> str:
-    return (
-        f"{address.name} was not found on the Hub, or is private or gated. Others can connect to this server, so it "
-        "loads only what is open to everyone, and what its owner named on the command line. Check the spelling, or "
-        "upload its tokenizer."
+def refusal(address: Address) -> Message:
+    return Message(
+        f"{address.name} was not found on the Hub, or is private or gated.",
+        "Others can connect to this server, so it loads only what is open to everyone, and what its owner "
+        f"named on the command line. Check the spelling, or upload its tokenizer.{suggestion(address.name)}",
     )
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.text_files import Guess
 from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.core.wording import listing, quoted, visible
@@ -51,7 +52,7 @@ class _Lease:
 def load_upload(given: Mapping[str, bytes], options: LoadOptions) -> Screened:
     """Load uploaded files as a tokenizer of the visitor's own."""
     if not given:
-        raise TokenloupeError("No file was given. Choose a tokenizer's files first.")
+        raise TokenloupeError("No file was given.", "Choose a tokenizer's files first.")
     label = listing([quoted(name, 100) for name in given])
     check_size(label, sum(map(len, given.values())))
     return _load_in_worker(label, dict(given), options, None, "jobs")
@@ -68,7 +69,9 @@ def _load_in_worker(
     scratch, lease = Path(tempfile.mkdtemp(prefix="tokenloupe-")), _Lease()
     remove_files = weakref.finalize(lease, shutil.rmtree, scratch, ignore_errors=True)
     try:
-        overrun = f"{label} took more time or memory to load than a visitor's tokenizer is allowed. {ADVICE}"
+        overrun = Message(
+            f"{label} took more time or memory to load than a visitor's tokenizer is allowed.", f"{ADVICE}"
+        )
         screened, derived = run_isolated(
             _prepare, source, options, scratch, derive, seconds=SECONDS, overrun_message=overrun, pool=pool
         )
@@ -132,7 +135,8 @@ def _refuse_without(snapshot: Snapshot, needed: list[Setting]) -> None:
     if needed:
         raise TokenloupeError(
             f"{snapshot.address} was refused: it relies on {listing(list(map(str, needed)))}, which could name a file "
-            f"on this server. {ADVICE}"
+            "on this server.",
+            f"{ADVICE}",
         )
 
 

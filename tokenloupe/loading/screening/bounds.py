@@ -12,6 +12,7 @@ import tokenizers
 
 from tokenloupe.core.backends import flatten_stage
 from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.messages import Message
 from tokenloupe.core.panics import explain_failure
 from tokenloupe.core.templates import read_template
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -39,10 +40,12 @@ def check_tokenizer(tokenizer: LoadedTokenizer) -> None:
     check_added_tokens(name, tokenizer.added_tokens.values(), tokenizer.normalizer)
     inserted = {number for pair in (False, True) for number in read_template(tokenizer, pair=pair).ids}
     if strays := inserted - {None, *entries.values()}:
-        raise TokenloupeError(f"The template of {name} inserts ID {strays.pop()}, which no entry has. Check the file.")
+        raise TokenloupeError(
+            f"The template of {name} inserts ID {strays.pop()}, which no entry has.", "Check the file."
+        )
     # An ordinary failure is for the pages to explain. A panic stops the load here.
     with (
-        explain_failure(lambda cause: f"{name} fails on any text ({cause}). Check its files."),
+        explain_failure(lambda cause: Message(f"{name} fails on any text ({cause}).", "Check its files.")),
         suppress(Exception),
     ):
         tokenizer.decode(tokenizer.private_pretrained()(_SAMPLE, "b")["input_ids"])
@@ -67,7 +70,8 @@ def check_added_tokens(name: str, tokens: Iterable[tokenizers.AddedToken], norma
         if (token.lstrip or token.rstrip) and not content.strip():
             raise TokenloupeError(
                 f"The added token {quoted(token.content)} is white space that also strips white space, which takes "
-                "very long on some texts. Turn off its lstrip and rstrip."
+                "very long on some texts.",
+                "Turn off its lstrip and rstrip.",
             )
 
 
@@ -110,7 +114,8 @@ def _check_patterns(name: str, patterns: list[dict[str, str]]) -> None:
         if total > MAX_PATTERN_STEPS:
             raise TokenloupeError(
                 f"{name} has the pattern {quoted(text, 80)}, which might take very long on some texts, so it is not "
-                f"accepted from a visitor. {ADVICE}"
+                "accepted from a visitor.",
+                f"{ADVICE}",
             )
 
 
@@ -151,4 +156,6 @@ def _longest_rule(charsmap: str) -> int:
 
 def _limit(name: str, what: str, found: float, limit: int) -> None:
     if found > limit:
-        raise TokenloupeError(f"{name} has {found:,.0f} {what}, and a visitor's tokenizer may have {limit:,}. {ADVICE}")
+        raise TokenloupeError(
+            f"{name} has {found:,.0f} {what}, and a visitor's tokenizer may have {limit:,}.", f"{ADVICE}"
+        )

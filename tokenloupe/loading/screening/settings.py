@@ -55,7 +55,8 @@ def screen(files: Files) -> tuple[Files, list[Setting]]:
         elif len(content) > _MAX_BYTES_BESIDE_PIPELINE and kind_of(name, content) not in ("pipeline", "tekken"):
             raise TokenloupeError(
                 f"{name} is too large: apart from {PIPELINE} and tekken.json, a visitor's file may have "
-                f"{_MAX_BYTES_BESIDE_PIPELINE // 1024**2} MB. Check that it is the right file."
+                f"{_MAX_BYTES_BESIDE_PIPELINE // 1024**2} MB.",
+                "Check that it is the right file.",
             )
         elif name in (TOKENIZER_CONFIG, "special_tokens_map.json"):
             config = _checked_config(name, content)
@@ -96,7 +97,8 @@ def _checked_config(name: str, content: bytes) -> dict[str, Any]:
     named = "RagTokenizer" if config.get("model_type") == "rag" else config.get("tokenizer_class")
     if named is not None and not _TOKENIZER_CLASS.fullmatch(str(named)):
         raise TokenloupeError(
-            f"{name} names {quoted(str(named))}, which is not a tokenizer class that visitors may load. Check the file."
+            f"{name} names {quoted(str(named))}, which is not a tokenizer class that visitors may load.",
+            "Check the file.",
         )
     return config
 
@@ -112,7 +114,7 @@ def _screened_pipeline(name: str, content: bytes) -> bytes:
     backend = parse_pipeline(name, content := text.encode())
     used = backend.to_str()
     if len(text) > 2 * len(used) and _compact_length(text) > 2 * len(used) + 100_000:
-        raise TokenloupeError(f"Most of {name} is data that no tokenizer uses. Save the tokenizer again.")
+        raise TokenloupeError(f"Most of {name} is data that no tokenizer uses.", "Save the tokenizer again.")
     # The file's own stages run too, when a result is compared with what the file alone would give.
     check_backend(name, backend, json.loads(used))
     return content
