@@ -1,6 +1,7 @@
 """Install Tokenloupe into .venv if need be, then start the app (`python run.py`) or test it (`python run.py test`).
 
-`python run.py test quick` runs only the heart of the engine. Any further arguments go to `tokenloupe`, or to pytest.
+`python run.py test` leaves out the tests that are marked slow. `test slow` runs only those, `test all` runs every test,
+and `test quick` only the heart of the engine. Any further arguments go to `tokenloupe`, or to pytest.
 """
 
 import hashlib
@@ -13,7 +14,13 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 _OLDEST_PYTHON = (3, 11)
-_QUICK_TESTS = ["-q", *(f"tests/engine/test_{name}.py" for name in ("cases", "ids", "display", "bad_input"))]
+_IN_PARALLEL = ["-q", "-n2", "--dist=loadfile"]
+_TEST_RUNS: dict[tuple[str, ...], list[str]] = {
+    (): [*_IN_PARALLEL, "-m", "not slow"],
+    ("slow",): [*_IN_PARALLEL, "-m", "slow"],
+    ("all",): _IN_PARALLEL,
+    ("quick",): ["-q", *(f"tests/engine/test_{name}.py" for name in ("cases", "ids", "display", "bad_input"))],
+}
 
 
 def main(arguments: list[str]) -> int:
@@ -21,7 +28,7 @@ def main(arguments: list[str]) -> int:
         sys.exit(f"Tokenloupe needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     if arguments[:1] == ["test"]:
         install(".[dev]")
-        options = _QUICK_TESTS if arguments[1:] == ["quick"] else arguments[1:] or ["-q", "-n2", "--dist=loadfile"]
+        options = _TEST_RUNS.get(tuple(arguments[1:]), arguments[1:])
         return subprocess.call([PYTHON, "-m", "pytest", *options], cwd=ROOT)
     install(".")
     return subprocess.call([PYTHON, "-m", "tokenloupe", *arguments])

@@ -16,6 +16,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Of the browser tests, the short run has only the journeys."""
+    for item in items:
+        if item.path.parent.name == "browser" and not item.get_closest_marker("journey"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache():
     """Keep converted tokenizers out of the developer's own cache."""

@@ -1,4 +1,4 @@
-"""One real server and one real browser for all browser tests: Chromium, or the Firefox that $FIREFOX names."""
+"""A real server and a real browser for the browser tests: Chromium, or the Firefox that $FIREFOX names."""
 
 import os
 import warnings
@@ -21,8 +21,9 @@ def launch_firefox(playwright):
     )
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """It ends with its module, because no other test can use asyncio while Playwright runs."""
     with sync_playwright() as playwright:
         try:
             launched = launch_firefox(playwright) if "FIREFOX" in os.environ else launch_chromium(playwright)
@@ -37,7 +38,7 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser):
+def server():
     with streamlit_server() as running:
         yield running
 

@@ -22,6 +22,7 @@ def test_all_three_tensors_are_above_the_fold(visit):
     expect(page.get_by_role("group", name="token_type_ids")).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.journey
 def test_a_ragged_batch_is_fixed_in_one_click(visit):
     page = visit("/batch")
     page.get_by_label("Texts, one on each line").fill("a\na b c")
@@ -42,6 +43,7 @@ def test_a_wide_grid_wraps_inside_a_phone_screen(visit):
     )
 
 
+@pytest.mark.journey
 def test_an_uploaded_text_becomes_a_tokenizer_to_save_and_use(visit):
     page = visit("/build")
     page.get_by_text("Word-level").click()
@@ -61,6 +63,7 @@ def test_an_uploaded_text_becomes_a_tokenizer_to_save_and_use(visit):
     assert page.locator("[data-token-id]").evaluate_all("all => all.map(one => one.dataset.tokenId)") == ["5", "1"]
 
 
+@pytest.mark.journey
 def test_a_lesson_is_edited_answered_and_left_for_the_next(visit):
     page = visit("/learn")
     page.get_by_label("Text", exact=True).fill("hello")

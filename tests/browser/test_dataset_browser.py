@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import GPT2, ROOT
@@ -14,6 +15,7 @@ def upload(page, name, content, which=0):
     page.locator("input[type=file]").nth(which).set_input_files(file)
 
 
+@pytest.mark.journey
 def test_upload_two_files_download_the_rows_and_open_one(visit):
     page = visit("/dataset", max_length=5)
     expect(figure(page, "Rows")).to_have_text("90", timeout=90_000)

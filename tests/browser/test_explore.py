@@ -26,6 +26,7 @@ def bert_ids(*inputs, **settings):
     return loaded(BERT).inspect(*inputs, **settings).rows[0].input_ids
 
 
+@pytest.mark.journey
 def test_typing_loses_no_key_and_keeps_cursor_undo_and_ime(visit):
     page = visit(text="end")
     box(page).press("Control+Home")
@@ -60,6 +61,7 @@ def test_pointing_links_tokens_and_characters_both_ways(visit, link):
     expect(page.locator(".tl-pointed")).to_have_attribute("data-token-id", "9397")
 
 
+@pytest.mark.journey
 def test_dropped_tokens_stay_in_view_and_one_click_brings_them_back(visit):
     page = visit(text="a b c d", max_length=4)
     expect_ids(page, [101, 1037, 1038, 102])
@@ -98,6 +100,7 @@ def test_each_line_of_prose_has_its_own_direction(visit):
     assert page.locator(".tl-block").evaluate_all("blocks => blocks.map((block) => block.dir)") == ["rtl", "ltr"]
 
 
+@pytest.mark.journey
 def test_markup_stays_text_everywhere(visit):
     markup = "<img src=//example.invalid/a> ![b](http://example.invalid/b) <s>**c**</s> :red[d] 🦉"
     page = visit(text=markup, pair=markup, checkpoint=SMOLLM, max_length=9, view=markup)
@@ -197,6 +200,7 @@ def test_the_open_tab_follows_typing_and_the_table_returns(visit):
     expect(open_tab(page, "Table").get_by_role("cell", name="Two", exact=True)).to_be_visible()
 
 
+@pytest.mark.journey
 def test_chat_is_one_click_from_a_checkpoint_without_a_template(visit):
     page = visit()
     choose_kind(page, "Chat")
@@ -209,6 +213,7 @@ def test_chat_is_one_click_from_a_checkpoint_without_a_template(visit):
     expect(page.locator('.tl-trained [data-lane="labels"]').last).to_have_text("2")
 
 
+@pytest.mark.journey
 def test_a_pasted_batch_shows_its_three_faults(visit):
     page = visit(input="ids", checkpoint=GPT2)
     box(page, "IDs").fill(EXAMPLES["What is wrong with this batch?"].input.ids)

@@ -1,5 +1,6 @@
 """What a new visitor sees at 1440×900, and the menu that holds the rest."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import box, expect_ids, open_tool, token
@@ -12,6 +13,7 @@ CONTROLS = """() => [...document.querySelectorAll('button, input, textarea, sele
   .map((one) => one.ariaLabel || one.labels?.[0]?.innerText || one.innerText)"""
 
 
+@pytest.mark.journey
 def test_it_has_at_most_25_controls_no_alarm_and_the_essentials_in_view(visit):
     page = visit()
     expect(page.get_by_role("cell", name="##iness", exact=True)).to_be_in_viewport()

@@ -3,6 +3,7 @@
 import json
 from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import streamlit_server
@@ -12,6 +13,7 @@ from tests.browser.support import box, choose_kind, expect_ids, open_tab
 from tests.support import BERT, GPT2, SMOLLM, loaded
 
 
+@pytest.mark.journey
 def test_a_reload_keeps_the_edit_the_checkpoint_and_a_cleared_setting_over_the_link(visit):
     page = visit(text="from the link", max_length=3, checkpoint=GPT2)
     expect_ids(page, [6738, 262, 2792])
@@ -84,6 +86,7 @@ class Line:
             self.server.send(self.held.pop(0))
 
 
+@pytest.mark.journey
 def test_a_key_travels_alone_and_none_is_lost_when_the_connection_breaks(visit):
     page = visit(text="b")
     line = Line(page)

@@ -1,5 +1,6 @@
 """Uploading, saving and comparing in a real browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import box, expect_ids
@@ -10,6 +11,7 @@ from tokenloupe import load
 MARKUP = "<img/src=//example.invalid/x>"
 
 
+@pytest.mark.journey
 def test_upload_then_save_and_nobody_else_sees_it(visit, tmp_path):
     page = visit("/tokenizer")
     page.get_by_role("tab", name="Load your own").click()
@@ -47,6 +49,7 @@ def test_skeps_own_vocabulary_gives_paddlenlps_ids_on_explore(visit):
     expect_ids(page, [101, 1574, 1019, 102])
 
 
+@pytest.mark.journey
 def test_columns_follow_typing_and_fit_a_phone(visit):
     page = visit("/compare", width=390)
     page.get_by_label("Text", exact=True).fill(f"a puppeteer {MARKUP} " + "สวัสดี" * 20)

@@ -113,7 +113,8 @@ def test_every_merge_joins_the_commonest_pair():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_uploads_as_people_save_them(encoding):
-    assert read_file("café one\r\n\r\ntwo".encode(encoding), "a.txt") == ("café one", "two")
+    lines = ("The café opens at nine.", "Its crème brûlée is famous.", "Voilà, déjà vu.")
+    assert read_file("\r\n\r\n".join(lines).encode(encoding), "a.txt") == lines
 
 
 def test_baselines_split_without_unknowns():
