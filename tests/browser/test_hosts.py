@@ -95,7 +95,7 @@ def test_community_cloud_with_its_forced_settings_and_secrets(page, tmp_path):
     secrets, port = tmp_path / "secrets.toml", free_port()
     secrets.write_text(f'TOKENLOUPE_CHECKPOINTS = ["{BERT}", "{GPT2}"]\nTOKENLOUPE_RESTRICT = true')
     # This checkout stands in for the folder into which Community Cloud clones.
-    start = f"from components.shell import hosting; hosting.COMMUNITY_CLOUD_FOLDER = {str(ROOT)!r}"
+    start = f"from components.shell.hosting import setup; setup.COMMUNITY_CLOUD_FOLDER = {str(ROOT)!r}"
     forced = ["runner.fastReruns", "server.enableXsrfProtection", "browser.gatherUsageStats", "server.headless"]
     flags = [*(f"--{name}=true" for name in forced), "--server.runOnSave=true", f"--secrets.files={secrets}"]
     command = [sys.executable, "-c", f"{start}; import streamlit.web.cli as cli; cli.main()", "run", "app.py", *flags]
