@@ -50,7 +50,7 @@ def release(upload: UploadedFile) -> None:
 def without_error_dialogs(app: ASGIApp) -> ASGIApp:
     """Middleware that turns off the dialog with which Streamlit takes the focus, and so the keys, during a restart.
 
-    bridge.js reports a lost connection instead. Streamlit has no option for this but in the host's configuration.
+    frame/banner.js reports a lost connection instead. Streamlit has no option for this but in the host's configuration.
     """
     return _replacing(app, r".*/_stcore/host-config", '"blockErrorDialogs":false', '"blockErrorDialogs":true')
 

@@ -14,10 +14,11 @@ from components.shell.state.workspace import Workspace
 
 P = ParamSpec("P")
 
-_PAGES = Path(__file__).parents[2] / "pages"
+_HERE = Path(__file__).parent
+_PAGES = _HERE.parents[2] / "pages"
 _TITLES = ("Explore", "Batch", "Compare", "Dataset", "Tokenizer", "Build", "Learn")
 
-_bridge = declare(str(Path(__file__).with_name("bridge.js")))
+_bridge = declare(str(_HERE / "bridge.js"))
 
 
 @contextmanager
@@ -77,5 +78,5 @@ def _start_over_menu() -> bool:
 
 @cache
 def _style() -> str:
-    sheets = (Path(__file__).with_name(name) for name in ("frame.css", "presenting.css", "internals.css"))
+    sheets = (_HERE / "frame.css", _HERE / "presenting.css", _HERE.parent / "internals.css")
     return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"

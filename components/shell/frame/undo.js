@@ -1,7 +1,7 @@
 // The one button that undoes the last action, and Ctrl+Z for it. state/history.py keeps the actions.
 
-import { channel } from "./channel.js";
 import { listen, make } from "../dom.js";
+import { channel } from "../live/channel.js";
 
 const label = make("span");
 export const undoButton = Object.assign(make("button", "tl-undo", make("strong", "", "Undo"), label), { hidden: true });
