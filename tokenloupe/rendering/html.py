@@ -7,7 +7,7 @@ from tokenloupe.core.wording import count, visible
 from tokenloupe.encoding.result import Encoded
 from tokenloupe.explaining.summary import summarize
 from tokenloupe.findings.finding import Finding
-from tokenloupe.rendering import style
+from tokenloupe.rendering import palette, style
 from tokenloupe.rendering.chips import Chip, Line
 from tokenloupe.rendering.layout import (
     PIECE_GAP,
@@ -24,7 +24,7 @@ from tokenloupe.rendering.view_model import view_of
 _WIDTH = 820
 _PIECE = "height:28px;line-height:24px;padding:0 4px;box-sizing:border-box;border-radius:5px;font-size:15px"
 _LANE = "height:20px;line-height:20px;margin-top:1px;padding:0 3px;font-size:12.5px"
-_SEVERITY_COLOURS = {"error": "#dc2626", "warning": "#d97706", "note": style.EDGE}
+_SEVERITY_COLOURS = {"error": palette.ERROR_EDGE, "warning": palette.WARNING_EDGE, "note": palette.EDGE}
 
 
 def to_html(result: Encoded, findings: Sequence[Finding] = ()) -> str:
@@ -60,7 +60,8 @@ def _histogram(bins: Sequence[tuple[int, int, int]], max_length: int | None) -> 
     first, last = bins[0][0], bins[-1][1]
     unit, bars = width / (last - first + 1), []
     for start, end, rows in bins:
-        size, colour = max(height * rows / tallest, 1), "#e69f00" if max_length and start > max_length else "#0072b2"
+        size = max(height * rows / tallest, 1)
+        colour = palette.TRUNCATED_BAR if max_length and start > max_length else palette.BAR
         box = f'x="{(start - first) * unit:.1f}" y="{height - size:.1f}" width="{(end - start + 0.9) * unit:.1f}"'
         tip = f"{start:,} to {end:,} tokens: {count(rows, 'row')}"
         bars.append(f'<rect {box} height="{size:.1f}" fill="{colour}"><title>{tip}</title></rect>')
@@ -142,7 +143,7 @@ def _chip(chip: Chip, token_id: int | None, lanes: Sequence[str]) -> str:
     if chip.underlined and lanes:
         rules.append(f"border-bottom:3px solid {style.INK}")
     if chip.starts_completion:
-        rules.append("box-shadow:-4px 0 #3b82f6")
+        rules.append(f"box-shadow:-4px 0 {palette.COMPLETION_EDGE}")
     under = ""
     for lane, value in zip(lanes, chip.under, strict=True):
         fill = style.lane_fill(lane, value)

@@ -3,11 +3,13 @@
 import unicodedata
 from typing import NamedTuple
 
+from tokenloupe.rendering import palette
 from tokenloupe.rendering.chips import Chip, Look
 
-FILLS = ("#cfe6fa", "#fde3b0", "#c6efdf", "#f5d9ea", "#f8f3b4", "#dedcfb")
-NEUTRAL, PAPER, INK, MUTED, EDGE = "#e6ebf2", "#ffffff", "#0f172a", "#475569", "#94a3b8"
-DANGER, ACCENT, SPECIAL = "#b91c1c", "#1d4ed8", "#334155"
+FILLS = tuple(hue.light for hue in palette.HUES)
+PAPER, INK, EDGE = palette.PAPER, palette.INK, palette.EDGE
+NEUTRAL, MUTED, SPECIAL = palette.NEUTRAL.light, palette.MUTED.light, palette.SPECIAL.light
+DANGER, ACCENT = palette.DANGER.light, palette.ACCENT.light
 CODE_FONT = "'Source Code Pro', Consolas, Menlo, 'Liberation Mono', 'DejaVu Sans Mono', monospace"
 TEXT_FONT = "'Source Sans 3', 'Segoe UI', Helvetica, Arial, sans-serif"
 PIECE_SIZE, SMALL_SIZE = 16, 13
@@ -24,13 +26,13 @@ class Style(NamedTuple):
 
 
 _STYLES: dict[Look, Style] = {
-    "special": Style(SPECIAL, PAPER, SPECIAL, is_bold=True),
+    "special": Style(SPECIAL, palette.ON_SPECIAL.light, SPECIAL, is_bold=True),
     "typed": Style(PAPER, INK, SPECIAL, "solid", is_bold=True),
     "unknown": Style(PAPER, DANGER, DANGER, "dashed", is_bold=True),
     "marker": Style(PAPER, INK, MUTED, "dotted"),
     "padding": Style(PAPER, MUTED, EDGE, "dotted"),
-    "dropped": Style("#f6f8fb", MUTED, NEUTRAL, is_struck=True),
-    "removed": Style("#fde2e2", is_struck=True),
+    "dropped": Style(palette.SHADED_PAPER, MUTED, NEUTRAL, is_struck=True),
+    "removed": Style(palette.REMOVED.light, is_struck=True),
     "added": Style(FILLS[2], is_bold=True),
     "faint": Style(PAPER, MUTED, PAPER),
 }

@@ -4,13 +4,11 @@ import os
 from typing import TextIO
 
 from tokenloupe.encoding.result import Encoded
+from tokenloupe.rendering import palette
 from tokenloupe.rendering.chips import Chip
 from tokenloupe.rendering.layout import left_out, token_cells
 from tokenloupe.rendering.view_model import view_of
 
-# The nearest of the 256 colours to the palette. Black on these reads in light and dark terminals alike.
-_HUES = (153, 223, 158, 225, 229, 189)
-_NEUTRAL = 254
 _CODES = {"special": "1;7", "typed": "1;4", "unknown": "1;31", "marker": "2", "padding": "2;3", "dropped": "2;9"}
 
 
@@ -34,5 +32,6 @@ def coloured_pieces(result: Encoded) -> str:
 
 
 def _paint(chip: Chip) -> str:
-    code = _CODES.get(chip.look) or f"38;5;16;48;5;{_NEUTRAL if chip.colour is None else _HUES[chip.colour]}"
+    fill = palette.NEUTRAL if chip.colour is None else palette.HUES[chip.colour]
+    code = _CODES.get(chip.look) or f"38;5;16;48;5;{fill.terminal}"
     return f"\x1b[{code}{';4' if chip.underlined else ''}m{chip.text}\x1b[0m"

@@ -11,6 +11,7 @@ import streamlit as st
 from components.shell.live.browser import declare, ignore
 from components.shell.state import links, visit
 from components.shell.state.workspace import Workspace
+from tokenloupe.rendering import palette
 
 P = ParamSpec("P")
 
@@ -79,4 +80,4 @@ def _start_over_menu() -> bool:
 @cache
 def _style() -> str:
     sheets = (_HERE / "frame.css", _HERE / "presenting.css", _HERE.parent / "internals.css")
-    return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"
+    return f"<style>{palette.css_variables()}{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"
