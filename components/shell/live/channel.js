@@ -4,7 +4,7 @@ import { announce } from "../dom.js";
 import { Drafts } from "./drafts.js";
 import * as storage from "../state/storage.js";
 
-const ROOT = new URL("../../../", import.meta.url);
+const ROOT = new URL("../../../../", import.meta.url);
 // Enough for the fastest typing on a slow line, so that no key waits for the answer to an earlier one.
 const MAX_UNANSWERED = 24;
 const SILENCE_MS = 4000;

@@ -6,7 +6,7 @@ import { askForRun, noteRun } from "./runs.js";
 
 // No widget is drawn before its styles are here, since some measure what they draw.
 await new Promise((resolve) => {
-  const href = new URL("../widgets.css", import.meta.url);
+  const href = new URL("../../widgets.css", import.meta.url);
   document.head.append(Object.assign(make("link"), { rel: "stylesheet", href, onload: resolve, onerror: resolve }));
 });
 
