@@ -5,11 +5,18 @@ requirements.txt holds Streamlit to the versions with which these were tested.
 
 import logging
 import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn, cast
 
+import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit.config import set_option
+from streamlit.config import set_option as set_any_option
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.scriptrunner_utils.script_run_context_attr import SCRIPT_RUN_CONTEXT_ATTR_NAME
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
@@ -18,6 +25,7 @@ __all__ = [
     "is_host_allowed",
     "is_mounted",
     "leave_logging_to_us",
+    "refusing_streamlit",
     "release",
     "set_option",
     "with_html",
@@ -28,6 +36,41 @@ __all__ = [
 def leave_logging_to_us() -> None:
     """Streamlit would log an uncaught exception with its message, which can quote a visitor's text."""
     logging.getLogger("streamlit.error_util").disabled = True
+
+
+def set_option(name: str, value: object) -> None:
+    """Set one of Streamlit's options, including those that `st.set_option` refuses."""
+    st.get_option(name)  # This raises for an unknown name, which the next line would only log.
+    set_any_option(name, value)
+
+
+@contextmanager
+def refusing_streamlit(refuse: Callable[[], NoReturn]) -> Iterator[None]:
+    """Call `refuse` if this thread uses a Streamlit element, container or session state inside the block.
+
+    Each of those starts by reading the current run from an attribute of the thread, so the block puts a trap there.
+    The block must not await, or the event loop's other tasks would meet the trap too.
+    """
+    thread = threading.current_thread()
+    run = getattr(thread, SCRIPT_RUN_CONTEXT_ATTR_NAME, None)
+    setattr(thread, SCRIPT_RUN_CONTEXT_ATTR_NAME, _Trap(refuse))
+    try:
+        yield
+    finally:
+        setattr(thread, SCRIPT_RUN_CONTEXT_ATTR_NAME, run)
+
+
+class _Trap:
+    """A stand-in for Streamlit's run, which calls `refuse` as soon as anything is asked of it."""
+
+    def __init__(self, refuse: Callable[[], NoReturn]) -> None:
+        self._refuse = refuse
+
+    def __getattr__(self, name: str) -> NoReturn:
+        self._refuse()
+
+    def __bool__(self) -> NoReturn:
+        self._refuse()
 
 
 def is_mounted(key: str) -> bool:
@@ -43,8 +86,8 @@ def is_mounted(key: str) -> bool:
 
 def release(upload: UploadedFile) -> None:
     """Streamlit keeps an upload in memory until the visit ends, even once its uploader is gone."""
-    if (context := get_script_run_ctx()) and hasattr(context.uploaded_file_mgr, "remove_file"):
-        context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)
+    if context := get_script_run_ctx():
+        cast(MemoryUploadedFileManager, context.uploaded_file_mgr).remove_file(context.session_id, upload.file_id)
 
 
 def without_error_dialogs(app: ASGIApp) -> ASGIApp:

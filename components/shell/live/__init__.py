@@ -9,12 +9,19 @@ fill them. The channel calls those after each edit and each run, outside Streaml
 `widgets.panel` does both steps for any number of widgets that stand one under another.
 """
 
+import logging
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import NoReturn
 
+from components.shell import internals
 from components.shell.state import visit
 from components.shell.state.boxes import Box
+
+
+class StreamlitInLiveDrawingError(RuntimeError):
+    """A live drawing called Streamlit, which would have shown nothing."""
 
 
 @dataclass
@@ -95,9 +102,19 @@ def _draw_part(own: visit.Visit, function: Callable[[], None]) -> Drawing:
     drawn = Drawing()
     entered, watched = drawing.set(drawn), visit.boxes_read.set(drawn.boxes)
     try:
-        with visit.serving(own):
+        with visit.serving(own), internals.refusing_streamlit(_refuse):
             function()
     finally:
         drawing.reset(entered)
         visit.boxes_read.reset(watched)
     return drawn
+
+
+def _refuse() -> NoReturn:
+    error = StreamlitInLiveDrawingError(
+        "A live drawing called Streamlit, but it is drawn outside Streamlit's runs, where that has no effect. "
+        "Use a widget from components/widgets, or move the call out of the function given to `panel` or `draw_with`."
+    )
+    # A failure is logged without its message, which could quote a visitor's text. This one cannot, so log it here.
+    logging.getLogger("tokenloupe").error("%s", error)
+    raise error
