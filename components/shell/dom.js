@@ -1,4 +1,4 @@
-// Helpers for every widget. Text only ever enters the page as text nodes.
+// Helpers for every widget's script. They add text only as text nodes, so a visitor's text is never read as HTML.
 
 export function make(tag, className, ...children) {
   const element = document.createElement(tag);
@@ -7,7 +7,7 @@ export function make(tag, className, ...children) {
   return element;
 }
 
-// Makes an element's children show `items`, and draws only those that differ from what stood in their place.
+// Gives `parent` one child for each of `items`. It calls `draw` only for the items that changed since the last call.
 export function patchChildren(parent, items, draw) {
   while (parent.childElementCount > items.length) parent.lastChild.remove();
   items.forEach((item, place) => {
@@ -19,12 +19,13 @@ export function patchChildren(parent, items, draw) {
   });
 }
 
-// A widget is called again on every change of data; `create` runs the first time only.
+// Returns what `create` made the first time. A widget is called at every change of its data, but builds its view once.
 export function mountOnce(parent, create) {
   return (parent.tokenloupeView ??= create());
 }
 
-// Streamlit imports the script for each update, and while it is still loading, two imports can finish in either order.
+// Draws a widget, unless newer data has been drawn already. Streamlit imports a widget's script for each update, and
+// while the script is still loading, two updates can arrive in the wrong order.
 export function drawNewest(draw, mounted) {
   const { parentElement: parent } = mounted;
   const { sentAt, ...data } = mounted.data;
@@ -35,7 +36,7 @@ export function drawNewest(draw, mounted) {
   return () => parent.tokenloupeClose?.();
 }
 
-// Widgets on one page talk through window events, so that pointing needs no trip to the server.
+// Widgets on one page talk through window events. So pointing at a token can mark its text without asking the server.
 export function announce(topic, detail) {
   window.dispatchEvent(new CustomEvent(`tokenloupe:${topic}`, { detail }));
 }
@@ -44,7 +45,8 @@ export function listen(topic, signal, handler) {
   window.addEventListener(`tokenloupe:${topic}`, (event) => handler(event.detail), { signal });
 }
 
-// A message's “quoted” parts are users' text, which must not reorder the sentence if it runs right to left.
+// Splits a message into nodes, with each “quoted” part in a <bdi>. Those parts are a visitor's text, which would
+// otherwise reorder the words around it if it runs right to left.
 export function sentence(text) {
   return text.split(/(?<=“)([^“”]*)(?=”)/).map((part, index) => (index % 2 ? make("bdi", "", part) : part));
 }

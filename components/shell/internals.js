@@ -1,4 +1,4 @@
-// All that scripts take from Streamlit's own markup. requirements.txt holds it to the versions that were tested.
+// Every function that relies on Streamlit's own HTML. requirements.txt pins Streamlit to the versions that were tested.
 
 const app = () => document.querySelector(".stApp");
 
@@ -19,12 +19,12 @@ export function onRunningChange(handler) {
   new MutationObserver(handler).observe(app(), { attributeFilter: ["data-test-script-state"] });
 }
 
-// The element that scrolls the page.
+// Returns the element that scrolls the page.
 export function mainArea() {
   return document.querySelector('[data-testid="stMain"]');
 }
 
-// Where the sidebar lies over the page, as on a phone, put it away.
+// Closes the sidebar if it covers the page, as it does on a phone.
 export function closeCoveringSidebar() {
   if (mainArea().getBoundingClientRect().left > 0) return;
   document
@@ -34,19 +34,19 @@ export function closeCoveringSidebar() {
 
 const MENU_PATIENCE_MS = 5000;
 
-// A menu, a select box's list or a dialog. Escape closes it.
+// Tells whether something is open that Escape would close: a menu, a select box's list or a dialog.
 export function isMenuOpen() {
   const menus = '[role=dialog], [role=menu], [data-testid="stPopoverBody"], [role=combobox][aria-expanded=true]';
   return [...document.querySelectorAll(menus)].some((menu) => menu.checkVisibility());
 }
 
-// Streamlit places a menu while it is still empty, and leaves the focus behind. So a menu gets the focus here, and
-// moves to the middle of the screen if its content turns out not to fit.
+// Gives each popover menu the focus when it opens, and moves it to the middle of the screen if it does not fit.
+// Streamlit leaves the focus on the button, and places a menu while it is still empty.
 export function tendMenus() {
   const tend = (button, deadline) => {
     const menu = button.ariaExpanded === "true" && document.querySelector('[data-testid="stPopoverBody"]');
     if (menu) Object.assign(menu, { tabIndex: -1 }).focus({ preventScroll: true });
-    // It cannot take the focus until Streamlit has drawn and placed it.
+    // The menu cannot take the focus until Streamlit has drawn and placed it, so try again at each frame.
     if (document.activeElement === menu) keepInSight(menu, button);
     else if (performance.now() < deadline) requestAnimationFrame(() => tend(button, deadline));
   };
@@ -55,7 +55,7 @@ export function tendMenus() {
     if (button) tend(button, performance.now() + MENU_PATIENCE_MS);
   };
   addEventListener("click", onClick, { capture: true });
-  // On a slow line, a menu can be opened before this script has arrived.
+  // On a slow connection, a menu can be opened before this script has arrived.
   const opened = document.querySelector('[data-testid="stPopoverButton"][aria-expanded="true"]');
   if (opened) tend(opened, performance.now() + MENU_PATIENCE_MS);
 }

@@ -1,6 +1,7 @@
-"""All that the server takes from Streamlit's private modules. internals.js and internals.css do so for the browser.
+"""Everything that relies on Streamlit's private modules. internals.js and internals.css do the same in the browser.
 
-requirements.txt holds Streamlit to the versions with which these were tested.
+requirements.txt pins Streamlit to the versions that were tested. Some of these would fail silently under another
+version, so tests/app/test_internals.py checks their effects on a real server.
 """
 
 import logging
@@ -34,7 +35,7 @@ __all__ = [
 
 
 def leave_logging_to_us() -> None:
-    """Streamlit would log an uncaught exception with its message, which can quote a visitor's text."""
+    """Stop Streamlit from logging uncaught exceptions, because their messages can quote a visitor's text."""
     logging.getLogger("streamlit.error_util").disabled = True
 
 
@@ -74,9 +75,10 @@ class _Trap:
 
 
 def is_mounted(key: str) -> bool:
-    """Whether the browser was showing the widget with this key when it asked for this run.
+    """Tell whether the browser was showing the widget with this key when it asked for this run.
 
-    Each request carries the value of every such widget. A widget can appear late, because its script loads on demand.
+    A request for a run carries the value of each widget on the screen. One that the last run drew can still be
+    missing, because the browser loads a widget's script only when it is first needed.
     """
     if (context := get_script_run_ctx()) is None:
         return False
@@ -85,26 +87,30 @@ def is_mounted(key: str) -> bool:
 
 
 def release(upload: UploadedFile) -> None:
-    """Streamlit keeps an upload in memory until the visit ends, even once its uploader is gone."""
+    """Free an upload's memory. Streamlit would keep it until the visit ends, even after its uploader is gone."""
     if context := get_script_run_ctx():
         cast(MemoryUploadedFileManager, context.uploaded_file_mgr).remove_file(context.session_id, upload.file_id)
 
 
 def without_error_dialogs(app: ASGIApp) -> ASGIApp:
-    """Middleware that turns off the dialog with which Streamlit takes the focus, and so the keys, during a restart.
+    """Wrap the server so that Streamlit shows no dialog when the connection is lost.
 
-    frame/banner.js reports a lost connection instead. Streamlit has no option for this but in the host's configuration.
+    The dialog would take the focus from a visitor who is typing, so frame/banner.js reports the loss instead. Streamlit
+    has no option for this, only a flag in the configuration that the browser fetches.
     """
     return _replacing(app, r".*/_stcore/host-config", '"blockErrorDialogs":false', '"blockErrorDialogs":true')
 
 
 def with_html(app: ASGIApp, html: str) -> ASGIApp:
-    """Middleware that adds to the end of Streamlit's one HTML file, which it serves at every page's address."""
+    """Wrap the server so that `html` ends the body of every page. Streamlit serves one HTML file for them all."""
     return _replacing(app, r"(?!.*/(_\w+|static|media)/).*", "</body>", f"{html}</body>")
 
 
 def _replacing(app: ASGIApp, paths: str, old: str, new: str) -> ASGIApp:
-    """For answers that are small enough to be sent in one piece."""
+    """Wrap the server so that `old` becomes `new` in its answers for the paths that match the pattern `paths`.
+
+    This works only for answers that are small enough to be sent in one piece.
+    """
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_changed(message: Message) -> None:

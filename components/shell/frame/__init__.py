@@ -1,4 +1,14 @@
-"""The navigation and everything else that surrounds a page."""
+"""What surrounds every page: the navigation, the title, Start over, and the styles that all pages share.
+
+The frame also draws one widget, bridge.js. It connects the live channel, and starts these scripts:
+
+    banner.js       Says when the page is out of date, or the browser cannot keep a visitor's work.
+    downloads.js    Saves the file that a download button made.
+    hash_links.js   Opens a link whose parameters come after a #.
+    held_clicks.js  Keeps a click from overtaking the edit before it.
+    presenting.js   Handles a presenter's keys. presenting.css has the styles for presenting.
+    undo.js         Shows the Undo button, and handles Ctrl+Z.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,7 +34,7 @@ _bridge = declare(str(_HERE / "bridge.js"))
 
 @contextmanager
 def around_page() -> Iterator[st.Page]:
-    """Draw the frame, and give the page to run inside it."""
+    """Draw the frame, and yield the page that the visitor chose, for the caller to run inside it."""
     st.set_page_config(page_title="Tokenloupe", page_icon="🔍", layout="wide", initial_sidebar_state=280)
     chosen = st.navigation([page(title) for title in _TITLES], position="top")
     st.html(_style())
@@ -40,17 +50,17 @@ def around_page() -> Iterator[st.Page]:
     yield chosen
     if Workspace.current().present:
         st.button("Exit", icon=":material/close:", type="tertiary", key="stop_presenting", on_click=_stop_presenting)
-    # Last, so that the browser hands back what it kept only once this run can no longer overwrite it.
+    # The bridge is drawn last. It makes the browser send its saved state, which this run could otherwise overwrite.
     data = {"visit": own.token, "startsOver": _start_over_menu(), "presents": Workspace.current().present}
     with bridge:
         _bridge(key="bridge_values", data=data, on_run_change=ignore, on_escape_change=_stop_presenting)
-    # Each pair is one object until the next run, so what a fragment draws meanwhile takes effect at once.
+    # These are shared and not copied, so that what a fragment adds before the next full run takes effect at once.
     own.shown_controls, own.drawers = own.drawn_controls, own.next_drawers
     own.notify()
 
 
 def fragment(function: Callable[P, None]) -> Callable[P, None]:
-    """`st.fragment`, after each run of which the browser's copy of the state is brought up to date."""
+    """Make a function an `st.fragment` that also updates the browser's copy of the state each time it runs."""
 
     @wraps(function)
     def saving(*arguments: P.args, **keywords: P.kwargs) -> None:
@@ -61,7 +71,7 @@ def fragment(function: Callable[P, None]) -> Callable[P, None]:
 
 
 def page(title: str) -> st.Page:
-    """For `st.page_link` and `st.switch_page`. The checkpoint, the text and the settings go along."""
+    """Return a page for `st.page_link` or `st.switch_page`. The visitor keeps their checkpoint, text and settings."""
     return st.Page(_PAGES / f"{title.lower()}.py", title=title, url_path=title.lower(), default=title == _TITLES[0])
 
 
@@ -70,6 +80,7 @@ def _stop_presenting() -> None:
 
 
 def _start_over_menu() -> bool:
+    """Draw the Start over menu, and return whether the visitor has just confirmed it."""
     menu = st.sidebar.popover("Start over", type="tertiary", key="start_over", on_change="rerun")
     if not menu.open:
         return False

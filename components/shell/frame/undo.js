@@ -1,4 +1,4 @@
-// The one button that undoes the last action, and Ctrl+Z for it. state/history.py keeps the actions.
+// The Undo button, and Ctrl+Z as its shortcut. state/history.py keeps the actions.
 
 import { listen, make } from "../dom.js";
 import { channel } from "../live/channel.js";
@@ -8,7 +8,8 @@ export const undoButton = Object.assign(make("button", "tl-undo", make("strong",
 undoButton.ariaKeyShortcuts = "Control+Z Meta+Z";
 undoButton.onclick = () => channel.undo();
 
-// What each field held before it was first typed in since the action. Until it holds that again, Ctrl+Z is its own.
+// For each field that was typed in since the last action, what it held before. Ctrl+Z first undoes that typing, as the
+// browser always does. Only when the field holds this text again does Ctrl+Z undo the action.
 let untyped = new WeakMap();
 
 function undoByKey(event) {
@@ -17,7 +18,7 @@ function undoByKey(event) {
   const hasTyping = untyped.has(event.target) && untyped.get(event.target) !== event.target.value;
   if (!isUndo || undoButton.hidden || hasTyping) return;
   event.preventDefault();
-  // A key that is held down to take back typing stops at the action.
+  // Holding Ctrl+Z down undoes typing only. It takes a new press to undo the action.
   if (!event.repeat) channel.undo();
 }
 

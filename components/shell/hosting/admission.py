@@ -1,6 +1,6 @@
-"""Whom the server answers: the names that it goes by, and the pages that may open its sockets.
+"""Decide whom the server answers: which host names it accepts, and which sites may open its WebSockets.
 
-One check stands before Streamlit's socket and ours, so they always agree, and a visitor who is refused is told why.
+One check guards both Streamlit's socket and the live channel's, so they always agree. A refused visitor is told why.
 """
 
 from fnmatch import fnmatchcase
@@ -20,11 +20,12 @@ from components.shell.live import scripts
 from tokenloupe.core.serving import LOOPBACK_NAMES, host_name, variable
 
 _OWN_NAMES = (*LOOPBACK_NAMES, "0.0.0.0")
-# A tunnel can pass visitors on under the name localhost, and then only these headers show that it is there.
+# A tunnel can forward visitors with localhost as their Host. Then only these headers show that others are connecting.
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _POLICY_VIOLATION = 1008
 _MISDIRECTED = 421
-# Behind a proxy that replaces Host, the page loads and only its sockets are refused. So the page asks for the reason.
+# Behind a proxy that replaces Host, the page loads but its sockets are refused, and a browser does not say why. So
+# every page carries this script, which asks `explain_origin` and shows the refusal.
 ORIGIN_PROBE = f"""<script>
 fetch(`{scripts.PREFIX}/admission?origin=${{encodeURIComponent(location.origin)}}`).then(async (answer) => {{
   if (answer.status === {_MISDIRECTED}) document.body.innerHTML = await answer.text();
@@ -33,7 +34,7 @@ fetch(`{scripts.PREFIX}/admission?origin=${{encodeURIComponent(location.origin)}
 
 
 def only_known_names(app: ASGIApp) -> ASGIApp:
-    """Middleware that refuses a stranger's name for this server, and a socket that a stranger's page opens."""
+    """Wrap the server so that it refuses unknown host names, and WebSockets that another site opens."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         answer: ASGIApp = app
@@ -43,9 +44,9 @@ def only_known_names(app: ASGIApp) -> ASGIApp:
                 answer = WebSocketClose(_POLICY_VIOLATION)
             elif any(header in headers for header in _PROXY_HEADERS):
                 setup.note_that_others_connect()
-            # Streamlit would judge the origin again, and ask an outside service for this machine's address to do so.
+            # Remove Origin, or Streamlit would check it again and ask an outside service for this machine's address.
             scope = {**scope, "headers": [header for header in scope["headers"] if header[0] != b"origin"]}
-        # A host checks the server's health by its IP address.
+        # A hosting service checks the server's health by IP address, so those paths accept any name.
         elif scope["type"] == "http" and not scope["path"].endswith(("/_stcore/health", "/healthz")):
             host = Headers(scope=scope).get("host")
             if not internals.is_host_allowed(host):
@@ -56,6 +57,7 @@ def only_known_names(app: ASGIApp) -> ASGIApp:
 
 
 async def explain_origin(request: Request) -> Response:
+    """Answer ORIGIN_PROBE: with nothing if its page may open sockets, or else with a page that says why not."""
     origin = request.query_params.get("origin", "")
     if _may_connect(origin, request.headers.get("host")):
         return Response(status_code=204)
@@ -63,7 +65,7 @@ async def explain_origin(request: Request) -> Response:
 
 
 def _may_connect(origin: str | None, host: str | None) -> bool:
-    """Browsers let any site open a WebSocket, so the server has to look at who asks."""
+    """Tell whether a page from `origin` may open a WebSocket. Browsers let any site try, so the server must check."""
     if not internals.is_host_allowed(host):
         return False
     if origin is None or not st.get_option("server.enableCORS"):

@@ -1,4 +1,4 @@
-"""What the app adds to Streamlit's server: its routes and middleware, and a start with its first checkpoints loaded."""
+"""What the app adds to Streamlit's server: routes, middleware, and loading the first checkpoints at the start."""
 
 import re
 import threading
@@ -52,7 +52,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 
 def on_script_error(error: Exception) -> bool:
-    """For a failure in a callback, which no page is there to catch."""
+    """Log and show a failure in a widget's callback. Callbacks run before the page, so the page cannot catch it."""
     st.error(str(report_failure(error)))
     return True
 
@@ -62,7 +62,7 @@ def _base_path() -> str:
 
 
 def _without_final_slash(app: ASGIApp) -> ASGIApp:
-    """Send /batch/ to /batch, whose scripts are found beside it.
+    """Redirect /batch/ to /batch, because a page finds its scripts relative to its own address.
 
     The new address is relative, because a proxy may have taken a prefix off the one that we see.
     """
@@ -85,7 +85,7 @@ def _warm_up() -> None:
 
 
 async def _download(request: Request) -> Response:
-    """A file is served once, and then released."""
+    """Serve the file that a visitor's download button made, once, and then free its memory."""
     own = visit.find(request.path_params["visit"])
     if own is None or (file := own.download) is None or file.token != request.path_params["token"]:
         return Response("This download has been used. Click its button again.", 404, media_type="text/plain")

@@ -1,4 +1,4 @@
-"""Set the server up for where it runs, from the environment, Streamlit's secrets and the signs of a known host."""
+"""Set the server's options from the environment and Streamlit's secrets, and for the hosting service that it is on."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ COMMUNITY_CLOUD_FOLDER = "/mount/src"
 
 
 def configure() -> None:
-    """Call it before the routes are made. It ends the process if an option cannot be read."""
+    """Set the options, or end the process if one cannot be read. Call this before the routes are made."""
     try:
         _complete_options()
         _set_up_streamlit()
@@ -28,11 +28,15 @@ def configure() -> None:
 
 
 def note_that_others_connect() -> None:
-    """From now on, keep the Hub token, and what it fetched, for the checkpoints that the owner named."""
+    """Record that people other than the server's owner can connect.
+
+    From then on, the owner's Hub token and the files that it fetched serve only the checkpoints that the owner named.
+    """
     serving.write_option("shared", True)
 
 
 def _complete_options() -> None:
+    """Add the options from Streamlit's secrets, and those that Hugging Face Spaces or Community Cloud needs."""
     already_set = dict(os.environ)  # Streamlit overwrites the environment as it reads its secrets.
     if st.secrets.load_if_toml_exists():
         serving.adopt_secrets(st.secrets, already_set=already_set)
@@ -56,7 +60,7 @@ def _set_up_streamlit() -> None:
         megabytes = min(st.get_option("server.maxUploadSize"), PUBLIC_UPLOAD_MEGABYTES)
         internals.set_option("server.maxUploadSize", megabytes)
     if serving.read_switch("framed"):
-        # An upload needs Streamlit's XSRF cookie, and a browser keeps only such a cookie in another site's frame.
+        # Uploads need Streamlit's XSRF cookie. In another site's frame, a browser keeps it only with these settings.
         internals.set_option("server.xsrfCookieSameSite", "none")
         internals.set_option("server.xsrfCookiePartitioned", True)
 

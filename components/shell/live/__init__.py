@@ -1,12 +1,22 @@
-"""The part of a page that follows the keyboard without a Streamlit run.
+"""The live channel, which redraws part of a page at each keystroke without a Streamlit run.
 
-A run costs ten times what tokenizing does. So a page draws that part as empty slots, and hands over functions that
-fill them. The channel calls those after each edit and each run, outside Streamlit, and sends what they drew:
+A run costs ten times what tokenizing does. So a page draws empty widgets, called slots, and hands over a function that
+fills them. The channel calls that function after each edit and each run, outside Streamlit, and sends what it drew:
 
     token_view.slot("tokens")
     live.draw_with(lambda: token_view(encode(tokenizer, get_text("text")), key="tokens"))
 
 `widgets.panel` does both steps for any number of widgets that stand one under another.
+
+This module calls those functions, and collects what they draw in a `Drawing`. The others are:
+
+    channel.py, channel.js    The two ends of the WebSocket. messages.py says what the browser may send.
+    conversation.py           Applies the browser's messages, and writes the replies with json_bytes.py.
+    forecast.py               Predicts whether a drawing is quick enough to need no thread.
+    browser.py, component.js  Declare a widget, and give it its data from a run or from the channel.
+    scripts.py                Serves the .js and .css files.
+    drafts.js, text_edit.js   Keep each box's text in the browser, and turn its changes into edits.
+    runs.js                   Asks Streamlit for runs, one at a time.
 """
 
 import logging
@@ -26,62 +36,66 @@ class StreamlitInLiveDrawingError(RuntimeError):
 
 @dataclass
 class Drawing:
-    """The data of each slot, and the callbacks for the values that its widget can send."""
+    """What was drawn: each slot's data, and the callbacks for the values that its widget can send."""
 
     slots: dict[str, bytes] = field(default_factory=dict)
-    """As JSON. A class's drawings are kept between keys, and as objects they would cost more to hold and to free."""
+    """Each slot's data as JSON. It is kept between keystrokes, and objects would cost more to hold and to free."""
     callbacks: dict[str, Mapping[str, Callable[[], None]]] = field(default_factory=dict)
     scripts: dict[str, str] = field(default_factory=dict)
     """For each slot, the script of the widget that fills it."""
     boxes: dict[str, Box] = field(default_factory=dict)
-    """The boxes that it was drawn from, as they were then."""
+    """The text boxes that the drawing read, as they were then."""
     may_wait: bool = False
     stands_alone: bool = False
     comes_second: bool = False
     is_behind: bool = False
-    """Whether it holds a part that comes second, and is still of an earlier text."""
+    """Whether a part that `comes_second` was put off, and so still shows an earlier text."""
 
 
 Drawings = dict[Callable[[], None], Drawing]
 """What each of a page's functions drew."""
 
 drawing: ContextVar[Drawing | None] = ContextVar("drawing", default=None)
+"""The drawing under way, to which widgets add their data. It is None during a Streamlit run."""
 
 
 def draw_with(function: Callable[[], None], *, key: str = "page") -> None:
-    """The function may call our own widgets and read a visitor's state, but no function of Streamlit's."""
+    """Have the live channel call `function` after this run, and whenever a text box that it reads changes.
+
+    It may draw our own widgets and read the visitor's state. Calling Streamlit raises StreamlitInLiveDrawingError.
+    """
     visit.current().next_drawers[key] = function
 
 
 def may_wait() -> None:
-    """Say that a drawing like this one can wait for a worker, which only a thread of its own may do."""
+    """Say that this drawing may wait for a worker process, so the next must use a thread and not the event loop."""
     if drawn := drawing.get():
         drawn.may_wait = True
 
 
 def stands_alone() -> None:
-    """Say that nothing which another part's widgets send can change this drawing, so it need not be drawn again."""
+    """Say that this drawing does not depend on widgets outside it, so it is not redrawn when they send a value."""
     if drawn := drawing.get():
         drawn.stands_alone = True
 
 
 def comes_second() -> None:
-    """Say that the rest of the page should not wait for this drawing. After a key, it is sent in a second reply."""
+    """Say that the rest of the page should not wait for this drawing. After a keystroke, it goes in a second reply."""
     if drawn := drawing.get():
         drawn.comes_second = True
 
 
 def unaffected_by(slot: str, earlier: Drawings) -> Drawings:
-    """The drawings that still hold after this slot's widget has sent a value."""
+    """Return the drawings that are still right after this slot's widget has sent a value."""
     return {function: part for function, part in earlier.copy().items() if part.stands_alone and slot not in part.slots}
 
 
 def draw(own: visit.Visit, earlier: Drawings | None = None, *, is_first: bool = False) -> Drawing:
     """Call the page's functions, and join what they draw.
 
-    A function that is in `earlier` is called only if one of its boxes has changed, so a key in one of a lesson's
-    exhibits leaves the others alone. What is drawn anew is added to `earlier`. With `is_first`, a part that comes
-    second stays as it was.
+    `earlier` is a cache, which this updates. A function in it is called again only if a box that it read has changed,
+    so typing in one of a lesson's exhibits leaves the others alone. `is_first` is for the first reply to a keystroke,
+    in which a part that `comes_second` stays as it was.
     """
     whole, boxes = Drawing(), own.boxes.all()
     earlier = {} if earlier is None else earlier

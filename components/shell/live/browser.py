@@ -1,4 +1,4 @@
-"""Declare a widget that runs in the browser."""
+"""Declare a widget that a script draws in the browser. The same call draws it in a run or in a live drawing."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -20,7 +20,7 @@ class Component:
     script: Path
 
     def __call__(self, *, key: str, data: Mapping[str, object], **callbacks: Callable[[], None]) -> Mapping[str, Any]:
-        """Draw it, and return the values that it has sent. Each needs an `on_<name>_change` callback."""
+        """Draw the widget, and return the values that it has sent. Each value needs an `on_<name>_change` callback."""
         if (drawing := live.drawing.get()) is None:
             # component.js uses the time to skip data that arrives after newer data.
             sent: Mapping[str, Any] = self._mount(key=key, data={**data, "sentAt": time.time()}, **callbacks)
@@ -29,17 +29,17 @@ class Component:
         return self.sent(key)
 
     def sent(self, key: str) -> Mapping[str, Any]:
-        """The values that it has sent, before it is drawn."""
+        """Return the values that the widget has sent, without drawing it."""
         return self.reader(key)()
 
     def reader(self, key: str) -> Callable[[], Mapping[str, Any]]:
-        """Reads those values later, in a callback."""
+        """Return a function that reads the widget's values, for a callback to use later."""
         if visit.is_in_a_run():
             return lambda: st.session_state.get(key, {})
         return lambda: visit.current().sent.get(key, {})
 
     def slot(self, key: str) -> None:
-        """Draw it empty, for the live channel to fill."""
+        """Draw the widget empty, for the live channel to fill."""
         self._mount(key=f"slot_{key}", data={"slot": key})
 
     @cached_property
@@ -56,13 +56,13 @@ class Component:
 
 
 def declare(module_file: str) -> Component:
-    """The widget whose .js and .css lie beside a module, or in its package's folder: `_mount = declare(__file__)`.
+    """Declare the widget whose .js file is named after a module or its package: `_mount = declare(__file__)`.
 
-    Widgets share the page's DOM, one stylesheet and the colours in frame.css, so their class names start with `tl-`.
+    Widgets share one stylesheet, and the page's DOM with Streamlit, so their class names start with `tl-`.
     """
     path = Path(module_file)
     return Component(path.with_name(f"{path.parent.name if path.stem == '__init__' else path.stem}.js"))
 
 
 def ignore() -> None:
-    """The callback for a value that is read from the widget's result. Streamlit wants one for each."""
+    """Do nothing. Streamlit wants a callback for each value, even one that is only read from the widget's result."""

@@ -4,8 +4,9 @@ import { announce } from "../dom.js";
 import { Drafts } from "./drafts.js";
 import * as storage from "../state/storage.js";
 
+// Our routes start at _tokenloupe/, and this file is served from _tokenloupe/scripts/<version>/shell/live/.
 const ROOT = new URL("../../../../", import.meta.url);
-// Enough for the fastest typing on a slow line, so that no key waits for the answer to an earlier one.
+// This many updates may be under way, so that even fast typing on a slow connection never waits for an answer.
 const MAX_UNANSWERED = 24;
 const SILENCE_MS = 4000;
 const SAVE_DELAY_MS = 400;
@@ -24,7 +25,7 @@ class Channel {
     this.number = this.received = this.failures = 0;
     this.isNewAddress = performance.getEntriesByType("navigation")[0]?.type === "navigate";
     addEventListener("pagehide", () => this.save());
-    // A connection that lost its network can look open for minutes.
+    // Reconnect when the network is back, because a socket that lost it can look open for minutes.
     addEventListener("online", () => {
       if (!this.visit || !this.isWaiting) return;
       this.hangUp();
@@ -32,7 +33,7 @@ class Channel {
     });
   }
 
-  // Each visit has its own token, so another one means that the server has forgotten this tab.
+  // Takes the visit's token from a run. A new token means that the server has forgotten this tab, as after a restart.
   belongTo(visit) {
     if (visit === this.visit) return;
     if (this.visit) this.drafts.startVisit();
@@ -53,7 +54,7 @@ class Channel {
       if (code === TOO_LARGE) announce("connection", "too large");
       else if (code === OUR_FAULT) announce("connection", "our fault");
       this.expectReply();
-      // The same message may meet the same bug, and each time is logged.
+      // After a bug in the server, retry slowly. The same message may meet it again, and each failure is logged.
       const wait = code === OUR_FAULT ? MAX_RETRY_MS : Math.min(100 * 2 ** this.failures, MAX_RETRY_MS);
       this.retry = setTimeout(() => this.connect(), wait);
     };
@@ -66,7 +67,7 @@ class Channel {
     this.isOpen = false;
   }
 
-  // Whether this tab kept choices that the server does not have yet.
+  // Tells whether this tab has saved choices that it has yet to send to the server.
   get hasToHandBack() {
     return !this.isWelcomed && Object.values(this.states).some((state) => Object.keys(state).length);
   }
@@ -79,7 +80,7 @@ class Channel {
     this.number = this.received = 0;
   }
 
-  // Says so if the server stays silent, whether the connection has closed or only stalled.
+  // Announces trouble if no reply comes in time, whether the connection has closed or only stalled.
   expectReply() {
     this.silence ??= setTimeout(() => announce("connection", "silent"), SILENCE_MS);
   }
@@ -98,7 +99,7 @@ class Channel {
     if (reply.saved) this.states = reply.saved;
     if (reply.saved || Object.keys(reply.boxes).length) this.saveSoon();
     Object.assign(this.slots, reply.slots);
-    // A panel's new widgets draw as they start to watch, so only those that watched before are told.
+    // Drawing a panel can add watchers, which draw as they are added. Tell only the earlier ones, so none draws twice.
     const watchers = new Map(this.watchers);
     for (const [slot, data] of Object.entries(reply.slots)) {
       if (watchers.get(slot) === this.watchers.get(slot)) watchers.get(slot)?.(data);
@@ -135,7 +136,7 @@ class Channel {
     this.send();
   }
 
-  // Whatever cannot go now goes with the next update, so nothing queues and nothing is lost.
+  // Sends all that has changed as one update. If it cannot be sent now, the changes go with the next update.
   send() {
     if (!this.isOpen || this.number - this.received >= MAX_UNANSWERED) return;
     const edits = this.drafts.takeEdits();

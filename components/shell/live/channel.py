@@ -1,8 +1,8 @@
-"""The live channel: one WebSocket for each visit, which takes edits and sends back what they change.
+"""The server's end of the live channel: one WebSocket for each visit, which takes edits and sends what they change.
 
-Edits are applied as they arrive, so Streamlit's next run sees them. Drawing is for the latest state only: a visitor
-never has more than one under way and one waiting. It happens in a thread, unless it is sure to be quick: handing it
-over and back would then add half as much again.
+Edits are applied as they arrive, so Streamlit's next run sees them. Only the latest state is drawn, so a visitor has at
+most one drawing under way and one waiting. A drawing runs in a thread, unless it is sure to be quick. Then it runs on
+the event loop, because going to a thread and back would make it about 50% slower.
 """
 
 import asyncio
@@ -24,14 +24,16 @@ from tokenloupe.core.failures import report_failure
 Message = TypeVar("Message", Hello, Update)
 
 MAX_UNANSWERED = 32
-"""channel.js waits for an answer after 24."""
+"""A browser with more unanswered updates than this is cut off. channel.js stops at 24."""
 NOT_ALLOWED, TOO_LARGE, OUR_FAULT, UNKNOWN_VISIT = 1008, 1009, 1011, 4404
+"""The codes with which the server closes a socket."""
 _HELLO_SECONDS = 30
 _PAINT_SECONDS = 0.04
-"""A second reply waits this long, so that the browser paints the first. A newer key makes it needless."""
+"""A second reply waits this long, so that the browser paints the first. It is skipped if another edit comes."""
 
 _drawing_threads = ThreadPoolExecutor(32, "draw")
-# Drawings share one GIL, so they finish soonest in turn. A slow one goes on beside the others once its turn is over.
+# Threads share one GIL, so drawings finish soonest if they take turns. One that outlasts its turn keeps running, but
+# no longer holds up the next.
 _turn = asyncio.Lock()
 _TURN_SECONDS = 0.01
 
@@ -83,7 +85,7 @@ async def _converse(socket: WebSocket, own: visit.Visit, hello: Hello) -> None:
 
     async def answer() -> None:
         nonlocal unanswered
-        # Reconnecting is no way to start a second drawing.
+        # Wait for the last connection's drawing, or a visitor could start many at once by reconnecting.
         if own.drawing and not own.drawing.done():
             await asyncio.wait([asyncio.wrap_future(own.drawing)])
         while await has_news.wait():
@@ -127,5 +129,5 @@ async def _receive(socket: WebSocket, kind: type[Message], seconds: float | None
         if len(message) > MAX_MESSAGE_CHARACTERS:
             raise _RefusedError(TOO_LARGE)
         return kind.model_validate(json.loads(message))
-    except (ValueError, KeyError, RecursionError, TimeoutError):  # A KeyError is for bytes in place of text.
+    except (ValueError, KeyError, RecursionError, TimeoutError):  # A binary message raises KeyError.
         raise _RefusedError(NOT_ALLOWED) from None

@@ -4,7 +4,7 @@ import { channel } from "./channel.js";
 import { drawNewest, listen, make } from "../dom.js";
 import { askForRun, noteRun } from "./runs.js";
 
-// No widget is drawn before its styles are here, since some measure what they draw.
+// Wait for the stylesheet before any widget is drawn, because some widgets measure what they draw.
 await new Promise((resolve) => {
   const href = new URL("../../widgets.css", import.meta.url);
   document.head.append(Object.assign(make("link"), { rel: "stylesheet", href, onload: resolve, onerror: resolve }));
@@ -23,8 +23,9 @@ async function nextReply() {
   closer.abort();
 }
 
-// A run that a script asks for just after a click would cut the click's run short, and Streamlit would lose the click.
-// A click also waits until the tab has handed back what it kept, which would otherwise overwrite its effect.
+// Puts a widget's clicks into the queue of runs.js. Otherwise a run that another script asks for could interrupt the
+// click's run, and Streamlit would lose the click. A click also waits until the server has this tab's saved state,
+// which would overwrite the click's effect if it came later.
 function withClicksInTurn(mounted) {
   const setTriggerValue = async (...value) => {
     if (channel.hasToHandBack) await nextReply();

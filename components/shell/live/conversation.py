@@ -1,4 +1,4 @@
-"""One connection's side of the live channel: what its messages do to the visit, and what the browser lacks."""
+"""One connection of the live channel: apply the browser's messages to the visit, and reply with what changed."""
 
 import time
 from dataclasses import dataclass
@@ -14,11 +14,13 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.failures import report_failure
 
 _MAX_KEPT_CHARACTERS = 1_000
-"""Only its callback reads a longer value, so that a visit cannot pile them up."""
+"""A longer value from a widget is dropped once its callback has run, so that such values cannot fill the memory."""
 
 
 @dataclass
 class News:
+    """What the next reply has to say about the updates since the last one."""
+
     received: int = 0
     """The number of the last update that the reply answers."""
     needs_run: bool = False
@@ -34,7 +36,7 @@ class Conversation:
         self._news = News()
         self._callbacks = live.Drawing().callbacks
         self._refusals: dict[str, str] = {}
-        """Why a box's text was not taken."""
+        """For each box whose text was refused, the reason."""
         self._revisions = dict(hello.revisions)
         self._restored: dict[str, int] = {}
         self._drawings: live.Drawings = {}
@@ -45,6 +47,7 @@ class Conversation:
             self._restore(hello.saved, hello.is_new_address)
 
     def take(self, update: Update) -> None:
+        """Apply an update from the browser to the visit."""
         with visit.serving(self._visit):
             for edit in update.edits:
                 self._edit(edit)
@@ -61,7 +64,7 @@ class Conversation:
         self._news.received = update.number
 
     def forget_drawings(self) -> None:
-        """A run may have changed anything, so every part of the page has to be drawn again."""
+        """Have every part of the page drawn again, since a Streamlit run may have changed anything."""
         self._drawings = {}
 
     def take_news(self) -> News:
@@ -69,7 +72,7 @@ class Conversation:
         return news
 
     def reply(self, news: News, *, is_first: bool = True) -> bytes:
-        """Only what has changed since the last reply."""
+        """Draw the page, and return as JSON what has changed since the last reply."""
         reply: dict[str, Any] = {**vars(news), "boxes": self._changed_boxes(), "refused": list(self._refusals.copy())}
         problems = list(self._refusals.copy().values())
         started = time.thread_time()
@@ -105,13 +108,13 @@ class Conversation:
         self._wait_for_run()
 
     def _wait_for_run(self) -> None:
-        """The checkpoint may have changed, so what the last run would draw is out of date."""
+        """Ask for a run, and draw nothing until then: the last run's functions may hold the wrong tokenizer."""
         self._visit.drawers = {}
         self._news.needs_run = True
 
     def _edit(self, edit: Edit) -> None:
         if edit.box in self._refusals and edit.end is not None:
-            return  # It counts from a text that was not taken. The browser sends the whole text next.
+            return  # This edit's positions are in a text that was refused. The browser sends the whole text next.
         try:
             self._visit.boxes.edit(edit.box, edit.revision, edit.start, edit.end, edit.text)
         except TokenloupeError as error:

@@ -1,4 +1,5 @@
-// What each box holds. It lives outside the boxes, so that it survives a change of page or a restart of the server.
+// The browser's copy of each box's text, called a draft. Drafts are kept apart from the boxes on the screen, so that
+// they survive a change of page or a restart of the server. state/boxes.py has the server's copy.
 
 import { describeEdit } from "./text_edit.js";
 
@@ -20,12 +21,12 @@ export class Drafts {
     Object.assign(this.drafts.get(key), { text, isChanged: true });
   }
 
-  // What a Streamlit run shows in a box. A draft that waits to be handed back stands.
+  // Takes the text that a Streamlit run drew in a box, unless the box has a saved draft that the server has yet to get.
   offer(key, revision, text) {
     if (this.drafts.get(key)?.revision !== null && text !== null) this.receive(key, { revision, text });
   }
 
-  // Python's write. Without a text, it confirms the one that was handed back.
+  // Takes a text that Python wrote. A null text means that the server has accepted the saved draft as it is.
   receive(key, { revision, text }) {
     const draft = this.drafts.get(key);
     if (draft && draft.revision !== null && draft.revision >= revision) return;
@@ -33,13 +34,13 @@ export class Drafts {
     this.drafts.set(key, { text, revision, sent: text, isChanged: revision > 0 });
   }
 
-  // The texts that differ from a new visit's.
+  // Returns the texts that are worth saving: those that a new visit would not start with.
   changed() {
     const changed = [...this.drafts].filter(([, draft]) => draft.isChanged);
     return Object.fromEntries(changed.map(([key, draft]) => [key, draft.text]));
   }
 
-  // For a server that knows nothing of them.
+  // Prepares for a server that has forgotten this tab. Changed drafts will be sent again, and the others are dropped.
   startVisit() {
     for (const [key, draft] of this.drafts) {
       if (draft.isChanged) draft.revision = null;
@@ -47,7 +48,7 @@ export class Drafts {
     }
   }
 
-  // The start of a connection: the texts to hand back, and the revisions of the others.
+  // Returns what a new connection starts with: the texts that the server lacks, and the revisions of the others.
   greet() {
     const [boxes, revisions] = [{}, {}];
     for (const [key, draft] of this.drafts) {
@@ -60,7 +61,7 @@ export class Drafts {
     return { boxes, revisions };
   }
 
-  // The server did not take this box's text, so the next edit has to carry all of it.
+  // Notes that the server refused this box's text, so that the next edit carries the whole text.
   refuse(key) {
     const draft = this.drafts.get(key);
     if (draft) draft.isRefused = true;

@@ -1,4 +1,7 @@
-"""Tell when a visitor's next drawing is sure to be quick: a little more of a short text that just drew quickly."""
+"""Predict whether a visitor's next drawing is sure to be quick, so that it can run on the event loop.
+
+It is, if the last one was quick, the visitor's choices are the same, and their texts are short and have grown little.
+"""
 
 from components.shell import state
 from components.shell.state import visit
@@ -6,9 +9,9 @@ from components.shell.state import visit
 _QUICK_SECONDS = 0.01
 _SHORT_TEXT = 10_000
 _MAX_NEW_CHARACTERS = 200
-"""A class may paste a sentence all at once, and threads would make it queue."""
+"""This allows for a pasted sentence. A whole class may paste one at once, and would then queue for threads."""
 _MAX_NEW_LINES = 2
-"""Each line of a batch is padded to full length, however short it is."""
+"""Lines are limited too, because a batch pads each one to full length, however short it is."""
 
 
 class Forecast:
@@ -19,7 +22,7 @@ class Forecast:
         self._was_quick = False
 
     def is_quick(self) -> bool:
-        """Ask once before each drawing."""
+        """Predict the next drawing. Call this once before each, because it compares the state with the last call's."""
         choices = list(self._visit.drawers.values()), state.to_saved(self._visit)
         texts = [box.text for box in self._visit.boxes.all().values()]
         characters, lines = sum(map(len, texts)), sum(text.count("\n") for text in texts)
@@ -32,9 +35,9 @@ class Forecast:
         return self._was_quick and is_alike
 
     def doubt(self) -> None:
-        """The next drawing is of more than a key, so the last one says nothing about it."""
+        """Expect the next drawing to be slow, because something other than a text has changed."""
         self._choices = None
 
     def learn(self, cpu_seconds: float, *, may_wait: bool) -> None:
-        """How the last drawing went."""
+        """Record how long a drawing took, and whether one like it may wait for a worker."""
         self._was_quick = cpu_seconds < _QUICK_SECONDS and not may_wait

@@ -12,16 +12,15 @@ if HAS_ORJSON := is_installed("orjson"):
 
 def to_json(data: object) -> bytes:
     if HAS_ORJSON:
-        with suppress(
-            orjson.JSONEncodeError
-        ):  # Only json can write a lone surrogate, and a box must get its text back.
+        # orjson refuses a lone surrogate, which a visitor's text can hold. The json module then writes it.
+        with suppress(orjson.JSONEncodeError):
             return orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS)
     try:
         return json.dumps(data, allow_nan=False).encode()
-    except ValueError:  # A browser cannot read NaN, which orjson writes as null.
+    except ValueError:  # A browser cannot read NaN, so write null in its place, as orjson does.
         return json.dumps(json.loads(json.dumps(data), parse_constant=lambda _: None)).encode()
 
 
 def to_json_object(written: Mapping[str, bytes]) -> bytes:
-    """Join values that are JSON already, so that a large one is not written twice."""
+    """Make a JSON object of values that are JSON already, so that a large one is not encoded twice."""
     return b"{%b}" % b",".join(b"%b:%b" % (to_json(name), value) for name, value in written.items())

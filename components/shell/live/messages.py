@@ -12,7 +12,7 @@ MAX_VALUE_CHARACTERS = 1_000_000
 
 
 def _any_string(value: object) -> str:
-    """pydantic's own check refuses a lone surrogate, which has to reach the engine to be explained."""
+    """Accept any string. pydantic would refuse a lone surrogate, which has to reach the engine to be explained."""
     if not isinstance(value, str):
         raise ValueError("not a string")
     return value
@@ -32,6 +32,8 @@ class Saved(BaseModel):
 
 
 class Hello(BaseModel):
+    """The first message of a connection. `visit` is the token of the visit that it belongs to."""
+
     visit: Name
     revisions: dict[Name, Count] = Field({}, max_length=MAX_BOXES)
     """The revision of each box that the browser has."""
@@ -66,10 +68,12 @@ class Value(BaseModel):
 
 
 class Update(BaseModel):
+    """Every later message. They are numbered, so that a reply can say which it answers."""
+
     number: Count
     edits: list[Edit] = Field([], max_length=MAX_BOXES)
     values: list[Value] = Field([], max_length=20)
     link: dict[Name, Text] | None = Field(None, max_length=100)
-    """The parameters after a #, which no request carries."""
+    """A link's parameters after its #, which browsers leave out of HTTP requests."""
     undo: bool = False
     """Whether to undo the action that the last reply named."""

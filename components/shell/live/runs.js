@@ -1,7 +1,7 @@
 // Scripts ask for a Streamlit run through here, one at a time.
 //
-// A request carries every widget's value. One that is sent during another run still has the old values, and would undo
-// what that run is setting. So it waits until the page is at rest.
+// A request for a run carries every widget's value. If it is sent during another run, it has the old values, and would
+// undo what that run is setting. So each request waits until no run is under way.
 
 import { isRunning, onRunningChange } from "../internals.js";
 
@@ -29,13 +29,13 @@ function sendNext() {
   next[1]("run", performance.now());
 }
 
-// `setStateValue` is the asker's own, so a run covers just the fragment that it is in.
+// Queues a request. It is sent with the asking widget's `setStateValue`, so only that widget's fragment runs.
 export function askForRun(asker, setStateValue) {
   waiting.set(asker, setStateValue);
   sendNext();
 }
 
-// A quick run can come and go unseen, but the widgets that it draws tell of it.
+// Notes that a run is under way. Widgets call this as they are drawn, since a quick run may never show as running.
 export function noteRun() {
   restAfter(REST_MS);
 }

@@ -19,12 +19,15 @@ _STYLESHEET = "widgets.css"
 
 
 def address(script: Path) -> str:
-    """A script's path among those that are served."""
+    """Return the path under which a script is served, such as `shell/dom.js`."""
     return script.relative_to(_ROOT).as_posix()
 
 
 def loader(script: Path) -> str:
-    """The module that Streamlit gets. It has no address of its own, so it starts from the one that was opened."""
+    """Write the small module that Streamlit gets for a widget, which imports the widget's real script.
+
+    That module has no URL of its own, so it finds our scripts relative to the address that the visitor opened.
+    """
     return f"""
 const root = new URL("{PREFIX}/scripts/{_version()}/", performance.getEntriesByType("navigation")[0].name);
 const paths = ["shell/live/component.js", "{address(script)}"];
@@ -44,10 +47,10 @@ async def serve(request: Request) -> Response:
 @cache
 def _scripts() -> dict[str, bytes]:
     scripts = {address(path): path.read_bytes() for path in sorted(_ROOT.rglob("*.js"))}
-    # The shell's own styles are in the page before any script runs.
+    # The shell's styles are left out, because the frame puts them into the page before any script runs.
     sheets = [path for path in sorted(_ROOT.rglob("*.css")) if not path.is_relative_to(_ROOT / "shell")]
     scripts[_STYLESHEET] = b"".join(path.read_bytes() for path in sheets)
-    # The meanings never change, so they are sent once and not with every drawing.
+    # The meanings of lanes, columns and special tokens never change, so they are sent once and not with every drawing.
     return scripts | {"meanings.js": f"export default {json.dumps(MEANINGS)};".encode()}
 
 

@@ -1,11 +1,11 @@
-// The smallest replacement that turns one text into another, counted in code points as Python counts.
+// Finds the smallest replacement that turns one text into another. Its positions count code points, as Python's do.
 
 const HIGH_SURROGATES = /[\ud800-\udbff]/g;
 
 const isLowSurrogate = (unit) => unit >= 0xdc00 && unit <= 0xdfff;
 const codePoints = (text) => text.length - (text.match(HIGH_SURROGATES)?.length ?? 0);
 
-// With no `end`, the edit replaces the whole text.
+// describeEdit("a cat", "a coat") is { start: 3, end: 3, text: "o" }. An edit with no `end` replaces the whole text.
 export function describeEdit(before, after) {
   if (before === null || !before.isWellFormed() || !after.isWellFormed()) return { text: after };
   const shorter = Math.min(before.length, after.length);

@@ -1,1 +1,8 @@
-"""What all visitors share, each part within a bound: loaded tokenizers, room on the disk, and the audits' worker."""
+"""What all visitors share. Each has a limit, so that no visitor can use up the server.
+
+tokenizer_store.py    The cache of loaded tokenizers, and which checkpoints a visitor may load.
+tokenizer_loading.py  Loads a tokenizer without stalling other visitors.
+storage.py            Disk space and memory for uploads and audits.
+audit_jobs.py         Runs audits in the background, one at a time.
+tuning.py             Sets Python's garbage collector and thread switching for many visitors.
+"""

@@ -1,4 +1,4 @@
-"""A visitor's audit, running beside the page. Uploads take turns in one worker process."""
+"""Run a visitor's audit in the background. Audits of uploaded files take turns in one worker process."""
 
 import copy
 import threading
@@ -13,7 +13,7 @@ from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.failures import report_failure
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
-# One of the server's two workers, so that the other stays free for short work.
+# Long work holds this, so that it uses only one of the server's two workers and the other stays free for short work.
 big_work = threading.BoundedSemaphore(1)
 
 
@@ -25,7 +25,8 @@ class Job:
         self.stored: Stored[Audit] = Stored()
         self.exchange = Exchange(self.stored.folder)
         self._done: Future[TokenloupeError | None] = Future()
-        # The thread does not refer to the job, so a visitor who leaves stops it and frees its room.
+        # The thread has no reference to this job. So when the visitor leaves, the job is collected and its folder is
+        # removed, which stops the audit.
         self.discard = weakref.finalize(self, self.stored.release)
         threading.Thread(target=_run, args=(tokenizers, request, self.stored, self._done), daemon=True).start()
 
@@ -62,5 +63,5 @@ def _run(
         done.set_result(None)
     except Exception as error:
         stored.release()
-        # A copy, because the traceback would keep the tokenizers alive.
+        # Keep a copy of the error, because the original's traceback would keep the tokenizers in memory.
         done.set_result(copy.copy(error) if isinstance(error, TokenloupeError) else report_failure(error))

@@ -1,4 +1,4 @@
-"""Room on the server for visitors' uploads and audits: private, bounded, and given back."""
+"""Disk space and memory for visitors' uploads and audits. When either runs out, the least recently used are removed."""
 
 import shutil
 import threading
@@ -14,12 +14,12 @@ T = TypeVar("T")
 MAX_DISK_BYTES = 4 * 1024**3
 MAX_MEMORY_BYTES = 200 * 1024**2
 
-# Re-entrant, because the collector may release one of these while this thread fills another.
+# The lock is re-entrant, because the garbage collector may release one `Stored` while this thread fills another.
 _lock = threading.RLock()
 
 
 class Stored(Generic[T]):
-    """A temporary folder and a value. Both go with the last reference, or sooner if others need the room."""
+    """A temporary folder and a value. Both are freed with this object, or sooner if others need the room."""
 
     def __init__(self) -> None:
         self.folder = Path(mkdtemp(prefix="tokenloupe-dataset-"))
@@ -33,7 +33,7 @@ class Stored(Generic[T]):
         return self._value
 
     def fill(self, value: T, memory_bytes: int = 0) -> None:
-        """Call once the folder's files are written. The entries unused for longest make room."""
+        """Store the value, once the folder's files are written. Release the least recently used if room is short."""
         with _lock:
             if not self._remove_folder.alive:
                 return
@@ -54,7 +54,7 @@ class Stored(Generic[T]):
 
 
 def _remove(folder: Path) -> None:
-    # Moved first, or a worker could put a new file into it half-way.
+    # Rename the folder first, or a worker could add a file to it while it is being removed.
     with suppress(OSError):
         folder = folder.rename(folder.with_name(f"{folder.name}-removed"))
     shutil.rmtree(folder, ignore_errors=True)

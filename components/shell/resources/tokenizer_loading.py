@@ -1,8 +1,8 @@
-"""Load a tokenizer while others type.
+"""Load a tokenizer without stalling the visitors who are typing.
 
-Reading JSON and building a model hold the GIL, and transformers does each several times over. So a large checkpoint is
-loaded and compared with its file in a worker, and the server only builds the models, from a pickle. So is any
-checkpoint that a visitor named, whose files are screened there.
+Reading JSON and building a model hold the GIL, and transformers does each several times over. So a worker process loads
+a large checkpoint and compares the result with its tokenizer.json. The server only unpickles what the worker made.
+A checkpoint that a visitor named goes to a worker whatever its size, because its files have to be screened first.
 """
 
 from collections.abc import Callable
@@ -24,7 +24,7 @@ from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.saving import saved_name
 from tokenloupe.loading.screening import load_visitors_checkpoint
 
-# Below this, starting a worker would take several times longer than the load.
+# For a smaller tokenizer.json, starting a worker would take several times longer than the load.
 _LARGE_BYTES = 4 * 1024**2
 _SECONDS = 300
 
@@ -39,7 +39,7 @@ def load_in_background(source: str, options: LoadOptions, *, may_be_path: bool) 
     else:
         snapshot = find_snapshot(address)
         tokenizer = _load_trusted(partial(loading.load_snapshot, snapshot, options), snapshot.folder)
-    if tokenizer.origin.is_converted:  # Code that names our cache would not run on a visitor's machine.
+    if tokenizer.origin.is_converted:  # Generated code must name a saved copy, as visitors do not have our cache.
         tokenizer = replace(tokenizer, origin=replace(tokenizer.origin, saved_as=saved_name(tokenizer)))
     return tokenizer
 
@@ -53,7 +53,7 @@ def is_outdated(source: str, tokenizer: LoadedTokenizer) -> bool:
 
 def _load_trusted(load: Callable[[], LoadedTokenizer], folder: Path) -> LoadedTokenizer:
     if (folder / PIPELINE).is_file() and (folder / PIPELINE).stat().st_size > _LARGE_BYTES:
-        with suppress(OverrunError):  # The server has more memory than a worker.
+        with suppress(OverrunError):  # If the worker hits a limit, load here: the server has more memory.
             tokenizer, variant = run_isolated(_with_variant, load, seconds=_SECONDS, overrun_message="", pool="loading")
             tokenizer.remember(read_file_variant, variant)
             return tokenizer

@@ -1,4 +1,4 @@
-"""The tokenizers that all visitors share: which may be loaded, and a bounded cache of those that are."""
+"""The cache of tokenizers that all visitors share, and the rules for which checkpoints they may load."""
 
 import gc
 import threading
@@ -19,14 +19,15 @@ from tokenloupe.loading.catalog import CHECKPOINTS
 from tokenloupe.loading.hub import HubUnreachableError
 from tokenloupe.loading.options import LoadOptions
 
-# Memory grows with the vocabulary, by 1 to 2.5 KB an entry. The picker's six largest fit, as Compare needs.
+# The limits count vocabulary entries, each of which takes 1 to 2.5 KB. The picker's six largest tokenizers fit in the
+# cache together, because Compare can show six.
 _MAX_ENTRIES = 1_100_000
 _MAX_PRIVATE_ENTRIES = 2_000_000
-# A free host has under 3 GB for everything.
+# A free hosting service has under 3 GB of memory in all.
 _MAX_PRIVATE_ENTRIES_IF_PUBLIC = 300_000
 _MIN_WEIGHT = 20_000
 _LOADED_AT_START = 6
-# Without this, every keystroke would wait for the Hub to fail again.
+# A failed load is remembered for this long, or every keystroke would wait for the Hub to fail again.
 _RETRY_SECONDS = 20
 # A checkpoint that is in use is compared with the Hub this often, in the background.
 FOLLOW_SECONDS = 600
@@ -36,7 +37,7 @@ class _Key(NamedTuple):
     name: str
     add_prefix_space: bool | None
     is_shared: bool
-    """A server can find out late that others connect. They must not get what it loaded for its owner until then."""
+    """Whether others can connect. A server may learn this late, and must not give them what only its owner may load."""
 
 
 _loaded: LRUCache[_Key, LoadedTokenizer] = LRUCache(
@@ -50,22 +51,22 @@ _lock = threading.Lock()
 
 
 def is_restricted() -> bool:
-    """Whether the teacher holds visitors to the server's own checkpoints."""
+    """Tell whether visitors may use only the checkpoints that the server was started with."""
     return ServerOptions.from_environment().restricted
 
 
 def offered() -> list[str]:
-    """The names for a picker, the default first."""
+    """List the checkpoints for a picker, the default first."""
     return list(dict.fromkeys([*_named_sources(), *([] if is_restricted() else CHECKPOINTS)]))
 
 
 def wanted_at_start() -> list[str]:
-    """The command line's first checkpoints, so that none is loaded in the middle of a lesson, or else the default."""
+    """List what to load at the start, so that no lesson waits: the command line's first checkpoints, or the default."""
     return list(_named_sources())[:_LOADED_AT_START] or offered()[:1]
 
 
 def peek(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer | None:
-    """The tokenizer, if it is loaded already."""
+    """Return the tokenizer if it is loaded already, or else None."""
     if is_restricted() and name not in offered():
         return None
     key = _key(name, add_prefix_space)
@@ -78,7 +79,7 @@ def peek(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer | N
 
 
 def load(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer:
-    """Load once, however many visitors ask at the same moment."""
+    """Return a tokenizer, loading it only once however many visitors ask at the same moment."""
     if is_restricted() and name not in offered():
         raise TokenloupeError(f"This server does not offer {quoted(name, 100)}. Pick from {listing(offered(), 10)}.")
     key = _key(name, add_prefix_space)
@@ -93,7 +94,7 @@ def load(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer:
 
 
 def admit_private(tokenizer: LoadedTokenizer) -> None:
-    """Count a visitor's own tokenizer for as long as it lives, and refuse it if there is no room."""
+    """Count a visitor's own tokenizer against the server's limit until it is freed. Raise if there is no room."""
     limit = _MAX_PRIVATE_ENTRIES_IF_PUBLIC if ServerOptions.from_environment().is_public else _MAX_PRIVATE_ENTRIES
 
     def is_full() -> bool:
@@ -111,7 +112,7 @@ def admit_private(tokenizer: LoadedTokenizer) -> None:
 
 
 def forget_failure(name: str, add_prefix_space: bool | None = None) -> None:
-    """Let the next load try again what failed, or came without some of its files."""
+    """Have the next `load` try again, if the last one failed or could not fetch some of the files."""
     with _lock:
         _failures.pop(key := _key(name, add_prefix_space), None)
         if key in _loaded and _loaded[key].facts.missed_files:
@@ -158,12 +159,15 @@ def _load(key: _Key) -> LoadedTokenizer:
         _loaded[key], _followed[key] = tokenizer, True
         pushed_out = len(_loaded) <= held
     if pushed_out:
-        gc.collect()  # A tokenizer refers to itself through its caches.
+        gc.collect()  # A tokenizer refers to itself through its caches, so only the collector can free it.
     return tokenizer
 
 
 def _named_sources() -> dict[str, str]:
-    """The command line's checkpoints. A path goes by its last parts, as many as tell it from the others."""
+    """Map the names that visitors see to the checkpoints on the command line.
+
+    A path is named by as few of its last parts as are unique: /a/model and /b/model become `model` and `b/model`.
+    """
     named: dict[str, str] = {}
     for source in ServerOptions.from_environment().checkpoints:
         parts = Path(source).parts if Path(source).is_absolute() else (source,)

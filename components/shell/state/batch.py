@@ -1,3 +1,5 @@
+"""A visitor's choices on the Batch page."""
+
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,14 +11,14 @@ MaskingForm = Literal["transformers", "BigBird"]
 
 
 class GridChoices(BaseModel):
-    """For a batch's grids, on the Batch page or in a lesson."""
+    """The choices for the grids that show a batch, on the Batch page or in a lesson."""
 
     masking: Masking = Masking()
     masking_form: MaskingForm = "transformers"
     has_seed: bool = False
-    """Whether the seed has been settled. It starts as one that shows a mask token in the first row."""
+    """Whether the masking seed has been chosen. The page starts with one that puts a mask token in the first row."""
     starts: dict[str, int] = {}
-    """Where the drawn part of each long axis begins."""
+    """For each axis that is too long to draw whole, the first index that is drawn."""
     attention_row: int | None = None
 
 

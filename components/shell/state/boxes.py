@@ -1,7 +1,8 @@
-"""The texts in one visitor's boxes.
+"""The server's copy of the texts in one visitor's text boxes.
 
-The browser owns a text while it is being typed, which keeps the cursor, undo and IME input intact, and sends each edit.
-Python's own writes are counted, so that an edit made before the browser saw the latest one is known to be out of date.
+While a visitor types, the browser owns the text and sends each edit. That keeps the cursor, undo and input methods
+working. Python can write to a box too, as an example does, and each such write raises the box's revision. An edit names
+the revision that it was made to, so one that crossed a write on its way is ignored.
 """
 
 import threading
@@ -26,7 +27,7 @@ class Boxes:
         self._lock = threading.Lock()
 
     def get(self, key: str, initial: str = "") -> Box:
-        """A box holds `initial` until someone changes it."""
+        """Return a box, and create it with the text `initial` if it is new."""
         return self._boxes.setdefault(key, Box(initial, is_initial=True))
 
     def all(self) -> dict[str, Box]:
@@ -46,7 +47,7 @@ class Boxes:
             return box.revision
 
     def edit(self, key: str, revision: int, start: int, end: int | None, inserted: str) -> None:
-        """Replace characters `start` to `end`, as the visitor just did."""
+        """Replace characters `start` to `end`, or all of them if `end` is None. Ignore an edit to an old revision."""
         with self._lock:
             box = self._boxes.get(key, Box(""))
             if box.revision == revision:

@@ -1,3 +1,5 @@
+"""A visitor's choices on the Build page."""
+
 import threading
 from typing import Annotated, Any, Literal
 
@@ -24,7 +26,7 @@ class BuildState(State):
     shown_text: Annotated[int, Field(ge=0)] = 0
     merge: Annotated[int, Field(ge=1)] = 1
     replaced: list[tuple[str, str]] = []
-    """Texts that a sample replaced, as tabs stored them before there was one undo. They are read and never written."""
+    """Texts that a sample replaced. Only a tab saved by an older release has any, so this is read and never written."""
     results: dict[Any, Any] = unsaved(dict)
     training_lock: Any = unsaved(threading.Lock)
 

@@ -1,3 +1,5 @@
+"""A visitor's choices on the Compare page."""
+
 from typing import Literal
 
 from pydantic import Field
@@ -13,7 +15,7 @@ MAX_RIVALS = 5
 class CompareState(State):
     tab: Tab = "Side by side"
     rivals: list[str] | None = Field(None, max_length=MAX_RIVALS)
-    """None until the page has settled on the usual ones."""
+    """The tokenizers to compare with. It is None until the page has chosen its defaults."""
     shows_ids: bool = False
     passage: int = Field(1, ge=1)
     replacement: str | None = None

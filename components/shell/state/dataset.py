@@ -27,7 +27,7 @@ MAX_COMPARED = 4
 
 class DatasetState(State):
     chosen_for: str = ""
-    """The file that `options` and `parts` are for. They wait for it to be uploaded again after a reload."""
+    """The name of the file that `options` and `parts` are for. After a reload, they apply if it is uploaded again."""
     options: ReadOptions = ReadOptions()
     parts: dict[ColumnRole, str | None] = {}
     shows_options: bool = False
@@ -36,7 +36,7 @@ class DatasetState(State):
 
     tab: str = ""
     view: str = ""
-    """Which rows are listed: an order, or a finding's code."""
+    """Which rows are listed: the name of a sort order, or the code of a finding that they have."""
     filter_column: str = ""
     filter_value: str = ""
     group: str = ""
@@ -49,7 +49,7 @@ class DatasetState(State):
     uploads: dict[Role, Stored[Sequence[DataFile]]] = unsaved(dict)
     previewed: DataFile | None = unsaved()
     preview: Preview | Message | None = unsaved()
-    """Of the file in `previewed`, or why there is none."""
+    """The preview of the file in `previewed`, or a message that says why there is none."""
     label: str | None = unsaved()
     row_format: RowFormatName = unsaved(lambda: "text")
     """What the chosen text column holds."""
@@ -70,7 +70,7 @@ class DatasetState(State):
         self.options = replace(self.options, encoding=encoding)
 
     def choice(self, field: str, options: Sequence[Any], default: Any = None) -> dict[str, Any]:
-        """Widget arguments for a field that keeps its value for as long as that is among the options."""
+        """Return the arguments for a widget that chooses a field. A value that is no option shows as the default."""
         value = getattr(self, field)
         shown = value if value in options else options[0] if default is None else default
         return {"options": options} | synced(field, shown, lambda new: setattr(self, field, new), "dataset")

@@ -1,3 +1,5 @@
+"""A visitor's choices on the Explore page."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -18,4 +20,4 @@ class ExploreState(State):
     """Whether the ID table also has the columns that a beginner does not need."""
     dialog: Literal["Figure", "Share"] | None = unsaved()
     selection: tuple[Index, Index] | None = None
-    """The text and the character whose word Split explains."""
+    """Where the word that the Split tab explains is: the index of a text, and of a character in it."""

@@ -3,7 +3,7 @@
     with undoable("Remove message 2"):
         typed.remove_message(1)
 
-Whatever the block changes, in any box or state object, is put back together. Typing has the browser's own undo.
+One Undo restores all that the block changed, in any box or state object. Typing is left to the browser's own undo.
 """
 
 import secrets
@@ -25,17 +25,17 @@ MAX_ACTIONS = 10
 class Action:
     label: str
     page: str
-    """The page on which its effect can be seen, and so the only one that offers to undo it."""
+    """The page that shows the action's effect. Only that page offers to undo it."""
     old_texts: dict[str, str]
     new_texts: dict[str, str]
     old_fields: dict[tuple[str, str], object]
     """The earlier value of each changed field, by the names of its state object and of the field."""
     reading: tuple[object, ...]
-    """How the boxes were read afterwards. Under another reading, an old text would mean something else."""
+    """How the boxes were read after the action, such as with escapes. If that changes, old texts would be misread."""
     id: str = field(default_factory=secrets.token_hex)
 
     def can_be_undone(self) -> bool:
-        """It cannot while the visitor's later edits would be lost with it."""
+        """Tell whether the action can be undone without losing what the visitor has changed since."""
         is_untouched = all(visit.get_text(box) == text for box, text in self.new_texts.items())
         return is_untouched and self.reading == _reading()
 
@@ -47,7 +47,7 @@ class History(State):
     actions: list[InstanceOf[Action]] = unsaved(list)
 
     def latest(self) -> Action | None:
-        """The action that the open page offers to undo."""
+        """Return the action that the open page offers to undo."""
         action = next((one for one in reversed(self.actions) if one.page == visit.current().page), None)
         return action if action and action.can_be_undone() else None
 
@@ -68,7 +68,7 @@ class History(State):
 
 @contextmanager
 def undoable(label: str, *, page: str | None = None, only_if_text_is_lost: bool = False) -> Iterator[None]:
-    """Offer to undo what the block changes. Name the `page` if the change shows on another than the open one."""
+    """Offer to undo what the block changes. Give `page` if the change shows on a page other than the open one."""
     own = visit.current()
     boxes = own.boxes.all()
     states = {name: deepcopy(_saved_fields(state)) for name, state in _states().items()}
@@ -76,7 +76,7 @@ def undoable(label: str, *, page: str | None = None, only_if_text_is_lost: bool 
     old_fields = {
         (state_name, name): value
         for state_name, state in _states().items()
-        # A state object that the block was the first to ask for started from what the browser had kept.
+        # If the block created a state object, its old values are those that the browser had kept.
         for name, value in (states.get(state_name) or _saved_fields(state.as_kept())).items()
         if value != getattr(state, name)
     }

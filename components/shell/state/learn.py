@@ -1,3 +1,5 @@
+"""A visitor's choices on the Learn page."""
+
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
@@ -12,7 +14,7 @@ MAX_BATCH_SIZE = 16
 
 class ExhibitChoices(BaseModel):
     settings: SavedSettings | None = None
-    """None until the learner changes the lesson's own."""
+    """The exhibit's settings. It is None until the learner changes those that the lesson gives."""
     grids: GridChoices = GridChoices()
     leaks: bool = False
     generation_prompt: bool = True
@@ -25,17 +27,17 @@ class ExhibitChoices(BaseModel):
 class LearnState(State):
     lesson: str = ""
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 1
-    """Which set of practice."""
+    """The number of the set of practice questions."""
     student: Annotated[str, Field(max_length=100)] = ""
     exhibits: dict[str, ExhibitChoices] = {}
     drafts: dict[str, str | int | list[int] | None] = {}
-    """By exercise, an answer that has not been checked yet."""
+    """For each exercise, the answer that has been entered but not yet checked."""
     unstored: list[dict[str, Any]] = unsaved(list)
     """Changes to the learner's progress that the browser has yet to confirm."""
     progress: Progress = unsaved(Progress)
-    """What the browser last reported, with those changes."""
+    """The progress that the browser last reported, with the changes in `unstored` added."""
     has_report: bool = unsaved(bool)
     is_unkept: bool = unsaved(bool)
     """Whether the browser has said that it cannot store anything."""
     chosen_lesson: str | None = unsaved()
-    """What was clicked in the outline, for the next run to put into the address."""
+    """The lesson that was clicked in the outline, for the next run to put into the address."""

@@ -1,4 +1,4 @@
-// The lesson and the set of practice that this browser last had open. A browser may forbid storage.
+// Remembers the lesson and the set of practice that this browser last had open, unless the browser forbids storage.
 
 const VERSION = 1;
 const KEY = `tokenloupe-place-${VERSION}`;

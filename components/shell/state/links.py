@@ -1,4 +1,4 @@
-"""Follow a link: from its parameters to all of Explore's state."""
+"""Open a link: set Explore's state from the link's parameters. sharing.py writes such links."""
 
 import hashlib
 import re
@@ -27,17 +27,17 @@ OPTIONS: dict[str, tuple[type[Workspace | TypedInput], tuple[object, ...]]] = {
     "present": (Workspace, _SWITCH),
     "escapes": (TypedInput, _SWITCH),
 }
-"""The state that holds each, and its values, the default first."""
+"""For each of these link parameters, the class that stores it and its allowed values, the default first."""
 _TYPED = {
     name: field.name for boxes in BOXES.values() for field in boxes.values() for name in (field.name, field.parameter)
 }
-"""The field that each parameter fills."""
+"""For each link parameter that carries a text, the field of the input that it fills."""
 _CHOSEN = {field.parameter: field for field in CHOICES.values()}
 HIDDEN: dict[str, Hidden] = {"ids": "input_ids", "masks": "masks"}
 
 
 def follow_address(*, again: bool = False) -> None:
-    """Open the link in the address bar, once: after that the visitor's own changes stand, even after a reload."""
+    """Open the link in the address bar. Do so only once, unless `again`, so that a reload keeps the visitor's edits."""
     parameters = visit.current().address
     if not any(name in _NAMES or _misspelt(name) for name in parameters):
         return
@@ -48,7 +48,7 @@ def follow_address(*, again: bool = False) -> None:
 
 
 def follow(parameters: Mapping[str, str]) -> None:
-    """Take every part of a link that is sound, and keep a note of the rest for the page."""
+    """Apply a link's valid parameters, and keep a message about each invalid one for the page to show."""
     with undoable("Open the link", page="Explore", only_if_text_is_lost=True):
         _follow(parameters)
 
@@ -58,7 +58,7 @@ def _follow(parameters: Mapping[str, str]) -> None:
     if typed:
         _reset()
     workspace, problems = Workspace.current(), []
-    # A new checkpoint clears what belonged to the old one, so it goes first.
+    # The checkpoint goes first, because changing it clears some settings, such as the pad token.
     for name, written in sorted(parameters.items(), key=lambda item: item[0] != "checkpoint"):
         try:
             _take(name, written)
@@ -78,7 +78,7 @@ def _follow(parameters: Mapping[str, str]) -> None:
 
 
 def _reset() -> None:
-    """A link with an input stands for the whole state, so what it leaves out is at its default."""
+    """Put Explore back to its defaults. A link that has an input describes the whole state, even by what it omits."""
     workspace = Workspace.current()
     workspace.typed.switch_escapes(False)
     kept = {"checkpoint", "followed_address", "escapes", "speakers", "edits_json", "list_boxes"}
@@ -93,7 +93,7 @@ def _list(name: str, written: str) -> list[Any]:
 
 
 def _guess_kind(typed: Mapping[str, Any]) -> Kind:
-    """The kind that needs one of these fields, apart from the text that several kinds share."""
+    """Guess the kind of input from the link's fields. `text` says little, because several kinds have it."""
     named = {name for name, text in typed.items() if name != "text" and (text or "text" not in typed)}
     for one in reversed(INPUTS.values()):
         if any(field.is_required and name in named for name, field in fields_of(one.kind).items()):
@@ -109,7 +109,7 @@ def _fill(kind: Kind, typed: Mapping[str, Any]) -> None:
         workspace.typed.write_box("pair", "")
     texts: dict[str, Any] = {field.name: typed.get(field.name, "") for field in boxes.values()}
     workspace.set_input(INPUTS[kind](**(workspace.typed.choices() | texts)))
-    # The setting has become the Words kind. Only a list of texts, and older links to a pair, still need it.
+    # The Words kind stands for is_split_into_words. Only a list of texts, or an older link to a pair, needs it set.
     if "pair" not in boxes and not boxes.keys() & workspace.typed.list_boxes:
         workspace.settings = workspace.settings.updated({"is_split_into_words": False})
 
@@ -135,7 +135,10 @@ def _take(name: str, written: str) -> None:
 
 
 def _misspelt(name: str) -> str | None:
-    """Other unknown names belong to another page, or were added by a mail or chat program."""
+    """Return the parameter that `name` seems to be a misspelling of, or None.
+
+    Other unknown names are no mistake: they belong to another page, or a mail or chat program added them.
+    """
     return None if name in _NAMES else next(iter(get_close_matches(name[:50], _NAMES, n=1, cutoff=0.75)), None)
 
 

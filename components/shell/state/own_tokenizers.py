@@ -1,4 +1,4 @@
-"""The tokenizers that a visitor has uploaded, built or edited. None is ever replaced or dropped unasked."""
+"""The tokenizers that a visitor has uploaded, built or edited. Only the visitor can remove one."""
 
 from itertools import count
 
@@ -20,13 +20,13 @@ class OwnTokenizers(State):
     by_name: dict[str, InstanceOf[LoadedTokenizer]] = unsaved(dict)
 
     def add(self, tokenizer: LoadedTokenizer) -> str:
-        """Keep a tokenizer, and return its name in the picker. A namesake gets a number, unless it is the same."""
+        """Keep a tokenizer, and return its name in the picker. If another has that name, add a number to it."""
         names = (f"{tokenizer.name}{'' if number == 1 else f' #{number}'}{SUFFIX}" for number in count(1))
         name = next(name for name in names if name not in self.by_name or _is_same(self.by_name[name], tokenizer))
         if name not in self.by_name:
             self.check_room()
             tokenizer_store.admit_private(tokenizer)
-            tokenizer.derived(read_file_variant)  # Now, so that no keystroke has to.
+            tokenizer.derived(read_file_variant)  # This is slow and cached, so do it before a keystroke needs it.
             self.by_name[name] = tokenizer
             UploadsState.current().remember(name, name.removesuffix(SUFFIX))
         return name

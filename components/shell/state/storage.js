@@ -20,7 +20,7 @@ export function isForbidden() {
   }
 }
 
-// Returns whether every text fitted. If not, the longest are left out.
+// Saves the visit, and returns whether every text fitted. If not, the longest are left out.
 export function save(states, boxes) {
   const texts = Object.entries(boxes).sort(([, one], [, other]) => one.length - other.length);
   for (let count = texts.length; count >= 0; count -= 1) {

@@ -1,4 +1,4 @@
-"""Tie a Streamlit widget to a value that lives elsewhere, and that links, examples and fixes also change."""
+"""Keep a Streamlit widget in step with a value in our state, which links, examples and fixes can also change."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,14 +10,14 @@ from components.shell.state import visit
 
 
 def synced(name: str, value: object, store: Callable[[Any], None], group: str = "synced") -> dict[str, Any]:
-    """Keyword arguments for a widget that shows `value` and passes each change to `store`.
+    """Return the keyword arguments for a widget that shows `value` and passes each change to `store`.
 
-    Inside a popover or an expander, draw it only while that is open: a hidden widget never gets its value.
+    Inside a popover or an expander, draw the widget only while that is open: a hidden widget never gets its value.
     """
     key, own = f"{group}_{name}", visit.current()
-    # A widget that is new to the browser starts at its default, whatever the session holds under its key. One that is
-    # there already is left alone, because a write would throw away what the visitor is still typing into it.
-    # Both tests are needed: just after a change of page, the browser can still report the old page's widget.
+    # A widget that is new to the browser shows its default unless this run writes its value. For one that is there
+    # already, write only a changed value, because a write throws away what the visitor is still typing into it.
+    # `is_mounted` is not enough: just after a change of page, the browser can still report the old page's widget.
     is_there = key in own.shown_controls and is_mounted(key)
     if not is_there or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
@@ -26,5 +26,5 @@ def synced(name: str, value: object, store: Callable[[Any], None], group: str = 
 
 
 def action(key: str, act: Callable[[Any], None], event: str = "on_click") -> dict[str, Any]:
-    """Keyword arguments for a widget whose value matters only as it is chosen, such as a menu's."""
+    """Return the keyword arguments for a widget, such as a menu, whose value goes to `act` and is not kept."""
     return {"key": key, event: lambda: act(st.session_state[key])}

@@ -1,3 +1,5 @@
+"""A visitor's choices on the Tokenizer page."""
+
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,7 +17,7 @@ class UploadOutcome:
     detail: str
     options: dict[str, str | bool]
     files: dict[str, bytes]
-    """Kept only while we offer to load them again, with `lower_case`."""
+    """The uploaded files. They are kept only while the page offers to load them again with `lower_case`."""
     lower_case: bool | None
 
 
@@ -23,7 +25,7 @@ class TokenizerState(State):
     tab: Tab = "Facts"
 
     query: str = Field("", max_length=1_024)
-    """The search as release 0.2 stored it. Its box starts with this."""
+    """The search, in a tab that release 0.2 saved. It is the first text of the search box."""
     kinds: list[str] = []
     scripts: list[str] = []
 
@@ -33,12 +35,12 @@ class TokenizerState(State):
     special: bool = False
     new_pad_token: str = ""
     new_mask_token: str = ""
-    """These two are as release 0.2 stored them. Their boxes start with them."""
+    """The two new tokens, in a tab that release 0.2 saved. They are the first texts of their boxes."""
     last_edit: tuple[object, InstanceOf[LoadedTokenizer]] | None = unsaved()
-    """What was asked for under Add tokens, and the copy that this made."""
+    """What was asked for under Add tokens, and the edited copy of the tokenizer."""
 
     files: dict[str, bytes] = unsaved(dict)
-    """Uploaded, and not yet loaded."""
+    """The files that were uploaded and are not yet loaded, by name."""
     was_refused: bool = unsaved(bool)
     """Whether those files were tried, and did not load."""
     options: dict[str, str | bool] = {}

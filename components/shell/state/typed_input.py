@@ -1,6 +1,6 @@
-"""The input as it stands in the boxes, and the way from there to one of the engine's inputs and back.
+"""Convert between what is typed in the boxes and the engine's inputs, such as a text, a pair or a chat.
 
-Each field that the engine declares gets a box or, if it is a choice, a stored value of the same name.
+Each field of an input gets a text box. A field that is a choice gets an attribute of `TypedInput` instead.
 """
 
 import json
@@ -28,7 +28,8 @@ OPENING_TEXTS = {
     "message_0": "Name a river.",
     "message_1": "The Nile runs north.",
 }
-# Any other box has its field's name, and so is shared by the kinds that have such a field. The names are stored.
+# A box is named after its field unless it is listed here, so kinds of input with the same field share a box.
+# Browsers store these names, so they must not change.
 _BOX_NAMES = {
     "pair": {"text_pair": "pair", "text_target": "pair_target"},
     "words": {"labels": "word_labels", "text_pair": "words_pair"},
@@ -64,19 +65,19 @@ class TypedInput(_Choices):
     kind: Kind = "text"
     escapes: bool = False
     open_boxes: Annotated[list[str], Field(max_length=len(_OPTIONAL_BOXES))] = []
-    """A closed one keeps its text, but is no part of the input."""
+    """The optional boxes that are open. A closed box keeps its text, but is no part of the input."""
     speakers: Annotated[list[Speaker], Field(max_length=MAX_MESSAGE_BOXES)] = ["user", "assistant"]
     edits_json: bool = False
     """Whether the conversation is in one box as JSON, rather than in a box for each message."""
     list_boxes: Annotated[list[str], Field(max_length=len(_PLAIN_BOXES))] = []
-    """The boxes for one text that hold a list as JSON instead, as a link from Python can ask."""
+    """The boxes that hold a JSON list in place of one text. A link that was made in Python can ask for that."""
 
     @property
     def boxes(self) -> dict[str, InputField]:
         return BOXES[self.kind]
 
     def choices(self) -> dict[str, Any]:
-        """The value of each field of this kind that is chosen and not typed."""
+        """Return the values of this kind of input's fields that are chosen and not typed."""
         return {name: getattr(self, name) for name in fields_of(self.kind) if name in CHOICES}
 
     def choose(self, name: str, value: object) -> None:
@@ -90,7 +91,7 @@ class TypedInput(_Choices):
         return INPUTS[self.kind](**values)
 
     def write(self, given: Input) -> None:
-        """Fill the boxes exactly, switching escapes on if a box would alter a text."""
+        """Put an input into the boxes. Switch escapes on if a text has characters that a box would alter."""
         self.kind = given.kind
         for name in self.choices():
             setattr(self, name, getattr(given, name))
@@ -122,7 +123,7 @@ class TypedInput(_Choices):
         set_text(box, escape(text) if is_plain and self.escapes else text)
 
     def switch_escapes(self, is_on: bool) -> None:
-        """Only the spelling in the boxes changes, never the input."""
+        """Switch escapes on or off, and respell the boxes so that the input stays the same."""
         texts = {box: self.read_box(box) for box in self._plain_boxes()}
         self.escapes = is_on or self.needs_escapes()
         for box, text in texts.items():
@@ -146,7 +147,7 @@ class TypedInput(_Choices):
         self.edits_json = True
 
     def show_as_messages(self) -> bool:
-        """Move the JSON into a box for each message, unless it holds more than those can."""
+        """Move the chat from JSON into a box for each message, if those can hold it all. Return whether they can."""
         with suppress(TokenloupeError):
             conversation = read_conversation(get_text("messages"))
             has_extras = conversation.tools or any("Not read" in remark for remark in conversation.remarks)
@@ -163,11 +164,11 @@ class TypedInput(_Choices):
         text = self.read_box(box)
         if box in self.list_boxes and field.form == "text" and text.strip():
             return read_literal(text, "the list")
-        # That box shows the checkpoint's own template until it is edited.
+        # The template's box starts with the checkpoint's own template, which joins the input only once it is edited.
         return None if box == "chat_template" and text == get_text("unedited_template") else text
 
     def _plain_boxes(self) -> tuple[str, ...]:
-        """Those that hold text rather than code, which has escapes of its own."""
+        """List the boxes to which escapes apply. Boxes for JSON or code are left out, as those have their own."""
         return (
             *(box for box in _PLAIN_BOXES if box not in self.list_boxes),
             *(f"message_{number}" for number in range(len(self.speakers))),

@@ -1,3 +1,5 @@
+"""What a visitor has uploaded, so that the page can say which files a reload has lost."""
+
 from dataclasses import dataclass
 
 from components.shell.state import State, unsaved
@@ -16,7 +18,7 @@ class UploadedFile:
 
 @dataclass
 class GuessedFile:
-    """An upload in a legacy encoding. It is kept so that the visitor can have it read in another."""
+    """An upload whose encoding had to be guessed. It is kept so that the visitor can have it read in another."""
 
     file: UploadedFile
     guess: Guess
@@ -27,9 +29,11 @@ class UploadsState(State):
     """Uploads are too large for the browser to keep, but their names tell a visitor what has to be given again."""
 
     names: dict[str, str] = {}
-    """By the uploader's key."""
+    """The name of each upload, by its uploader's key."""
     present: set[str] = unsaved(set)
+    """The keys of the uploads that the server still has."""
     rounds: dict[str, int] = unsaved(dict)
+    """How often each uploader was used. The count goes into its widget's key, which empties it after each use."""
     failures: dict[str, Message] = unsaved(dict)
     guessed: dict[str, list[GuessedFile]] = unsaved(dict)
 
@@ -41,6 +45,6 @@ class UploadsState(State):
         self.present.add(key)
 
     def forget(self, key: str) -> None:
-        """Call when the visitor no longer uses an upload."""
+        """Forget an upload that the visitor no longer uses, so that it is not reported as lost."""
         self.names.pop(key, None)
         self.guessed.pop(key, None)

@@ -30,26 +30,27 @@ class Visit:
     boxes: Boxes = field(default_factory=Boxes)
     states: dict[str, BaseModel] = field(default_factory=dict)
     saved_states: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """What the browser handed back. Each is checked when its page first asks for it."""
+    """The saved state objects that the browser sent back. Each is checked when a page first asks for it."""
     address: dict[str, str] = field(default_factory=dict)
     """The parameters in the address bar."""
     page: str = ""
     shown_controls: set[str] = field(default_factory=set)
     """The keys of the controls that the last finished run left on this page. See synced.py."""
     drawn_controls: set[str] = field(default_factory=set)
-    """The keys of those that the current run has drawn so far."""
+    """The keys of the controls that the current run has drawn so far."""
     drawers: dict[str, Callable[[], None]] = field(default_factory=dict)
-    """The functions that draw the part of the open page that follows the keyboard. See live.py."""
+    """The functions that the open page gave to `live.draw_with`, which redraw it at each keystroke."""
     next_drawers: dict[str, Callable[[], None]] = field(default_factory=dict)
-    """Those that the current run has handed over so far."""
+    """The functions that the current run has given so far. They become `drawers` when it ends."""
     sent: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """The values that the widgets of that part have sent."""
+    """The values that widgets have sent over the live channel, by slot and then by name."""
     download: Download | None = None
     notify: Callable[[], None] = lambda: None
-    """Has the channel send whatever changed."""
+    """A function that makes the live channel redraw the page and send what changed."""
     drawing: Future[bytes] | None = None
-    """The channel's reply that is being drawn."""
+    """The live channel's reply that a thread is drawing."""
     hang_up: Callable[[], None] = lambda: None
+    """A function that closes the live channel's connection, when a newer one takes over."""
 
 
 _visits: WeakValueDictionary[str, Visit] = WeakValueDictionary()
@@ -59,7 +60,7 @@ boxes_read: ContextVar[dict[str, Box] | None] = ContextVar("boxes_read", default
 
 
 def current() -> Visit:
-    """The visit being served. It ends with Streamlit's session."""
+    """Return the visit that is being served. Streamlit's session holds it, so the two end together."""
     if visit := _outside_a_run.get():
         return visit
     if "visit" not in st.session_state:
@@ -69,7 +70,7 @@ def current() -> Visit:
 
 
 def is_in_a_run() -> bool:
-    """False while the live channel draws, or calls a widget's callback."""
+    """Tell whether Streamlit is running this code, and not the live channel for a drawing or a widget's callback."""
     return _outside_a_run.get() is None
 
 

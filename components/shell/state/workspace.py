@@ -19,7 +19,7 @@ Hidden = Literal["input_ids", "masks"]
 
 class Workspace(State):
     checkpoint: str | None = None
-    """None until the picker has settled on the server's default."""
+    """The checkpoint's name. It is None until the picker has chosen the server's default."""
     add_prefix_space: bool | None = None
     src_lang: str | None = None
     tgt_lang: str | None = None
@@ -28,9 +28,9 @@ class Workspace(State):
     view: Layout = "auto"
     present: bool = False
     hidden: list[Hidden] = []
-    """What a class is to guess while presenting."""
+    """The values that are hidden while presenting, for a class to guess."""
     followed_address: str = ""
-    """A digest of the last link taken from the address bar, where it stays while the visitor edits."""
+    """A hash of the last link that was opened. The link stays in the address bar, and must not be opened twice."""
     link_problems: list[str] = unsaved(list)
 
     @property
@@ -50,9 +50,10 @@ class Workspace(State):
         return self.typed.read_box("pair") or None
 
     def input(self) -> Input:
-        """What Explore encodes."""
+        """Return the input that Explore encodes."""
         given = self.typed.read()
-        asks_for_words = self.settings.is_split_into_words and "text" not in self.typed.list_boxes  # Older links do.
+        # Older links ask for words with this setting, and not with the Words kind.
+        asks_for_words = self.settings.is_split_into_words and "text" not in self.typed.list_boxes
         if asks_for_words and isinstance(given, TextInput | PairInput):
             return WordsInput(self.text, text_pair=self.pair if "pair" in self.typed.boxes else None)
         return given
@@ -73,18 +74,22 @@ class Workspace(State):
         self.set_max_length(self.settings.max_length)
 
     def set_max_length(self, length: int | None) -> None:
-        """A visitor expects it to cut. For transformers it does not in a chat or with padding, unless told to."""
+        """Set the max length, and switch truncation on or off to match.
+
+        A visitor expects a max length to cut. In a chat or with padding, transformers cuts only if truncation is on.
+        """
         changes: dict[str, object] = {"max_length": length}
         may_be_a_chat = INPUTS[self.typed.kind].trained_part is not None
         if length and self.settings.truncation is None and (self.settings.padding or may_be_a_chat):
             changes["truncation"] = True
-        # The controls and fixes write True, while a strategy that the visitor chose has a name. Windows need either.
+        # When the length is cleared, clear a truncation of True, which a control or a fix set, unless overflow windows
+        # need it. A named strategy was the visitor's own choice, and stays.
         if not length and self.settings.max_length and self.settings.truncation is True:
             changes["truncation"] = self.settings.return_overflowing_tokens or None
         self.settings = self.settings.updated(changes)
 
     def switch_to(self, checkpoint: str) -> None:
-        """The settings follow, except those that were chosen for the old vocabulary."""
+        """Change the checkpoint. Keep the settings, except those that were chosen for the old vocabulary."""
         self.checkpoint = checkpoint
         self.add_prefix_space = self.src_lang = self.tgt_lang = None
         self.settings = self.settings.updated({"pad_token": None})
@@ -94,7 +99,7 @@ class Workspace(State):
             self.switch_to(str(checkpoint))
         if "add_prefix_space" in fix.changes:
             self.add_prefix_space = bool(fix.changes["add_prefix_space"])
-        if not fix.edits and fix.changes.keys() <= DEFAULTS.keys():  # This works while the input cannot be read.
+        if not fix.edits and fix.changes.keys() <= DEFAULTS.keys():  # Settings need no readable input.
             self.settings = self.settings.updated(fix.changes)
             return
         given = self.typed.read()
