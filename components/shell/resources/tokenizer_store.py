@@ -81,7 +81,9 @@ def peek(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer | N
 def load(name: str, add_prefix_space: bool | None = None) -> LoadedTokenizer:
     """Return a tokenizer, loading it only once however many visitors ask at the same moment."""
     if is_restricted() and name not in offered():
-        raise TokenloupeError(f"This server does not offer {quoted(name, 100)}. Pick from {listing(offered(), 10)}.")
+        raise TokenloupeError(
+            f"This server does not offer {quoted(name, 100)}.", f"Pick from {listing(offered(), 10)}."
+        )
     key = _key(name, add_prefix_space)
     with _lock:
         turn = _turns.setdefault(key, threading.Lock())
@@ -105,8 +107,8 @@ def admit_private(tokenizer: LoadedTokenizer) -> None:
             gc.collect()
         if is_full():
             raise TokenloupeError(
-                f"Visitors' own tokenizers fill this server's limit of {limit:,} entries. "
-                "Try again when someone has left, or name yours on the command line."
+                f"Visitors' own tokenizers fill this server's limit of {limit:,} entries.",
+                "Try again when someone has left, or name yours on the command line.",
             )
         _private.add(tokenizer)
 

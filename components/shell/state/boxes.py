@@ -60,5 +60,6 @@ class Boxes:
         if len(others) >= MAX_BOXES or sum(others) + len(text) > MAX_CHARACTERS:
             raise TokenloupeError(
                 f"Your boxes are over the limit of {MAX_CHARACTERS:,} characters together, so the last edit was not "
-                "taken. Shorten a text, or use Start over."
+                "taken.",
+                "Shorten a text, or use Start over.",
             )

@@ -60,7 +60,9 @@ class DatasetState(State):
             return (SAMPLE,) if role == "dataset" else ()
         if files := self.uploads[role].get():
             return tuple(replace(file, options=self.options) for file in files)
-        raise TokenloupeError("Your file was removed to make room on the server, after going unused. Upload it again.")
+        raise TokenloupeError(
+            "Your file was removed to make room on the server, after going unused.", "Upload it again."
+        )
 
     def choose_for(self, name: str) -> None:
         if name != self.chosen_for:

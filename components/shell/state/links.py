@@ -88,7 +88,7 @@ def _reset() -> None:
 
 def _list(name: str, written: str) -> list[Any]:
     if not isinstance(value := read_literal(written, name), list):
-        raise TokenloupeError(f'The link calls {name} a list. Write it like ["one", "two"].')
+        raise TokenloupeError(f"The link calls {name} a list.", 'Write it like ["one", "two"].')
     return value
 
 
@@ -131,7 +131,7 @@ def _take(name: str, written: str) -> None:
     elif name in _READERS:
         _READERS[name](written)
     elif close := _misspelt(name):
-        raise TokenloupeError(f"There is no setting named {quoted(name)}. Did you mean {close}?")
+        raise TokenloupeError(f"There is no setting named {quoted(name)}.", f"Did you mean {close}?")
 
 
 def _misspelt(name: str) -> str | None:
@@ -148,12 +148,12 @@ def _one_of(name: str, written: str, choices: tuple[Any, ...]) -> Any:
         if wanted == (choice.lower() if isinstance(choice, str) else choice):
             return choice
     allowed = ", ".join(str(choice).lower() for choice in choices)
-    raise TokenloupeError(f"{name} cannot be {quoted(written)}. Use one of {allowed}.")
+    raise TokenloupeError(f"{name} cannot be {quoted(written)}.", f"Use one of {allowed}.")
 
 
 def _numbers(name: str, written: str, example: str) -> list[int]:
     if not re.fullmatch(re.sub("[0-9]+", "[0-9]{1,6}", example), written):
-        raise TokenloupeError(f"{name} cannot be {quoted(written)}. Write it like {example}.")
+        raise TokenloupeError(f"{name} cannot be {quoted(written)}.", f"Write it like {example}.")
     return [int(number) for number in written.split(":")]
 
 

@@ -38,8 +38,8 @@ class OwnTokenizers(State):
     def check_room(self) -> None:
         if len(self.by_name) >= MAX_OWN:
             raise TokenloupeError(
-                f"You have {MAX_OWN} tokenizers of your own, which is the limit. "
-                "Remove one in the sidebar of the Tokenizer page, saving it first if you still need it."
+                f"You have {MAX_OWN} tokenizers of your own, which is the limit.",
+                "Remove one in the sidebar of the Tokenizer page, saving it first if you still need it.",
             )
 
 
