@@ -18,7 +18,7 @@ from tokenloupe.encoding.result import Encoded
 
 DEFAULT_BASE = "http://localhost:8501"
 
-# Proxies refuse request lines over about 8,000 bytes. What follows a # never reaches them, and bridge.js reads it.
+# Proxies refuse request lines over about 8,000 bytes. What follows a # never reaches them, and hash_links.js reads it.
 _MAX_QUERY_CHARACTERS = 6_000
 _MAX_ADDRESS_CHARACTERS = 2_000_000
 _LOADING_PARAMETERS = ("add_prefix_space", "src_lang", "tgt_lang", "pad_token")
