@@ -91,14 +91,14 @@ class Inspection(Encoded):
     def raise_for_errors(self, ignore: Iterable[str] | str = ()) -> None:
         """Raise a TokenloupeError if a finding is an error, unless its code is in `ignore`.
 
-        >>> result = load("google-bert/bert-base-uncased").inspect_ids([101, 99999, 102])
+        >>> result = load("google-bert/bert-base-uncased").inspect_ids([101, 7592, 102], attention_mask=[1, 0, 1])
         >>> try:
         ...     result.raise_for_errors()
         ... except TokenloupeError as error:
         ...     print(error)
         Tokenloupe found 1 error.
-        id-outside-embedding: ID 99999 is not in this vocabulary. ...
-        >>> result.raise_for_errors(ignore="id-outside-embedding")
+        mask-disagrees: 1 token of text, from “hello”, has mask 0. ...
+        >>> result.raise_for_errors(ignore="mask-disagrees")
         """
         gate.raise_for_errors(gate.error_messages(self.findings), ignore)
 

@@ -1,5 +1,7 @@
 """The three views of the Compare page."""
 
+import pytest
+
 from components.shell.resources import tokenizer_loading
 from components.shell.state.compare import CompareState
 from tests.app.support import act, columns_of, notices, open_page, reloaded, run, sent_to, state_of, tables_of
@@ -57,6 +59,7 @@ def test_choices_survive_a_reload():
     assert drawn["names"][1:] == ["Words (baseline)"] and drawn["showIds"]
 
 
+@pytest.mark.slow
 def test_a_large_checkpoint_is_compared_with_its_file_in_a_worker(monkeypatch):
     expected = find(encode(loaded(T5), "a ------- b ----------"))
     monkeypatch.setattr(tokenizer_loading, "_LARGE_BYTES", 0)

@@ -59,6 +59,7 @@ def settle(app):
     return run(app)
 
 
+@pytest.mark.slow
 def test_it_opens_on_the_labelled_sample():
     app = open_page("dataset")
     assert figures(app) == {"Rows": "90", "Rows truncated": "19", "Tokens dropped": "226", "Unknown tokens": "38"}
@@ -66,6 +67,7 @@ def test_it_opens_on_the_labelled_sample():
     assert any("“language” = “el”" in notice for notice in notices(app))
 
 
+@pytest.mark.slow
 def test_moving_the_max_length_does_not_tokenize_again(monkeypatch):
     app = open_page("dataset")
     monkeypatch.setattr(progress, "Job", None)
@@ -84,6 +86,7 @@ def test_every_tab_shows_its_figures():
     assert "max_length=32" in open_tab(app, "Export").code[0].value
 
 
+@pytest.mark.slow
 def test_only_a_label_column_gives_the_training_code_labels():
     app = open_page("dataset")
     choices(app).library = "PyTorch"
@@ -92,6 +95,7 @@ def test_only_a_label_column_gives_the_training_code_labels():
     assert "label_ids" not in open_tab(app, "Export").code[0].value
 
 
+@pytest.mark.slow
 def test_a_pair_column_is_audited_with_the_text():
     app = open_page("dataset", max_length=1)
     picker_for(app, "Second text column").select("subject")
@@ -99,6 +103,7 @@ def test_a_pair_column_is_audited_with_the_text():
     assert "Second text" in columns_of(open_tab(app, "Rows"))
 
 
+@pytest.mark.slow
 def test_a_guessed_encoding_stands_above_the_figures_until_one_is_chosen():
     app = settle(upload(open_page("dataset"), "a.csv", DEJA_VU.encode("cp1252")))
     assert notices(app)[0].startswith("Check the encoding.") and " ".join(notices(app)).count("déjŕ vu”") == 1
@@ -156,6 +161,7 @@ def test_an_unclear_file_asks_for_its_text_column():
     assert figures(settle(app))["Rows"] == "1"
 
 
+@pytest.mark.slow
 def test_a_completion_is_offered_and_its_findings_lead():
     app = settle(upload(open_page("dataset", checkpoint=GPT2), "completions.jsonl"))
     assert any("leave out the column “completion”" in notice and "--" not in notice for notice in notices(app))
@@ -186,6 +192,7 @@ def test_the_column_pickers_are_folded_under_what_was_chosen():
     assert not [one for one in app.selectbox if one.label.endswith(" column")]
 
 
+@pytest.mark.slow
 def test_a_comparison_keeps_the_table_and_draws_every_group():
     content = "text,label\n" + "".join(f"hello,group {number}\n" for number in range(77))
     app = upload(open_page("dataset"), "a.csv", content.encode())
@@ -207,6 +214,7 @@ def test_uploads_with_one_name_are_compared_apart_and_a_removed_one_is_forgotten
     assert figures(settle(app))["Rows"] == "90" and choices(app).compared == names[::2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["chat.jsonl", "tokenized.jsonl"])
 def test_a_leftover_comparison_does_not_block_rows_that_it_cannot_count(name):
     app = open_page("dataset", checkpoint=SMOLLM if name == "chat.jsonl" else GPT2)
@@ -215,6 +223,7 @@ def test_a_leftover_comparison_does_not_block_rows_that_it_cannot_count(name):
     assert any("bert-base-uncased is not compared" in notice for notice in notices(app))
 
 
+@pytest.mark.slow
 def test_conversations_under_an_openai_model_are_an_estimate_under_every_tab():
     shared_data("tiktoken")
     app = settle(upload(open_page("dataset", checkpoint="gpt-4o"), "chat.jsonl"))

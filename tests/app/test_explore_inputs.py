@@ -65,6 +65,7 @@ def switch(app, kind):
     return run(app)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", [case for case in cases("inputs") if "xlm" not in case["checkpoint"]], ids=lambda case: case["name"]
 )
@@ -81,6 +82,7 @@ def test_a_link_shows_its_case(case):
         assert [[label for label in row if label is not None] for row in rows] == case["labels"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", LINKS.values(), ids=LINKS)
 def test_a_share_link_and_a_reload_each_restore_everything(link):
     first = open_page(**link)
@@ -160,6 +162,7 @@ def test_the_template_follows_the_checkpoint_until_it_is_edited():
     assert drawn_ids(run(app)) == [7220]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("link", "code"),
     [
@@ -271,6 +274,7 @@ def test_the_objective_can_be_overruled_and_travels():
     assert "objective" not in share_link(run(app))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tab", ["Table", "Pipeline", "Split", "Decode", "Code"])
 def test_an_openai_chat_is_an_estimate_under_every_tab(tab):
     shared_data("tiktoken")

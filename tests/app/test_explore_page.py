@@ -98,6 +98,7 @@ SINGLE_INPUTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", SINGLE_INPUTS, ids=[case["name"] for case in SINGLE_INPUTS])
 def test_a_link_shows_its_case(case):
     pair = {"pair": case["text_pair"]} if "text_pair" in case else {}
@@ -139,6 +140,7 @@ def test_a_fix_leaves_the_old_vocabularys_settings_behind_only_if_it_changes_the
     assert (state.checkpoint, state.settings.max_length) == (checkpoint, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_example_draws(name):
     example = EXAMPLES[name]
@@ -148,6 +150,7 @@ def test_every_example_draws(name):
     assert drawn_ids(run(app)) == [one for row in rows for one in row.input_ids]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "link",
     [

@@ -10,6 +10,8 @@ from components.shell.state.workspace import Workspace
 from tests.app.support import open_page, state_of, visit_of
 from tests.support import SMOLLM
 
+pytestmark = pytest.mark.slow
+
 
 def typing(text="hello", cpu_seconds=0.001, **link):
     app = open_page(**link)

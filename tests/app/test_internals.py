@@ -77,6 +77,7 @@ def tab(server):
         yield opened
 
 
+@pytest.mark.slow
 def test_an_upload_leaves_streamlits_memory_once_it_is_taken(server, tab):
     token = SimpleCookie(ask(server, "/_stcore/health").getheader("Set-Cookie").split(";")[0])["_streamlit_xsrf"].value
     form = '--x\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\nUploaded\r\n--x--\r\n'

@@ -141,6 +141,7 @@ def test_the_outline_marks_the_open_set_and_a_reworded_question_counts_once(tmp_
     assert "In all: 1 tried, 1 right" in summary and "has since changed: 2 answers" in summary
 
 
+@pytest.mark.slow
 def test_a_link_gives_everyone_one_set_and_the_seed_goes_on_to_the_next_lesson():
     def questions(app):
         return [block.value for block in app.markdown if block.value.startswith(("Cut", "Fill"))]
@@ -176,6 +177,7 @@ def test_links_by_number_and_to_nowhere():
     assert "no lesson named “nope”" in notices(open_page("learn", lesson="nope"))[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["", "x" * 6_000, "\ud800", "[SEP] \u200b\t🦉"], ids=["empty", "long", "half", "odd"])
 def test_no_exhibit_breaks_on_odd_text(text):
     app = open_page("learn")

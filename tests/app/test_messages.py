@@ -73,6 +73,7 @@ def test_every_option_has_a_flag_and_a_control_and_no_flag_is_written_into_the_w
         assert "In the sidebar" in naming_controls(Message("", Option(name))).detail, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["context", "answer"])
 def test_buttons_with_the_same_label_each_count_their_own_column(monkeypatch, column):
     rows = b"question,context,answer\nWho is it?,It is one of the two that came here today.,The one on the left.\n"
@@ -81,6 +82,7 @@ def test_buttons_with_the_same_label_each_count_their_own_column(monkeypatch, co
     assert state_of(click(app, monkeypatch, f"“{column}”"), DatasetState).parts["pair"] == column
 
 
+@pytest.mark.slow
 def test_counting_the_contexts_of_xquad_recommends_512(monkeypatch):
     content = shared_data("xquad/xquad.parquet").read_bytes()
     app = open_page("dataset", checkpoint="google-bert/bert-base-multilingual-cased")

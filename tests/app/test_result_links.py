@@ -21,6 +21,8 @@ from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, loaded
 from tokenloupe import TokenloupeError
 from tokenloupe.loading.hub.address import read_address
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 

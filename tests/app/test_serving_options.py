@@ -95,6 +95,7 @@ def get(server, path, host="127.0.0.1"):
         return response.status, response.getheader("Location") or response.read().decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["_stcore/stream", "_tokenloupe/live"])
 @pytest.mark.parametrize(
     ("host", "origin", "is_accepted"),

@@ -68,6 +68,7 @@ def test_the_check_leads_the_page_and_facts_show_the_chat_template():
     assert notices(open_page("tokenizer"))[0].startswith("No fault found.")
 
 
+@pytest.mark.slow
 def test_namesakes_are_kept_apart_and_none_is_dropped_unasked(monkeypatch):
     monkeypatch.setattr("components.shell.state.own_tokenizers.MAX_OWN", 3)
     app = open_page("tokenizer")
@@ -80,6 +81,7 @@ def test_namesakes_are_kept_apart_and_none_is_dropped_unasked(monkeypatch):
     assert "could not be kept" in said(reloaded(app, "tokenizer"))
 
 
+@pytest.mark.slow
 def test_options_do_not_reach_the_next_upload():
     app = open_tab("Load your own")
     app.selectbox(key="upload_do_lower_case").set_value(False)
@@ -110,6 +112,7 @@ def test_facts():
     assert "T5Tokenizer" in json.dumps(tables["Identity"])
 
 
+@pytest.mark.slow
 def test_vocabulary_search():
     app = open_tab("Vocabulary", checkpoint=GPT2)
     type_text(app, " puppet", "vocabulary_search")
@@ -158,6 +161,7 @@ def test_added_tokens_stay_with_one_visitor():
     assert 30522 not in drawn_ids(open_page(text="a zorp"))
 
 
+@pytest.mark.slow
 def test_an_uploaded_preset_works_on_the_other_pages():
     app = open_tab("Load your own", text=SENTENCE)
     app.selectbox(key="upload_preset").set_value("bigbird")
@@ -169,6 +173,7 @@ def test_an_uploaded_preset_works_on_the_other_pages():
     assert example.span_ids[0] == 2 and 3 in example.span_ids and 4 in example.span_ids
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MAKERS_FILES)
 def test_the_makers_own_files_work_on_every_page(name):
     preset, _, text, expected = MAKERS_FILES[name]
@@ -198,6 +203,7 @@ def test_the_makers_own_files_work_on_every_page(name):
         run(app.switch_page(f"pages/{page}.py"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [1, -1])
 def test_the_three_files_of_skeps_roberta_may_come_one_at_a_time(step):
     app = open_tab("Load your own")
@@ -220,6 +226,7 @@ def test_a_new_pad_and_mask_token():
     assert [token["id"] for token in sent_to(app, "columns")[0]["columns"][-1]["cells"][1]] == [50256, 50256]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
@@ -232,6 +239,7 @@ def test_an_upload_says_what_to_do_next(name, data, message):
     assert message in said(upload(open_page("tokenizer"), name, data()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "data"), [("notes.pdf", b"%PDF"), ("tokenizer.json", b"{"), ("vocab.json", b'{"a": 0}'), ("x.model", b"?")]
 )
@@ -241,12 +249,14 @@ def test_a_refused_file_does_not_block_the_next(name, data):
     assert list(own(upload(app, "vocab.txt", b"[UNK]\n[CLS]\n[SEP]\na\n"))) == ["vocab.txt (yours)"]
 
 
+@pytest.mark.slow
 def test_half_of_bpe_that_was_refused_waits_for_its_partner():
     app = upload(open_page("tokenizer"), "vocab.json", content(GPT2, "vocab.json"))
     [tokenizer] = own(upload(app, "merges.txt", content(GPT2, "merges.txt"))).values()
     assert ids(tokenizer, "Hello") == [15496]
 
 
+@pytest.mark.slow
 def test_unseen_spaces_around_a_new_token_count_only_between_quotes():
     app = open_tab("Add tokens", checkpoint=GPT2, text="zorp blick")
     type_text(app, "<m> ", "new_mask_token")

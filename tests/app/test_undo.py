@@ -34,6 +34,7 @@ def test_a_removed_message_comes_back_with_every_role_in_its_place():
     assert share_link(undo(app)) == before and offered_undo(app) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "link", [*LINKS.values(), {"messages": json.dumps([RIVER[0], CALL])}], ids=[*LINKS, "pasted JSON"]
 )

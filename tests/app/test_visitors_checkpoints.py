@@ -124,10 +124,12 @@ def test_bpe_that_is_written_in_python_refuses_a_word_that_would_keep_it_busy(hu
         ids(tokenizer, "a" * 1_001)
 
 
+@pytest.mark.slow
 def test_canines_entry_for_every_code_point_is_accepted(hub):
     assert ids(typed(hub, {"tokenizer_config.json": {"tokenizer_class": "CanineTokenizer"}}), "a")[1] == ord("a")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("original", [BERT, GPT2, SMOLLM, ALBERT, MINILM, "facebook/wav2vec2-base-960h"])
 def test_a_copy_of_a_real_checkpoint_loads_unchanged(original, request):
     real = loaded(original)
@@ -144,6 +146,7 @@ def test_a_makers_leftover_paths_and_code_that_is_not_needed_are_no_reason_to_re
     assert ids(typed(hub, files), "Cat") == ids(load(NAME), "Cat") == [2, 5, 3]
 
 
+@pytest.mark.slow
 def test_a_class_that_transformers_picks_by_the_hub_name_is_picked_here_too(request):
     files = {name: content(GPT2, name) for name in ("tokenizer.json", "config.json")}
     hub, name = request.getfixturevalue("hub"), "allenai/dolma2-tokenizer"
@@ -193,6 +196,7 @@ def test_the_page_says_when_the_hub_did_not_confirm_the_cached_copy(hub):
     assert "From the cache" in prose(open_page(checkpoint=NAME))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["all-MiniLM-L6-v2", " ALL-minilm-l6-v2 ", "all-MiniLM-L6-v2 · WordPiece"])
 def test_a_name_that_is_typed_as_the_picker_lists_it_is_that_checkpoint(name):
     app = open_page("compare")

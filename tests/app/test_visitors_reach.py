@@ -22,6 +22,8 @@ from tests.support import BERT, SMOLLM
 from tokenloupe.core.inputs import INPUTS
 from tokenloupe.loading.options import LoadOptions
 
+pytestmark = pytest.mark.slow
+
 PAGES = ("explore", "batch", "compare", "dataset", "tokenizer", "build", "learn")
 
 

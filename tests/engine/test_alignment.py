@@ -113,6 +113,7 @@ def test_all_bytes_of_a_split_character_are_in_the_span():
     assert (span.end_token - span.start_token, span.covered, span.note) == (2, "🦉", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "step"), [("google-bert/bert-base-multilingual-cased", 11), (ROBERTA, 61), ("albert/albert-base-v2", 61)]
 )

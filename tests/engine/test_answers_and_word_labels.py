@@ -25,6 +25,7 @@ def test_the_code_finds_an_answers_positions():
     assert "start_positions" not in loaded(BERT).inspect("What fell?", "The elm.", answer="oak").snippet
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checkpoint", [BERT, ROBERTA, T5])
 @pytest.mark.parametrize("answer", ["old elm", " the 🦉", "Ouagadougou.", "gadou", "Late in the autumn the old"])
 def test_the_code_gives_each_window_its_own_positions(checkpoint, answer):

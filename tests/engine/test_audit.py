@@ -55,6 +55,7 @@ def test_banking77():
     assert vars(leak) == {"split": "test", "earlier_split": "train", "same_text": 0, "same_ids": 10}
 
 
+@pytest.mark.slow
 def test_xquad():
     tokenizer = loaded("google-bert/bert-base-multilingual-cased")
     report = to_dict(
@@ -66,6 +67,7 @@ def test_xquad():
     assert report["recommendation"]["max_length"] == 512
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [BERT, ROBERTA, T5])
 @pytest.mark.parametrize("method", ["words", "texts", "transformers"])
 @settings(max_examples=12)
@@ -122,6 +124,7 @@ def edited_t5():
     return from_backend(backend, "edited", unk_token="<unk>")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["hub", "demo", "unigram", "python"])
 def test_every_kind_of_tokenizer_gives_the_same_counts_in_a_worker(tmp_path, python_tokenizer_folder, kind):
     tokenizer = {
@@ -216,6 +219,7 @@ def test_other_tokenizers_are_compared_on_the_same_rows():
     assert report["compared"]["t5"] == {name: alone[name] for name in report["compared"]["t5"]}
 
 
+@pytest.mark.slow
 def test_thai_costs_far_more_than_english_under_gpt2_alone():
     columns, xlmr = Columns("question", groups=("language",)), {"xlmr": loaded(XLMR)}
     printed = to_text(to_dict(audit(loaded(GPT2), shared("xquad/xquad.parquet"), columns, compare=xlmr), None))

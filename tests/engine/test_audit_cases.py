@@ -40,6 +40,7 @@ def test_each_file(case, capsys, monkeypatch):
     check(case, capsys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", RESAVED)
 def test_each_text_file_saved_in_another_way(way, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(shutil.copytree(FILES, tmp_path / "files"))

@@ -14,6 +14,8 @@ from tokenloupe.auditing.reports.json_report import to_dict
 from tokenloupe.auditing.running import cluster
 from tokenloupe.learning.tickets import read_tickets
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed")
 COLUMNS = Columns("text", groups=("label",), split="split")
 

@@ -11,6 +11,8 @@ from tests.support import GPT2, ROOT
 from tokenloupe.auditing import SAMPLE
 from tokenloupe.cli import main
 
+pytestmark = pytest.mark.slow
+
 TICKETS = str(SAMPLE.path)
 
 

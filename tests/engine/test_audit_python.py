@@ -62,6 +62,7 @@ def test_a_generator_is_read_again_when_a_shortcut_fails(monkeypatch):
     assert figures(loaded(BERT).audit(iter(RECORDS))) == figures(loaded(BERT).audit(RECORDS))
 
 
+@pytest.mark.slow
 def test_a_generator_is_streamed():
     def peak(rows):
         tracemalloc.start()
@@ -123,6 +124,7 @@ def test_a_batch_may_hold_pictures_too():
     assert loaded(SMOLLM).audit(batch | pictures for batch in batches(2)).to_dict()["tokens"] == 16
 
 
+@pytest.mark.slow
 def test_strict_fails_on_an_error_and_the_plain_command_does_not(tmp_path, capsys):
     file = saved(tmp_path, "a.jsonl", as_json_lines([{"input_ids": [5, 6], "labels": [-100, -100]}]) + "{broken\n")
     command = ["audit", file.name, "-c", GPT2, "--json"]

@@ -51,6 +51,7 @@ def test_the_bulk_cutter_keeps_to_the_rule(text):
     assert all(cutting.is_cut(text, end) for end in ends[:-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [BERT, BERT_CASED, ROBERTA, GPT2, MODERNBERT, SMOLLM, T5, ALBERT, XLMR])
 @settings(max_examples=50)
 @given(batch=batches)
@@ -104,6 +105,7 @@ def pipeline(first, later=(), steps=(), added=(), before=()):
     return from_backend(backend, "made up")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", FIRST, ids=range(len(FIRST)))
 @settings(max_examples=40)
 @given(

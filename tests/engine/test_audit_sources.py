@@ -24,6 +24,8 @@ from tokenloupe.data import csv_blocks, csv_rows, json_records, open_table
 from tokenloupe.data.data_file import Position
 from tokenloupe.data.table import Block
 
+pytestmark = pytest.mark.slow
+
 
 def report(capsys, *arguments):
     assert main(["audit", *map(str, arguments), "--json"]) == 0, capsys.readouterr().err

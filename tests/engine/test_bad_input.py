@@ -113,6 +113,7 @@ assert len(tok.inspect("a " * 15_000, "a " * 15_000, max_length=16).rows[0]) == 
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
 def test_every_limit_refuses_under_a_cap_on_memory():
     loaded(BERT)

@@ -15,6 +15,7 @@ def inspect(case):
     return loaded(case["checkpoint"]).inspect(case["text"], case.get("text_pair"), **case.get("settings", {}))
 
 
+@pytest.mark.slow
 @each_case
 def test_case(case):
     if "error_mentions" in case:

@@ -62,6 +62,7 @@ def test_a_built_in_length_is_quoted():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "generation", "found"), [(0, 0, True), (2, 0, True), (0, 2, False), (0, [0, 2], False)]
 )
@@ -73,11 +74,13 @@ def test_generation_must_stop_where_a_turn_ends(model, generation, found, tmp_pa
     assert ("error eos-disagrees" in said and "“<|im_end|>” (ID 2)" in said and "[0, 2]" in said) == found
 
 
+@pytest.mark.slow
 def test_the_turn_end_is_read_from_the_template_not_from_eos_token(tmp_path):
     stop_on(saved(SMOLLM, tmp_path, eos_token="<|endoftext|>"), "generation_config.json", 0)
     assert "ends a turn" in findings(tmp_path)["eos-disagrees"]["message"]
 
 
+@pytest.mark.slow
 def test_a_new_eos_is_an_error_only_for_a_model_that_generates(tmp_path):
     assert "ends a text" in findings(saved(GPT2, tmp_path / "a", eos_token="."))["eos-disagrees"]["message"]
     assert "eos-disagrees" not in findings(saved(ROBERTA, tmp_path / "b", eos_token="<pad>"))
@@ -89,6 +92,7 @@ def test_an_added_token_needs_an_embedding(tmp_path):
     assert "(ID 30522)" in found["id-outside-embedding"]["message"]
 
 
+@pytest.mark.slow
 def test_casing_must_fit_the_vocabulary(tmp_path):
     write(tmp_path / "cased", {name: content(BERT_CASED, name) for name in ("vocab.txt", "config.json")})
     assert list(findings(tmp_path / "cased")) == ["cased-vocabulary-lowered"]
@@ -101,6 +105,7 @@ def test_casing_must_fit_the_vocabulary(tmp_path):
     assert not load(model, do_lower_case=True).check().findings
 
 
+@pytest.mark.slow
 def test_added_tokens_that_garble_or_cut_are_shown(tmp_path):
     found = findings(saved(GPT2, tmp_path / "bad", add=["Malmö", "ing "]))
     assert "“Malmö” decodes as “Malm�”" in found["added-token-garbled"]["message"]
@@ -116,6 +121,7 @@ def test_what_cannot_be_checked_is_said(tmp_path):
     assert any("chat template" in gap for gap in refusing.not_checked)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "answer", "words"),
     [

@@ -62,6 +62,7 @@ def printed(capsys, *words):
     return json.loads(capsys.readouterr().out)
 
 
+@pytest.mark.slow
 def test_each_kind_of_input_equals_its_python_call(capsys, tmp_path):
     messages = [{"role": "user", "content": "Où?"}, {"role": "assistant", "content": "Ici."}]
     (tmp_path / "chat.json").write_text(json.dumps({"messages": messages}, ensure_ascii=False) + "\r\n", "utf-8-sig")
@@ -88,6 +89,7 @@ def test_decode_reads_standard_input_and_says_what_it_read(capsys, monkeypatch):
     assert all(part in report for part in ("text: print(total);", "1 row of 4", "“logprobs”", "inside 1776"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no device that is always full")
 def test_a_full_disk_gets_one_message():
     loaded(BERT)
@@ -131,6 +133,7 @@ def test_the_app_stays_on_loopback_unless_told_otherwise():
     assert "--server.allowedHosts=*" in flags("--host", "0.0.0.0")
 
 
+@pytest.mark.slow
 def test_strict_fails_on_an_error_unless_it_is_ignored(capsys):
     command = ["decode", "input_ids=[48, 25, 50256] labels=[-100, 25, -100]", "-c", GPT2]
     flags = ([], ["--strict"], ["--strict", "--ignore", "eos-not-trained"])

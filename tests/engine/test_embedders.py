@@ -20,6 +20,8 @@ from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.saving import save_folder
 from tokenloupe.loading.screening import load_upload
 
+pytestmark = pytest.mark.slow
+
 PROMPTS = {"prompts": {"query": "query: "}, "default_prompt_name": "query"}
 
 

@@ -16,6 +16,8 @@ from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.screening import load_upload
 
+pytestmark = pytest.mark.slow
+
 transformers = import_transformers()
 BYTES = {symbol: number for number, symbol in enumerate(["<s>", "</s>", *sorted(pre_tokenizers.ByteLevel.alphabet())])}
 LETTERS = {piece: number for number, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", *"▁abc", "▁a"])}

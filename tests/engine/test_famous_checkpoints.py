@@ -13,6 +13,8 @@ from tokenloupe.cli import main
 from tokenloupe.describing.parts import fingerprint
 from tokenloupe.loading.model_config import essential_config, read_model_facts
 
+pytestmark = pytest.mark.slow
+
 ROWS = 49_152
 YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32_768}
 LLAMA3 = {"rope_type": "llama3", "factor": 32.0, "original_max_position_embeddings": 8_192}

@@ -12,6 +12,8 @@ from tests.support import XLMR, loaded, texts
 from tokenloupe.core.wording import differing_parts
 from tokenloupe.findings.subjects.tokenizer_file import read_file_variant
 
+pytestmark = pytest.mark.slow
+
 # A run of one character has many splits with the same pieces, so rounding decides among them.
 runs = st.builds(str.__mul__, st.sampled_from("nБつ-. 哈"), st.integers(1, 12))
 TIE = "annnnn"

@@ -23,6 +23,7 @@ def findings(tokenizer, *inputs, **chosen):
     return {finding.code: finding for finding in tokenizer.inspect(*inputs, **chosen).findings}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "name", "inputs", "chosen", "words"),
     [
@@ -213,6 +214,7 @@ def test_ordinary_text_gets_none(name):
     assert not findings(loaded(name), lines)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 def test_real_queries_get_none(name):
     with shared_data("banking77/test.csv").open(encoding="utf-8") as file:
@@ -220,6 +222,7 @@ def test_real_queries_get_none(name):
     assert not findings(loaded(name), [" ".join(query.split()) for query in queries])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [BERT, SMOLLM, ALBERT, "python"])
 @settings(max_examples=150)
 @given(call=calls())

@@ -74,6 +74,12 @@ def test_a_fix_edits_what_was_typed_without_breaking_its_syntax(name, before, af
     assert fixed == after or f'"content": "{after}"' in fixed.messages
 
 
+def test_a_fix_that_adds_tokens_does_not_leave_only_second_with_nothing_to_cut():
+    chosen = {"truncation": "only_second", "max_length": 1}
+    [[fix]] = [one["fixes"] for one in loaded(GPT2).inspect("<|endoftext|>", **chosen).to_dict()["findings"]]
+    assert len(loaded(GPT2).inspect("<|endoftext|>", **chosen | fix["changes"]).rows[0]) == 1
+
+
 def test_edits_that_no_fix_wrote_are_refused():
     with pytest.raises(TokenloupeError, match="edits takes"):
         loaded(BERT).inspect("a", edits=[{"action": "shout"}])

@@ -231,6 +231,7 @@ def test_packed_rows_get_only_a_note():
     assert findings(SMOLLM, cut_chat, cut_chat)["eos-not-trained"].severity == "error"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [BERT, ROBERTA, GPT2, SMOLLM, T5, ALBERT])
 @given(text=texts)
 def test_a_texts_own_ids_match_it_and_are_whole(name, text):

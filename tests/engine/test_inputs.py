@@ -14,6 +14,7 @@ def inspect(case, **changes):
     return getattr(loaded(case["checkpoint"]), case["call"])(*case["args"], **case.get("kwargs", {}) | changes)
 
 
+@pytest.mark.slow
 @each_case
 def test_rows(case):
     result = inspect(case).to_dict()
@@ -22,6 +23,7 @@ def test_rows(case):
     assert [row["labels"] for row in result["rows"]] == case.get("labels", [None] * len(result["rows"]))
 
 
+@pytest.mark.slow
 @each_case
 def test_snippet_gives_the_same_rows(case):
     scope = {}

@@ -21,6 +21,8 @@ from tokenloupe.describing.parts import fingerprint
 from tokenloupe.encoding.chat import worker as template_worker
 from tokenloupe.encoding.chat.worker import run_template_work
 
+pytestmark = pytest.mark.slow
+
 
 def run(work, *arguments, seconds=30):
     return run_isolated(work, *arguments, seconds=seconds, overrun_message="too much")

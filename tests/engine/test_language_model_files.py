@@ -27,6 +27,8 @@ from tokenloupe.loading import openai_encodings, ranks
 from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.screening import load_upload
 
+pytestmark = pytest.mark.slow
+
 LLAMA_3 = "llama_models/llama3/tokenizer.model"
 PIECES = [*FRAGMENTS, "1234567", "'S", "I'LL", "camelCase", "a/b\n", "\x85", "\u180e", "\u2028", "ſ", "\n\n  ", "\x1c"]
 

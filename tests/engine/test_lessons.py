@@ -72,6 +72,7 @@ def test_every_exercise_takes_the_right_answer_and_explains_each_wrong_one(name)
         assert [task.hint((guess,)) for guess in wrong] == [measurements.fill(one.why) for one in exercise.mistakes]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name, lesson in LESSONS.items() if "from torch" not in lesson.python])
 def test_the_code_runs(name, tmp_path, monkeypatch, capsys):
     """.ci/lesson-code runs the lessons that need PyTorch."""

@@ -18,6 +18,8 @@ from tokenloupe.loading.options import LoadOptions
 from tokenloupe.loading.saving import save_zip
 from tokenloupe.loading.screening import load_upload
 
+pytestmark = pytest.mark.slow
+
 TABLE = "[UNK]\t0\n[CLS]\t1\n[SEP]\t2\nowl\t3\n##s\t4\n7\t5\n"
 BERT_CLASS = {"tokenizer_config.json": {"tokenizer_class": "BertTokenizer"}}
 BPE = {"encoder.json": {"a": 0, "b": 1, "Ġ": 2, "ab": 3, "c": 4, "d": 5}, "vocab.bpe": "#version: 0.2\na b\n"}

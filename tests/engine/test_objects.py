@@ -21,6 +21,7 @@ def snippet_ids(result):
     return scope["encoding"]["input_ids"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checkpoint", [BERT, SMOLLM, T5, "python"])
 def test_a_transformers_tokenizer_is_copied(checkpoint, python_tokenizer_folder):
     folder = loaded(python_tokenizer_folder if checkpoint == "python" else checkpoint).origin.folder
@@ -50,6 +51,7 @@ def test_a_changed_stage_is_kept_and_not_shared():
     assert snippet_ids(ours.inspect("Cat")) == ids(ours, "Cat") == [101, 100, 102]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checkpoint", [GPT2, T5])
 def test_a_rust_tokenizer_keeps_its_ids_and_its_settings(checkpoint):
     theirs = Tokenizer.from_buffer(content(checkpoint, "tokenizer.json"))

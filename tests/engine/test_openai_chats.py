@@ -152,6 +152,7 @@ def test_a_given_template_replaces_the_rule():
     assert not result.is_estimate and result.rows[0].input_ids == real("gpt-4o").encode("Hello")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "messages", "options", "message"),
     [
@@ -195,6 +196,7 @@ def test_an_audit_counts_each_row_by_the_rule_and_says_so():
     assert not compared["is_estimate"] and compared["notes"][0].startswith("gpt-4: This is an estimate")
 
 
+@pytest.mark.slow
 def test_check_does_not_take_the_rule_for_a_template():
     assert not model("gpt-5").check(against="gpt-4o").findings
 

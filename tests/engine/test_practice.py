@@ -54,6 +54,7 @@ def test_a_seed_fixes_the_set_and_every_wrong_answer_has_a_hint(name):
             assert all(task.hint(guess) not in ("", task.explanation) for guess in wrong_guesses(task))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checkpoint", [BERT, GPT2, T5, "python"])
 @pytest.mark.parametrize("texts", [[], ["a"], ["[SEP] 🦉 ` <s>", "\u200b", "欢迎 مرحبا"]], ids=["ours", "tiny", "odd"])
 def test_any_kind_on_any_tokenizer_works_or_says_why(checkpoint, texts, python_tokenizer_folder):

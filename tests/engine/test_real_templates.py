@@ -81,6 +81,7 @@ def without_a_worker():
         yield
 
 
+@pytest.mark.slow
 def test_every_template():
     compared, derived = 0, 0
     for name, source in trl_templates().items():
@@ -128,6 +129,7 @@ def trained_text(chat):
     return ["".join(chat.text[start:end].split()) for start, end in chat.trained]
 
 
+@pytest.mark.slow
 def test_derived_labels_agree_with_every_training_template():
     """Each is compared with itself without its generation tags, since its twin may write other text."""
     differing, compared = [], 0

@@ -23,6 +23,7 @@ def trained(result):
     return sum(label != -100 for row in result.rows for label in row.labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [BERT, ROBERTA, T5])
 @given(batch=st.lists(SENTENCES, min_size=1, max_size=3), length=st.integers(4, 20), windows=st.booleans())
 def test_counts_of_words_cuts_windows_and_padding(name, batch, length, windows):

@@ -12,6 +12,8 @@ from tokenloupe.cli import main
 from tokenloupe.describing.parts import fingerprint
 from tokenloupe.loading.pretrained import import_transformers
 
+pytestmark = pytest.mark.slow
+
 OTHER = "{% for message in messages %}{{ message.role }}: {{ message.content }}\n{% endfor %}"
 
 

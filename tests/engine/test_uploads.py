@@ -36,12 +36,14 @@ def scratch(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checkpoint", [BERT, GPT2, SMOLLM, T5, ALBERT])
 def test_our_own_zip_uploads_without_a_warning(checkpoint):
     result = upload({"saved.zip": save_zip(loaded(checkpoint))})
     assert (fingerprint(result.tokenizer), result.ignored) == (fingerprint(loaded(checkpoint)), ())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checkpoint", [BERT, SMOLLM, T5, ALBERT])
 def test_a_real_folder_uploads_unchanged(checkpoint):
     original = loaded(checkpoint)
@@ -52,6 +54,7 @@ def test_a_real_folder_uploads_unchanged(checkpoint):
     assert not list(result.tokenizer.origin.folder.glob("*.py"))
 
 
+@pytest.mark.slow
 def test_a_preset_survives_saving_and_uploading_again():
     first = upload({"spiece.model": content(ALBERT, "spiece.model")}, preset="bigbird", do_lower_case=True).tokenizer
     again = upload({"saved.zip": save_zip(first)}).tokenizer

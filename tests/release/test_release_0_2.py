@@ -21,6 +21,7 @@ def files():
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALLS)
 def test_python_calls(name):
     assert differences(ANSWERS[name], json.loads(json.dumps(result_of(name).to_dict()))) == []
@@ -37,6 +38,7 @@ def test_a_result_draws_itself():
     assert "Nile" in result._repr_html_()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_commands(command):
     assert differences(ANSWERS[command], questions_0_2.command_answer(command)) == []

@@ -19,6 +19,7 @@ def files():
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALLS)
 def test_python_calls(name):
     assert differences(ANSWERS[name], json.loads(json.dumps(answer_to(name)))) == []
@@ -28,6 +29,7 @@ def test_comparing_finding_a_word_and_linking():
     assert differences(ANSWERS["others"], json.loads(json.dumps(other_answers()))) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_commands(command):
     assert differences(ANSWERS[command], command_answer(command)) == []

@@ -34,7 +34,8 @@ def _is_typed(encoded: Encoded, at: Place) -> bool:
 def _complete(encoded: Encoded, fix: Fix) -> Fix | None:
     """Add whatever else a fix needs, as in "Truncate to 8 and set stride to 5". Return None if it cannot work."""
     has_no_pair = encoded.target or any(len(sample) == 1 for sample in encoded.call_texts.samples)
-    if fix.edits and has_no_pair and encoded.settings.truncation == "only_second":  # An edit can add a token.
+    may_add_tokens = fix.edits or fix.changes.get("split_special_tokens") or fix.changes.get("sanitize_control_tokens")
+    if may_add_tokens and has_no_pair and encoded.settings.truncation == "only_second":
         fix = replace(fix, changes={**fix.changes, "truncation": "longest_first"})
     try:
         _try(encoded, fix.changes)
