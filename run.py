@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 _OLDEST_PYTHON = (3, 11)
-_IN_PARALLEL = ["-q", "-n2", "--dist=loadfile"]
+_IN_PARALLEL = ["-q", "-n2", "--dist=loadgroup", "--no-loadscope-reorder"]
 _TEST_RUNS: dict[tuple[str, ...], list[str]] = {
     (): [*_IN_PARALLEL, "-m", "not slow"],
     ("slow",): [*_IN_PARALLEL, "-m", "slow"],

@@ -16,11 +16,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_collection_modifyitems(items):
-    """Of the browser tests, the short run has only the journeys."""
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Count the browser tests as slow, apart from the journeys. Those go first, to one process, and share its server.
+
+    Any other file's tests stay together in one process, since they share its tokenizers.
+    """
+    items.sort(key=lambda item: item.get_closest_marker("journey") is None)
     for item in items:
-        if item.path.parent.name == "browser" and not item.get_closest_marker("journey"):
+        is_journey = item.get_closest_marker("journey") is not None
+        if item.path.parent.name == "browser" and not is_journey:
             item.add_marker(pytest.mark.slow)
+        if config.pluginmanager.hasplugin("xdist"):
+            item.add_marker(pytest.mark.xdist_group("journeys" if is_journey else item.path.stem))
 
 
 @pytest.fixture(scope="session", autouse=True)

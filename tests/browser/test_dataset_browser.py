@@ -15,7 +15,6 @@ def upload(page, name, content, which=0):
     page.locator("input[type=file]").nth(which).set_input_files(file)
 
 
-@pytest.mark.journey
 def test_upload_two_files_download_the_rows_and_open_one(visit):
     page = visit("/dataset", max_length=5)
     expect(figure(page, "Rows")).to_have_text("90", timeout=90_000)
@@ -58,6 +57,7 @@ def test_rows_that_teach_nothing_are_one_click_away_and_open_as_ids(visit):
     expect(page.get_by_text("could not be kept")).to_be_visible()
 
 
+@pytest.mark.journey
 def test_a_word_opens_in_explore_whatever_settings_were_left_there(visit):
     page = visit("/dataset", max_length=8, truncation="only_second")
     page.get_by_role("tab", name="Words").click(timeout=90_000)

@@ -53,7 +53,6 @@ def test_the_notebook_runs_and_reads_on_light_and_dark(blank, tmp_path, monkeypa
     assert requests == []
 
 
-@pytest.mark.journey
 def test_the_menu_gives_the_current_figure_as_svg_png_and_a_copy(visit):
     page = visit("/batch")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])

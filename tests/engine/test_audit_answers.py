@@ -15,6 +15,8 @@ from tests.support import BERT, GPT2, SMOLLM, loaded, reference
 from tokenloupe import TokenloupeError, load
 from tokenloupe.cli import main
 
+pytestmark = pytest.mark.slow
+
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 CHAT = [{"role": "user", "content": "Will it rain?"}, {"role": "assistant", "content": "No, it will not."}]
 

@@ -15,6 +15,8 @@ from tokenloupe.auditing.counting.shortcut import cut_at_spaces
 from tokenloupe.auditing.counting.tokie_encoder import TokieEncoder, tokie_suits
 from tokenloupe.data.arrays import strings
 
+pytestmark = pytest.mark.slow
+
 PARTS = [
     *FRAGMENTS,
     *"aes'.,-01  \n\t▁…Σİßﬁ½ｆ한ᄀ ᅡำ่กि\u0301\u200d\xad\ufffd\0\x85\u3000\xa0哈",

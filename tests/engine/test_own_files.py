@@ -34,6 +34,8 @@ from tokenloupe.loading.editing import NewToken, edit, editing_code
 from tokenloupe.loading.pretrained import import_transformers
 from tokenloupe.loading.saving import save_zip, saved_name
 
+pytestmark = pytest.mark.slow
+
 ROBERTA_ENDS = {"cls_token": "<s>", "sep_token": "</s>"}
 ROBERTA_FILES = {"vocab.json": "vocab.json", "merges.txt": "merges.txt"}
 KINDS = {
@@ -79,7 +81,6 @@ def reloaded(tokenizer, folder):
     return import_transformers().AutoTokenizer.from_pretrained(folder / saved_name(tokenizer))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["vocab.txt", "cased", "vocab.json", "encoder.json", "tokenizer.json"])
 @given(text=texts, pair=texts.filter(bool))
 def test_bare_files_encode_like_their_checkpoint(own, kind, text, pair):
@@ -89,7 +90,6 @@ def test_bare_files_encode_like_their_checkpoint(own, kind, text, pair):
     assert (row.input_ids, row.token_type_ids) == (expected["input_ids"], expected.get("token_type_ids"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_saved_zip_and_snippet_give_the_same_ids(own, kind, tmp_path):
     tokenizer = own(kind)
@@ -152,7 +152,6 @@ def test_presets_work_on_a_hub_name_and_a_folder():
     assert only_pipeline.inspect("a", "b").rows[0].tokens == ["[CLS]", "a", "[SEP]", "[SEP]", "b", "[SEP]"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("checkpoint", "options", "tokens"),
     [

@@ -10,6 +10,8 @@ from tokenloupe.core.tokenizer import LoadedTokenizer, Origin
 from tokenloupe.core.transformers_internals import import_transformers
 from tokenloupe.encoding.chat.worker import templates_in_this_process
 
+pytestmark = pytest.mark.slow
+
 SYSTEM = [{"role": "system", "content": "Be brief."}]
 REASONED = [TURNS[0], {"role": "assistant", "content": "<think>\nHm.\n</think>\n\nThe Nile."}, *TURNS[2:]]
 WARNINGS = {"differs-from-template", "special-token-as-text", "decode-skips-reply"}
