@@ -21,9 +21,7 @@ from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, loaded
 from tokenloupe import TokenloupeError
 from tokenloupe.loading.hub.address import read_address
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::UserWarning")]
 
 
 def look_up(place: str):
