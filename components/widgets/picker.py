@@ -52,11 +52,11 @@ def picker() -> LoadedTokenizer | None:
             _show_demo_label()
         if tokenizer.facts.missed_files:
             _show_missed_files(tokenizer, state.checkpoint)
-    limit = f"limit\u00a0{cut.tokens:,}" if (cut := tokenizer.applying_limit) else "no length limit"
+    limit = f"limit\u00a0{cut.tokens:,}" if (cut := tokenizer.applying_limit) else "no known limit"
     hint = "" if is_restricted() else "  \nOr type any Hugging Face name."
     control.caption(f"{tokenizer.algorithm} · {tokenizer.size:,} entries · {limit}{hint}")
     if tokenizer.origin.doubt:
-        control.caption("From the cache, as the Hub did not answer.")
+        control.caption("From the cache, not confirmed by the Hub.")
     with control:
         return _choose_languages(tokenizer) if tokenizer.languages else tokenizer
 
