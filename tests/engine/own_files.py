@@ -5,7 +5,6 @@ import io
 import json
 import zipfile
 
-import sentencepiece
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, models, pre_tokenizers
 
@@ -45,6 +44,8 @@ def content(checkpoint, name):
 
 
 def trained(**settings):
+    import sentencepiece  # The environments of older transformers lack it, and use the rest of this module.
+
     lines = (ROOT / "tokenloupe/samples/demo.txt").read_text(encoding="utf-8").splitlines()
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
