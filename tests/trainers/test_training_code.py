@@ -144,7 +144,7 @@ def expected_rows(tokenizer, result, texts_path, max_length):
         given = result.row_input(tokenizer, values)
         if result.columns.has_pairs:  # In a batch, an empty second text still makes a pair.
             given = replace(given, text=[given.text], text_pair=[given.text_pair])
-        settings = Settings() if result.shape.is_tokenized else Settings(truncation=True, max_length=max_length)
+        settings = Settings() if result.row_format.is_tokenized else Settings(truncation=True, max_length=max_length)
         [row] = encode_input(tokenizer, given, settings).rows
         rows.append((list(row.input_ids[:max_length]), row.labels and list(row.labels[:max_length])))
     assert [len(ids) for ids, _ in rows] == result.rows.lengths.clip(max=max_length).tolist()
