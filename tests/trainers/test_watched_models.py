@@ -168,7 +168,10 @@ def test_the_embedding_is_measured_at_each_call():
 
 def test_a_model_with_no_tokenizer_is_not_passed_unread(caplog):
     model = hf.GPT2Model(hf.GPT2Config(vocab_size=9_000, n_layer=1, n_embd=12, bos_token_id=0, eos_token_id=0))
-    with watch(strict=True) as seen:
+    with pytest.raises(TokenloupeError, match="not-checked"), watch(strict=True) as seen:
+        logits = model(torch.tensor([[5, 6]]))
+    assert logits  # The run was failed only at its end.
+    with watch(strict=True, ignore="not-checked"):
         model(torch.tensor([[5, 6]]))
     assert "no tokenizer that fits the model" in str(seen) and "could not be checked" in caplog.text
     with pytest.raises(TokenloupeError, match="not-checked"):

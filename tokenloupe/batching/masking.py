@@ -7,7 +7,7 @@ from functools import cached_property
 from random import Random
 from typing import Any, Literal
 
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.limits import MAX_LENGTH, MAX_POSITIONS
 from tokenloupe.core.rows import IGNORED_LABEL, Row
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -106,7 +106,7 @@ def masked_examples(tokenizer: LoadedTokenizer, texts: Sequence[str], masking: M
         )
     positions = len(texts) * (masking.max_seq_len + 3 * masking.max_pred_len)
     if positions > MAX_POSITIONS:
-        raise TokenloupeError(
+        raise LimitError(
             f"The examples would hold {positions:,} positions, and the limit is {MAX_POSITIONS:,}.",
             "Use fewer or shorter texts, or lower max_seq_len or max_pred_len.",
         )

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Self
 
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.limits import MAX_ROWS
 
@@ -29,7 +29,7 @@ class Corpus:
         if not corpus.training:
             raise TokenloupeError("There is nothing to fit on.", "Type some training texts, or pick a sample.")
         if len(corpus.held_out) > MAX_ROWS:
-            raise TokenloupeError(
+            raise LimitError(
                 f"There are {len(corpus.held_out):,} held-out texts, and the limit is {MAX_ROWS:,}.", "Use fewer."
             )
         return corpus
@@ -51,7 +51,7 @@ def lines(text: str) -> tuple[str, ...]:
 
 def check_size(text: str, subject: str) -> None:
     if len(text) > MAX_CORPUS_CHARACTERS:
-        raise TokenloupeError(
+        raise LimitError(
             f"{subject} too long: the limit is {MAX_CORPUS_CHARACTERS:,} characters.", "Use a part of the text."
         )
 

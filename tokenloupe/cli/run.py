@@ -12,6 +12,7 @@ from types import ModuleType
 from tokenloupe.cli.gate import add_gate_options
 from tokenloupe.core.errors import TokenloupeError
 from tokenloupe.core.wording import quoted, visible
+from tokenloupe.findings.gate import NOT_CHECKED
 from tokenloupe.watching.patches import watching
 from tokenloupe.watching.watcher import StoppedError, Watcher
 
@@ -34,8 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
     if os.getpid() != process:  # The script has forked, and the first process reports for both.
         return status
     print(watcher.report, file=sys.__stderr__)
-    if arguments.strict and watcher.errors():
-        print("Stopped by --strict. To let a finding pass, add --ignore CODE.", file=sys.__stderr__)
+    if arguments.strict and (errors := watcher.errors()):
+        code = NOT_CHECKED if list(errors) == [NOT_CHECKED] else "CODE"
+        print(f"Stopped by --strict. To let a finding pass, add --ignore {code}.", file=sys.__stderr__)
         return 1
     return status
 

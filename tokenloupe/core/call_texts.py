@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.inputs import SEGMENT_NAMES, Sample, Source, Texts, check_text
 from tokenloupe.core.limits import MAX_CALL_CHARACTERS, MAX_ROWS
 
@@ -43,7 +43,7 @@ def read_call_texts(
     characters = sum(len(source) for sample in samples for source in sample if isinstance(source, str))
     characters += sum(sum(map(len, source)) for sample in samples for source in sample if isinstance(source, tuple))
     if characters > MAX_CALL_CHARACTERS:
-        raise TokenloupeError(
+        raise LimitError(
             f"The texts have {characters:,} characters together, and the limit is {MAX_CALL_CHARACTERS:,}.",
             "Pass fewer, or audit them as a data set.",
         )
@@ -58,7 +58,7 @@ def _batch(texts: Any, pairs: Any, split_into_words: bool) -> list[tuple[Any, ..
     if not texts:
         raise TokenloupeError("The list of texts is empty.", "Give at least one text.")
     if len(texts) > MAX_ROWS:
-        raise TokenloupeError(
+        raise LimitError(
             f"There are {len(texts):,} rows, and the limit is {MAX_ROWS:,}.", "Pass fewer, or audit them as a data set."
         )
     if pairs is None:

@@ -46,6 +46,10 @@ class TokenloupeError(Exception):
         self.fixes = tuple(fixes)
 
 
+class LimitError(TokenloupeError):
+    """The input is past one of our own limits. The library itself may well accept it."""
+
+
 class UnsupportedLibraryError(TokenloupeError):
     """The installed version of a library lacks something that we rely on."""
 

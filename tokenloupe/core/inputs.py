@@ -11,7 +11,7 @@ from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from typing import Any, ClassVar, Literal, get_args
 
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.limits import MAX_TEXT_CHARACTERS
 
 Texts = str | Sequence[str] | Sequence[Sequence[str]]
@@ -188,7 +188,7 @@ def check_text(text: str, name: str) -> None:
     """Refuse text that is too long, or that the Rust tokenizer cannot take."""
     subject = name[0].upper() + name[1:] if name.startswith("the ") else name
     if len(text) > MAX_TEXT_CHARACTERS:
-        raise TokenloupeError(
+        raise LimitError(
             f"{subject} has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}.",
             "Shorten it, or split it into rows and audit them as a data set.",
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from tokenloupe.core.call_texts import CallTexts
-from tokenloupe.core.errors import Fix, TokenloupeError
+from tokenloupe.core.errors import Fix, LimitError, TokenloupeError
 from tokenloupe.core.limits import MAX_POSITIONS, MAX_ROWS
 from tokenloupe.core.settings import Settings, Side
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -76,13 +76,13 @@ def set_max_length(length: int) -> Fix:
 
 def check_size(rows: int, positions: int) -> None:
     if rows > MAX_ROWS:
-        raise TokenloupeError(
+        raise LimitError(
             f"These settings would make {rows:,} windows, and the limit is {MAX_ROWS:,}.",
             "Raise max_length or lower stride. For a pair, use only_second: longest_first makes every combination of "
             "the two texts' windows.",
         )
     if positions > MAX_POSITIONS:
-        raise TokenloupeError(
+        raise LimitError(
             f"The result would hold at least {positions:,} positions, and the limit is {MAX_POSITIONS:,}.",
             "Use fewer or shorter texts, less padding or a smaller stride.",
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tokenizers import AddedToken
 
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.python_code import literal, loading_lines
 from tokenloupe.core.settings import Settings
@@ -32,7 +32,7 @@ class NewToken:
 def edit(tokenizer: LoadedTokenizer, tokens: Sequence[NewToken] = (), **roles: str) -> LoadedTokenizer:
     """What `add_tokens(tokens)` and then `add_special_tokens(roles)` would make. The original is untouched."""
     if len(tokens) > MAX_NEW_TOKENS:
-        raise TokenloupeError(f"That is {len(tokens):,} tokens, and the limit is {MAX_NEW_TOKENS:,}.", "Add fewer.")
+        raise LimitError(f"That is {len(tokens):,} tokens, and the limit is {MAX_NEW_TOKENS:,}.", "Add fewer.")
     for content in [token.content for token in tokens] + list(roles.values()):
         check_text(content, "A new token")
         if not 0 < len(content) <= MAX_TOKEN_LENGTH:

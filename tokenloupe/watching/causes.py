@@ -10,7 +10,7 @@ from numbers import Number
 from typing import Any
 
 from tokenloupe.core.columns import IGNORED_LABEL
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.inputs import Objective
 from tokenloupe.core.limits import MAX_ROWS, MAX_TEXT_CHARACTERS
 from tokenloupe.core.model_facts import ModelFacts
@@ -91,9 +91,10 @@ def _in_tokenizer_call(call: Call, tokenizers: Tokenizers) -> Iterator[str]:
         tokenizer, given, _ = read_input(call, tokenizers.copy_of(call.owner), MAX_ROWS, MAX_TEXT_CHARACTERS)
         with templates_in_this_process():
             rows = encode_input(tokenizer, given, settings).rows
+    except LimitError:  # Our limits are not the library's.
+        return
     except TokenloupeError as refusal:
-        if "the limit is" not in str(refusal):  # Our limits are not the library's.
-            yield str(refusal)
+        yield str(refusal)
         return
     if "return_tensors" in arguments and (uneven := _uneven("input_ids", [row.input_ids for row in rows])):
         is_padded = settings.padding not in (False, "do_not_pad")

@@ -62,11 +62,7 @@ class WatchReport:
         Tokenloupe found 1 error.
         doubled-special-token: <doctest ...>:2: [CLS] appears twice in a row. ...
         """
-        results = self._tally.everything()
-        errors = errors_in(results, self._ignored)
-        if results.missed_batch and gate.NOT_CHECKED not in self._ignored:
-            errors[gate.NOT_CHECKED] = results.missed_batch
-        gate.raise_for_errors(errors, ignore)
+        gate.raise_for_errors(final_errors(self._tally.everything(), self._ignored), ignore)
 
     def __str__(self) -> str:
         results = self._tally.everything()
@@ -110,6 +106,12 @@ class WatchReport:
             return "Checked nothing: there was no call to a tokenizer or a model of transformers'."
         lines = f", on {count(len(checked), 'line')}" if checked else ""
         return f"Checked {sum(checked):,} of {count(calls, 'call')}{lines}."
+
+
+def final_errors(results: Results, ignored: frozenset[str]) -> dict[str, str]:
+    """Return the errors that fail a finished run. A model's batch that could not be read is one of them."""
+    is_missed = results.missed_batch and gate.NOT_CHECKED not in ignored
+    return errors_in(results, ignored) | ({gate.NOT_CHECKED: str(results.missed_batch)} if is_missed else {})
 
 
 def errors_in(results: Results, ignored: frozenset[str], *, only_collators: bool = False) -> dict[str, str]:

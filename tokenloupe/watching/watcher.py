@@ -15,7 +15,7 @@ from tokenloupe.watching import batches, causes, texts
 from tokenloupe.watching.calls import Call, Checked, UnreadableCallError
 from tokenloupe.watching.links import link_to
 from tokenloupe.watching.pairing import Tokenizers
-from tokenloupe.watching.report import WatchReport, errors_in
+from tokenloupe.watching.report import WatchReport, errors_in, final_errors
 from tokenloupe.watching.sampling import Sampler
 from tokenloupe.watching.tally import Sighting, Tally
 
@@ -105,7 +105,7 @@ class Watcher:
                     error.add_note(_NOTE + visible(sentence))
 
     def errors(self) -> dict[str, str]:
-        return errors_in(self.tally.everything(), self.ignored)
+        return final_errors(self.tally.everything(), self.ignored)
 
     def stop_for_errors(self) -> None:
         """Under `strict`, raise for any error that has not stopped the run, as when the script caught ours."""
@@ -155,7 +155,7 @@ class Watcher:
         results.unread[reason] += 1
         if call.kind in _RUNNING_A_MODEL and not results.missed_batch:
             results.missed_batch = f"{call.line.place()}: The model's batch could not be checked, because {reason}."
-            if self.strict:  # Nobody should believe that this run is guarded.
+            if self.strict:  # The run fails only at its end, and must not seem guarded until then.
                 logging.getLogger("tokenloupe").warning("%s%s", _NOTE, results.missed_batch)
 
     @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.limits import MAX_ROWS
 from tokenloupe.core.literals import read_literal
 from tokenloupe.core.rows import Role
@@ -77,7 +77,7 @@ def read_conversation(raw: Any, tools: Any = None, variables: Any = None) -> Con
     if not raw:
         raise TokenloupeError("There are no messages.", "Add one.")
     if len(raw) > MAX_ROWS:
-        raise TokenloupeError(f"There are {len(raw):,} messages, and the limit is {MAX_ROWS:,}.", "Give fewer.")
+        raise LimitError(f"There are {len(raw):,} messages, and the limit is {MAX_ROWS:,}.", "Give fewer.")
     messages = [_read_message(message, number) for number, message in enumerate(raw, start=1)]
     if isinstance(raw[0], Mapping) and "role" not in raw[0]:
         remarks.append("ShareGPT's “from” and “value” were read as role and content.")

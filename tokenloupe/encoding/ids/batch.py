@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from tokenloupe.core.columns import COLUMNS, MEDIA_FIELDS, MODEL_INPUTS
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.inputs import check_text
 from tokenloupe.core.limits import MAX_POSITIONS, MAX_ROWS
 from tokenloupe.core.wording import count, quoted
@@ -248,7 +248,7 @@ def _is_collection(value: object) -> bool:
 def _check_size(rows: int, positions: int) -> None:
     for size, limit, unit in ((rows, MAX_ROWS, "rows"), (positions, MAX_POSITIONS, "positions")):
         if size > limit:
-            raise TokenloupeError(
+            raise LimitError(
                 f"There are at least {size:,} {unit}, and the limit is {limit:,}.",
                 "Give fewer, or audit them as a data set.",
             )

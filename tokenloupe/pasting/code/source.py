@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import regex
 
-from tokenloupe.core.errors import TokenloupeError
+from tokenloupe.core.errors import LimitError, TokenloupeError
 from tokenloupe.core.wording import first_line, quoted
 
 MAX_CHARACTERS = 100_000
@@ -53,7 +53,7 @@ def parse_paste(pasted: str) -> ast.Module:
         ("opening braces", source.count("{"), _MAX_BRACES),
     ):
         if size > limit:
-            raise TokenloupeError(f"The code has {size:,} {unit}, and the limit is {limit:,}.", "Paste a part of it.")
+            raise LimitError(f"The code has {size:,} {unit}, and the limit is {limit:,}.", "Paste a part of it.")
     if isinstance(tree := _parse(source), SyntaxError):
         statements = list(_statements(_PROMPT.sub("", _NO_BREAK_INDENT.sub(" ", source))))
         if not any(_TOKENIZER_CALL.search(text) for _, text in statements if not text.startswith(LEFT_OUT)):
