@@ -334,3 +334,19 @@ def test_inspect_takes_arguments_that_only_shape_the_output():
     assert (
         loaded(SMOLLM).inspect_chat(chat("a", "b"), **shaping).rows == loaded(SMOLLM).inspect_chat(chat("a", "b")).rows
     )
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'encode = tok.encode\nids = encode("an owl")',
+        'short = partial(tok.encode, truncation=True, max_length=3)\nids = short("an owl")',
+        'import functools\nbare = functools.partial(tok, add_special_tokens=False)\nids = bare("an owl").input_ids',
+        'add = tok.add_tokens\nadd(["glamping"])\nids = tok.encode("glamping")',
+        'def ids_of(encode):\n    return encode("an", "owl")\nids = ids_of(tok.encode)',
+    ],
+)
+def test_a_method_that_is_kept_under_another_name_is_followed(lines):
+    source = f'{LOAD.format(BERT)}from functools import partial\ntok("first")\n{lines}'
+    exec(source, ran := {})
+    assert ids(source) == [ran["ids"]]

@@ -3,7 +3,7 @@
 import ast
 import re
 from copy import copy, deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tokenloupe.core.inputs import ChatInput, check_text
@@ -46,6 +46,26 @@ _COST_OF_A_PASTED_TEMPLATE = 5
 """A template that the code itself gives can be slow, so rendering it counts as this many renderings."""
 
 
+@dataclass
+class _Method:
+    """A tokenizer's method that is kept for later, as in `encode = tokenizer.encode`, or by `partial`."""
+
+    owner: TokenizerObject
+    name: str
+    arguments: list[Any] = field(default_factory=list)
+    keywords: dict[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return "a tokenizer's method"
+
+
+def _as_method(value: Any) -> _Method | None:
+    """Return the method that calling this value would run, or None if it is not a tokenizer's."""
+    if isinstance(value, TokenizerObject):
+        return _Method(value, "__call__")
+    return value if isinstance(value, _Method) else None
+
+
 class TokenizerReader(Reader):
     def __init__(self, builder: Builder) -> None:
         super().__init__(Calculator(builder.clock))
@@ -82,6 +102,8 @@ class TokenizerReader(Reader):
             return owner
         if name in owner.attributes:
             return owner.attributes[name]
+        if name in (*_PARAMETERS, "add_tokens", "add_special_tokens"):
+            return _Method(owner, name)
         if name.removesuffix("_id") not in _ROLES and name not in ("model_max_length", "chat_template"):
             raise LookupError(name)
         tokenizer, pad_token = self._builder.build(owner)
@@ -117,6 +139,10 @@ class TokenizerReader(Reader):
             self._builder.is_model_resized = True
         if method == "AddedToken":
             return self._new_token(keywords.get("content") or arguments[0], keywords) or Unknown(node)
+        if method == "partial" and (kept := _as_method(arguments[0])):
+            return replace(kept, arguments=kept.arguments + arguments[1:], keywords=kept.keywords | keywords)
+        if isinstance(kept := self.names.get(dotted(node.func)), _Method):
+            return self._use(node, kept.owner, kept.name, kept.arguments + arguments, kept.keywords | keywords)
         if isinstance(owner, TokenizerObject):
             is_method = isinstance(node.func, ast.Attribute)
             return self._use(node, owner, method if is_method else "__call__", arguments, keywords)
@@ -130,11 +156,8 @@ class TokenizerReader(Reader):
 
     def _map(self, node: ast.Call, function: ast.expr, keywords: dict[str, Any]) -> None:
         """Notice a call that is made for each item, as in `column.apply(tokenizer.encode)`."""
-        holder, method = function, "__call__"
-        if isinstance(function, ast.Attribute) and function.attr in _PARAMETERS:
-            holder, method = function.value, function.attr
-        if isinstance(holder, ast.Name | ast.Attribute) and isinstance(owner := self.value(holder), TokenizerObject):
-            self._use(node, owner, method, [Unknown(node)], keywords)
+        if isinstance(function, ast.Name | ast.Attribute) and (kept := _as_method(self.value(function))):
+            self._use(node, kept.owner, kept.name, [Unknown(node)], kept.keywords | keywords)
 
     def _doubt(self, owner: TokenizerObject, what: str) -> None:
         if self.is_uncertain:
