@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, InstanceOf
 
 from components.shell.resources import tokenizer_store
 from components.shell.state import State, unsaved, visit
+from components.shell.state.build import BuildState
 from components.shell.state.uploads import UploadsState
 from tokenloupe.building.built import Built, build
 from tokenloupe.building.corpus import Corpus
@@ -63,7 +64,10 @@ class OwnTokenizers(State):
         """Train again what a reload or a restart has lost. One that cannot be is reported as any lost upload is."""
         for name in [name for name in self.recipes if name not in self.by_name]:
             kept = self.recipes[name]
-            with suppress(TokenloupeError):
+            # Runs can overlap, and one visitor must not take every worker.
+            with BuildState.current().training_lock, suppress(TokenloupeError):
+                if name in self.by_name:
+                    continue
                 built = build(kept.recipe, Corpus.from_lines(*map(visit.get_text, kept.boxes)), leak=kept.leak)
                 if _checksum(built) == kept.checksum:
                     self._keep(name, built.tokenizer)
