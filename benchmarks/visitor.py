@@ -10,8 +10,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.harness import Server
-
-CHANNEL_ADDRESS = "_stcore/stream?channel=tokenloupe"
+from components.shell.live.scripts import CHANNEL_ADDRESS
 
 
 class Page:

@@ -193,7 +193,9 @@ def _training_options(state: DatasetState, name: str, row_format: str | None) ->
         return synced(field, getattr(state, field) if state.chosen_for == name else unset, store, "dataset")
 
     if row_format == "ids":
-        st.selectbox(controls.OBJECTIVE, get_args(Objective), None, placeholder="Automatic", **bound("objective", None))
+        st.selectbox(
+            controls.OBJECTIVE, get_args(Objective), None, placeholder="As the rows suggest", **bound("objective", None)
+        )
     if row_format != "words":
         meaning = "Label and cut the rows as TRL's trainers do, at 1,024 tokens unless you choose a max length."
         st.toggle("Train as TRL does", help=meaning, **bound("follows_trl", False))
@@ -207,7 +209,7 @@ def _reading_options(state: DatasetState) -> None:
             state.options = replace(state.options, **{name: None if value == "" else value})
 
         bound = synced(name, getattr(state.options, name), store, "dataset")
-        return {"label": READING_LABELS[flag], "placeholder": "Automatic"} | bound
+        return {"label": READING_LABELS[flag], "placeholder": "As detected"} | bound
 
     # A widget in a closed expander never receives its value, and would send back its default.
     expander = st.sidebar.expander(controls.READING_OPTIONS, **state.bind("shows_options"))

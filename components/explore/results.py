@@ -13,6 +13,7 @@ from components.shell.state import workspace
 from components.shell.state.explore import ExploreState
 from components.widgets import columns, figure_menu, max_length, notices, picker, token_view
 from components.widgets.notices import Notice
+from components.widgets.panel import slots_together
 from tokenloupe.comparing.token_diff import diff
 from tokenloupe.core.errors import Fix
 from tokenloupe.core.tokenizer import LoadedTokenizer
@@ -27,14 +28,15 @@ _OTHER_LAYOUT = "This tokenizer does not join a pair as BERT does."
 
 
 def results(tokenizer: LoadedTokenizer | None) -> None:
-    notices.slot("summary")
-    token_view.slot("tokens")
-    token_view.slot("target")
-    columns.slot("difference")
-    notices.slot("tried")
-    notices.slot("findings")
-    if workspace.current().present:
-        figure_menu.slot("presented_figure")
+    with slots_together("results"):
+        notices.slot("summary")
+        token_view.slot("tokens")
+        token_view.slot("target")
+        columns.slot("difference")
+        notices.slot("tried")
+        notices.slot("findings")
+        if workspace.current().present:
+            figure_menu.slot("presented_figure")
     switch = Fix(f"Switch to {picker.short_name(CHAT_CHECKPOINT)}", {"checkpoint": CHAT_CHECKPOINT})
     offers = [switch] if CHAT_CHECKPOINT in picker.names() else []
     # The tokens would give away the split that a class is to predict.

@@ -18,15 +18,25 @@ def sidebar(tokenizer: LoadedTokenizer) -> None:
         if not state.typed.is_open(kind.settings_box):
             return
         st.sidebar.caption("The settings below apply to the text that the IDs are compared with.")
-    leads_with_strategy = kind.asks_which_text_to_cut or state.settings.truncation not in (None, True, "longest_first")
     with st.sidebar:
-        if not state.present:
-            max_length.slot("max_length")
-        if leads_with_strategy:
-            settings_panel.strategy_control()
-        settings_panel.keep_controls(tokenizer)
-        settings_panel.padding_controls(tokenizer)
-        more = st.expander("More settings", key="more_settings", on_change="rerun")
+        _settings(tokenizer, state.add_prefix_space)
+    st.sidebar.page_link(frame.page("Learn"), label="New to tokens? Start here", icon=":material/school:")
+
+
+@frame.fragment
+def _settings(tokenizer: LoadedTokenizer, loaded_with_prefix_space: bool | None) -> None:
+    """A change here runs only this function. All that it affects elsewhere on the page is drawn by the live channel."""
+    state, kind = workspace.current(), kinds.current()
+    if state.add_prefix_space != loaded_with_prefix_space:  # This one setting needs another tokenizer.
+        st.rerun()
+    leads_with_strategy = kind.asks_which_text_to_cut or state.settings.truncation not in (None, True, "longest_first")
+    if not state.present:
+        max_length.slot("max_length")
+    if leads_with_strategy:
+        settings_panel.strategy_control()
+    settings_panel.keep_controls(tokenizer)
+    settings_panel.padding_controls(tokenizer)
+    more = st.expander("More settings", key="more_settings", on_change="rerun")
     if more.open:
         with more:
             _colour_control()
@@ -35,7 +45,6 @@ def sidebar(tokenizer: LoadedTokenizer) -> None:
             settings_panel.token_controls(tokenizer)
             if kind.more_settings:
                 kind.more_settings()
-    st.sidebar.page_link(frame.page("Learn"), label="New to tokens? Start here", icon=":material/school:")
 
 
 def _colour_control() -> None:

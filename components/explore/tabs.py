@@ -11,6 +11,7 @@ from components.explore.presenting_bar import shows_split
 from components.explore.result_panel import result_panel
 from components.explore.split_tab import show_split
 from components.explore.table_tab import table_tab
+from components.shell import frame
 from components.shell.state import workspace
 from components.shell.state.explore import ExploreState, Tab
 from components.widgets.model_view import allow_download
@@ -20,6 +21,7 @@ from tokenloupe.core.tokenizer import LoadedTokenizer
 from tokenloupe.encoding.result import Encoded
 
 
+@frame.fragment
 def tabs(tokenizer: LoadedTokenizer) -> None:
     state, explore = workspace.current(), ExploreState.current()
     names = kinds.current().tabs

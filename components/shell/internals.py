@@ -24,8 +24,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 __all__ = [
-    "FIRST_QUESTIONS",
+    "CONNECT_EARLY",
     "SKIP_SEARCH_FOR_SERVER",
+    "SKIP_SLOW_STEPS",
     "SOCKET_PATH",
     "UploadedFile",
     "first_fonts",
@@ -38,13 +39,47 @@ __all__ = [
     "set_option",
     "static_files",
     "widget_script",
-    "with_head",
+    "with_html",
     "without_error_dialogs",
 ]
 
 SOCKET_PATH = "_stcore/stream"
-FIRST_QUESTIONS = ("_stcore/health", "_stcore/host-config")
-"""What Streamlit's script fetches before it opens its socket."""
+CONNECT_EARLY = f"""<script>{{
+const Socket = WebSocket;
+const address = new URL("{SOCKET_PATH}", location.href).href.replace(/^http/, "ws");
+let early, protocols;
+window.tokenloupeConnectEarly = () => {{
+  const token = document.cookie.match(/\\b_streamlit_xsrf=([^;]*)/)?.[1];
+  if (token && WebSocket !== Socket) early = new Socket(address, (protocols = ["streamlit", token]));
+}};
+window.WebSocket = new Proxy(Socket, {{ construct(_, wanted) {{
+  if (wanted[1]?.[0] !== "streamlit") return new Socket(...wanted);
+  window.WebSocket = Socket;
+  if (early?.readyState <= Socket.OPEN && `${{wanted}}` === `${{[address, protocols]}}`) {{
+    if (early.readyState === Socket.OPEN) queueMicrotask(() => early.dispatchEvent(new Event("open")));
+    return early;
+  }}
+  early?.close();
+  return new Socket(...wanted);
+}} }});
+}}</script>
+<link rel="preload" as="fetch" fetchpriority="high" crossorigin href="_stcore/health" onload="tokenloupeConnectEarly()">
+<link rel="preload" as="fetch" fetchpriority="high" crossorigin href="_stcore/host-config">"""
+"""HTML that makes Streamlit's first two requests, and opens its socket, while its script is still downloading.
+
+The first answer brings the cookie that the socket needs. Streamlit gets this socket only if it asks for just the same.
+"""
+SKIP_SLOW_STEPS = """
+Intl.DateTimeFormat.supportedLocalesOf(navigator.language);
+addEventListener("message", (event) => {
+  if (parent === window && event.source === window && event.data?.stCommVersion) event.stopImmediatePropagation();
+});"""
+"""JavaScript that spares the browser two slow steps while it draws the page.
+
+The first line makes the browser load its list of locales now, while it is idle. The rest is for a page that is not in a
+frame. There, the messages that Streamlit posts to the page around it come back to Streamlit, which would test each
+against every allowed origin and then ignore it. So they are stopped first.
+"""
 SKIP_SEARCH_FOR_SERVER = 'window.__streamlit ??= { BACKEND_BASE_URL: new URL(".", location.href).href };'
 """A line of JavaScript. Without it, a page such as /learn first looks for the server under /learn/, and waits."""
 _STATIC = Path(st.__file__).parent / "static"
@@ -117,12 +152,15 @@ def without_error_dialogs(app: ASGIApp) -> ASGIApp:
     return _replacing(app, r".*/_stcore/host-config", '"blockErrorDialogs":false', lambda _: '"blockErrorDialogs":true')
 
 
-def with_head(app: ASGIApp, html_for: Callable[[str], str]) -> ASGIApp:
-    """Wrap the server so that each page's head ends with the HTML for its path. Streamlit has one file for them all."""
+def with_html(app: ASGIApp, html_for: Callable[[str], str]) -> ASGIApp:
+    """Wrap the server so that each page's body starts with the HTML for its path. Streamlit has one file for them all.
+
+    It is not in the head, because our styles must follow those that Streamlit adds there.
+    """
     pages = r"(?!.*/(_\w+|static|media)/).*"
-    # Streamlit's head asks for a font at once, which would slow its main script down. Ours asks for it afterwards.
+    # Streamlit's head asks for a font at once, which would slow its main script down. Our HTML asks for it afterwards.
     app = _replacing(app, pages, 'rel="preload"', lambda _: 'rel="tl-later"')
-    return _replacing(app, pages, "</head>", lambda path: f"{html_for(path)}</head>")
+    return _replacing(app, pages, "<body>", lambda path: f"<body>{html_for(path)}")
 
 
 @cache

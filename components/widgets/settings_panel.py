@@ -14,8 +14,7 @@ from tokenloupe.core.limits import MAX_LENGTH
 from tokenloupe.core.settings import STRATEGIES
 from tokenloupe.core.tokenizer import LoadedTokenizer
 
-_NOT_SET = "Cut the longer text (default)"
-_TRUNCATION_NAMES: dict[object, str] = {None: _NOT_SET, True: "longest_first", False: "do_not_truncate"}
+_TRUNCATION_NAMES: dict[object, str] = {True: "longest_first", False: "do_not_truncate"}
 _PADDING_LABELS: dict[object, str] = {True: "Longest", "longest": "Longest", "max_length": "Max length"}
 _CUTTING = ("max_length", "truncation", "truncation_side", "return_overflowing_tokens", "stride")
 _DEFAULT_MULTIPLE = 8
@@ -34,16 +33,18 @@ def truncation_controls(tokenizer: LoadedTokenizer) -> None:
 
 
 def strategy_control() -> None:
-    settings = workspace.current().settings
+    state = workspace.current()
+    settings = state.settings
+    default = "Not set (default)" if settings.max_length and state.needs_truncation else "Cut the longer text (default)"
     st.selectbox(
         "Truncation",
-        [_NOT_SET, *STRATEGIES, "do_not_truncate"],
+        [default, *STRATEGIES, "do_not_truncate"],
         help="`longest_first` cuts the longer text of a pair; `only_first` and `only_second` cut just that one. "
-        "By default, transformers cuts the longer at the max length, unless padding is on.",
+        "By default, transformers cuts the longer at the max length, except with padding or in a chat.",
         **_setting(
             "truncation",
-            _TRUNCATION_NAMES.get(settings.truncation, settings.truncation),
-            lambda choice: {"truncation": None if choice == _NOT_SET else choice},
+            _TRUNCATION_NAMES.get(settings.truncation, settings.truncation or default),
+            lambda choice: {"truncation": None if choice == default else choice},
         ),
     )
 
@@ -78,8 +79,10 @@ def keep_controls(tokenizer: LoadedTokenizer) -> None:
 
 def padding_controls(tokenizer: LoadedTokenizer) -> None:
     """With one row, padding to the longest does nothing but round up, so there it is called "Round up"."""
-    settings = workspace.current().settings
-    rounds_only = settings.pad_to_multiple_of or not settings.return_overflowing_tokens
+    state = workspace.current()
+    settings = state.settings
+    has_rows = settings.return_overflowing_tokens or state.typed.boxes.keys() & state.typed.list_boxes
+    rounds_only = settings.pad_to_multiple_of or not has_rows
     longest = "Round up" if rounds_only else "Longest"
 
     def pad(choice: str) -> dict[str, object]:
@@ -94,13 +97,14 @@ def padding_controls(tokenizer: LoadedTokenizer) -> None:
     _choice("Padding", ["None", "Max length", longest], _setting("padding", chosen, pad))
     if chosen == "None":
         return
-    multiple, side = st.columns([2, 3], gap="xsmall")
+    multiple, side = st.columns([1, 1], gap="small")
     multiple.number_input(
         "Multiple of",
         min_value=1,
         max_value=MAX_LENGTH,
         value=None,
         placeholder="1",
+        help="Pad until the length divides by this number. GPUs are quickest with multiples of 8.",
         **_setting("pad_to_multiple_of", settings.pad_to_multiple_of),
     )
     with side:

@@ -42,7 +42,9 @@ def sent_to(app, component):
         data = slots.get(data["slot"]) if "slot" in data else data
         mounted.append((proto.component_name, data))
         if data and proto.component_name.endswith("panel"):
-            mounted += [(script.removesuffix(".js").replace("/", "_"), slots[key]) for key, script in data["widgets"]]
+            mounted += [
+                (script.removesuffix(".js").replace("/", "_"), slots.get(key)) for key, script in data["widgets"]
+            ]
     return [data for name, data in mounted if data and name.endswith(component)]
 
 

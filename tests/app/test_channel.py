@@ -193,10 +193,10 @@ def test_a_visitor_who_never_waits_for_answers_is_cut_off(play):
     play(scene)
 
 
-@pytest.mark.parametrize("path", ["scripts/0/shell/live/channel.py", "scripts/0/shell/missing.js", "download/a/b"])
+@pytest.mark.parametrize("path", ["scripts/0/shell/live/channel.py", "scripts/0/missing.js", "download/a/b"])
 def test_the_routes_serve_only_scripts_and_offered_files(server, path):
     fetch = build_opener(ProxyHandler({})).open
-    assert b"class Channel" in fetch(f"{server.url}/_tokenloupe/scripts/0/shell/live/channel.js").read()
+    assert b"class Channel" in fetch(f"{server.url}/_tokenloupe/scripts/0/widgets.js").read()
     with pytest.raises(HTTPError, match="404"):
         fetch(f"{server.url}/_tokenloupe/{path}")
 

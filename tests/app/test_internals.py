@@ -3,15 +3,15 @@
 Each of these could stop working without an error in a new version of Streamlit, so the tests look at the effects.
 """
 
+import gzip
 import json
-import re
 import sys
 from contextlib import closing
 from http.client import HTTPConnection
 from http.cookies import SimpleCookie
 from pathlib import Path
-from urllib.parse import urljoin
 
+import pyarrow as pa
 import pytest
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -19,10 +19,7 @@ from websockets.sync.client import connect
 
 from benchmarks.harness import free_port, running
 from components.shell import internals
-from components.shell.hosting import head, setup
-from tests.support import ROOT
-
-SCRIPTS = "/_tokenloupe/scripts/0/"
+from components.shell.hosting import opening, setup
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +106,7 @@ def test_streamlits_error_dialogs_are_turned_off(server):
 
 @pytest.mark.parametrize("path", ["/", "/batch"])
 def test_each_page_gets_our_html(server, path):
-    assert ask(server, path).text.count(f"{head.html_for(path)}</head>") == 1
+    assert ask(server, path).text.count(f"<body>{opening.html_for(path)}") == 1
 
 
 def test_the_options_that_we_set_take_effect(server, tab):
@@ -124,13 +121,13 @@ def test_an_option_that_streamlit_lacks_is_an_error():
         internals.set_option("server.noSuchOption", True)
 
 
-def test_each_relative_address_in_the_shells_scripts_leads_somewhere(server):
-    """The address of a module or a stylesheet is served, and that of a folder is the root of our routes."""
-    found = {
-        urljoin(SCRIPTS + script.relative_to(ROOT / "components").as_posix(), address)
-        for script in (ROOT / "components" / "shell").rglob("*.js")
-        for address in re.findall(r'(?:from |new URL\()"(\.[^"]*)"', script.read_text(encoding="utf-8"))
-    }
-    folders = {address for address in found if address.endswith("/")}
-    assert folders == {"/_tokenloupe/"}
-    assert {address for address in found - folders if ask(server, address).status != 200} == set()
+@pytest.mark.parametrize(("taken", "coding"), [("gzip, deflate, br", "br"), ("gzip", "gzip"), ("identity", None)])
+def test_streamlits_script_comes_whole_in_a_coding_that_the_browser_takes(server, taken, coding):
+    address = internals.main_script()
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+        connection.request("GET", f"/{address}", headers={"Accept-Encoding": taken})
+        answer = connection.getresponse()
+        content, original = answer.read(), internals.static_files()[address].read_bytes()
+    assert answer.getheader("Content-Encoding") == coding
+    unpack = {"gzip": gzip.decompress, "br": lambda packed: pa.decompress(packed, len(original), "brotli"), None: bytes}
+    assert bytes(unpack[coding](content)) == original and (len(content) < len(original) / 4) == bool(coding)

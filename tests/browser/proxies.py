@@ -7,6 +7,8 @@ import pytest
 
 from benchmarks.harness import running
 
+WEBSOCKETS = 'proxy_http_version 1.1; proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection "upgrade";'
+
 
 def nginx(http_block, port, folder):
     program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")

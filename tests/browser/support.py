@@ -50,3 +50,16 @@ def count_runs(page):
 
 def wait_for_rest(page):
     page.wait_for_function("document.querySelector('.stApp').dataset.testScriptState === 'notRunning'")
+
+
+def predict(page, number):
+    page.get_by_role("textbox", name="Your prediction").first.fill(number)
+    page.get_by_role("button", name="Check").first.click()
+
+
+def hand_in(page, name):
+    page.get_by_role("button", name="My progress").click()
+    page.get_by_label("Your name").fill(name)
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download summary").click()
+    return {"name": saved.value.suggested_filename, "mimeType": "text/plain", "buffer": saved.value.path().read_bytes()}

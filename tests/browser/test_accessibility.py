@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.support import box, open_tab, token
+from tests.browser.support import box, hand_in, open_tab, predict, token
 from tests.support import SMOLLM
 
 EVERY_KIND = {"text": "Unhappy 🦉 [SEP] a\u200b", "pair": "one two three four", "max_length": 12, "truncation": True}
@@ -89,3 +89,18 @@ def test_a_phone_names_the_page_and_the_checkpoint_and_keeps_the_tokens_in_view_
     expect(page.get_by_text("Truncation cut")).to_be_attached()
     sheet = page.get_by_test_id("stSidebar").bounding_box()
     assert sheet["y"] + sheet["height"] < token(page, 101).bounding_box()["y"] < 800
+
+
+@pytest.mark.parametrize("width", [1366, 390])
+def test_the_teachers_dialog_with_marks(visit, width):
+    student, teacher = visit("/learn"), visit("/learn", scheme="dark", width=width)
+    predict(student, "99")
+    file = hand_in(student, "A student")
+    if width < 700:
+        teacher.get_by_role("button", name="Learn ▾").click()
+    teacher.get_by_role("button", name="For teachers").click()
+    teacher.locator("input[type=file]").set_input_files(file)
+    chart = teacher.get_by_role("dialog").locator("table").first
+    expect(chart).to_contain_text("99 (1 student)")
+    assert chart.evaluate("chart => chart.offsetWidth <= chart.parentElement.clientWidth")
+    assert not violations(teacher, ["dark", "light"])

@@ -40,10 +40,12 @@ def in_force(page):
     workspace, build = states.get("Workspace", {}), states.get("BuildState", {})
     settings = workspace.get("settings", {})
     end = "Tail" if settings.get("truncation_side") == "left" else "Head"
+    cuts_nothing = settings.get("max_length") and settings.get("padding")
+    default = "Not set (default)" if cuts_nothing else "Cut the longer text (default)"
     return {
         "Checkpoint": NAMES.get(workspace.get("checkpoint")),
         "Max length": str(settings.get("max_length", "")),
-        "Truncation": "longest_first" if settings.get("truncation") else "Cut the longer text (default)",
+        "Truncation": "longest_first" if settings.get("truncation") else default,
         "Keep": "Windows" if settings.get("return_overflowing_tokens") else end,
         "Stride": str(settings.get("stride", 0)),
         "Padding": {"max_length": "Max length"}.get(settings.get("padding")),

@@ -5,23 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import streamlit_server
-from tests.browser.support import wait_for_rest
+from tests.browser.support import hand_in, predict, wait_for_rest
 from tests.support import ROOT
 
 PLACE = "JSON.parse(localStorage['tokenloupe-place-1'])"
-
-
-def predict(page, number):
-    page.get_by_role("textbox", name="Your prediction").first.fill(number)
-    page.get_by_role("button", name="Check").first.click()
-
-
-def hand_in(page, name):
-    page.get_by_role("button", name="My progress").click()
-    page.get_by_label("Your name").fill(name)
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="Download summary").click()
-    return {"name": saved.value.suggested_filename, "mimeType": "text/plain", "buffer": saved.value.path().read_bytes()}
 
 
 def test_a_teacher_sets_homework_and_marks_what_comes_back(visit, browser):

@@ -9,12 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import chromium_options, free_port, running, streamlit_server
-from tests.browser.proxies import nginx
+from tests.browser.proxies import WEBSOCKETS, nginx
 from tests.browser.support import box, expect_ids, share_link
 from tests.support import BERT, GPT2, ROOT, loaded
 
 WARNING = "goes to this server"
-WEBSOCKETS = 'proxy_http_version 1.1; proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection "upgrade";'
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What surrounds every page: the navigation, the title, Start over, and the styles that all pages share.
+"""What surrounds every page: the navigation, the title and Start over.
 
 The frame also draws one widget, bridge.js. It connects the live channel, and starts these scripts:
 
@@ -12,17 +12,17 @@ The frame also draws one widget, bridge.js. It connects the live channel, and st
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
 from typing import ParamSpec
 
 import streamlit as st
 
+from components.shell import live
 from components.shell.live.browser import declare, ignore
 from components.shell.state import links, visit
 from components.shell.state.workspace import Workspace
 from tokenloupe.loading.catalog import model_name
-from tokenloupe.rendering import palette
 
 P = ParamSpec("P")
 
@@ -39,7 +39,6 @@ def around_page() -> Iterator[st.Page]:
     """Draw the frame, and yield the page that the visitor chose, for the caller to run inside it."""
     st.set_page_config(page_title="Tokenloupe", page_icon="🔍", layout="wide", initial_sidebar_state=280)
     chosen = st.navigation([page(title) for title in _TITLES], position="top")
-    st.html(_style())
     with st.sidebar.container(gap=None, key="masthead"):
         st.title("Tokenloupe", anchor=False)
         st.caption("See what a model receives, and why")
@@ -64,14 +63,25 @@ def around_page() -> Iterator[st.Page]:
 
 
 def fragment(function: Callable[P, None]) -> Callable[P, None]:
-    """Make a function an `st.fragment` that also updates the browser's copy of the state each time it runs."""
+    """Make a function an `st.fragment`, which a click inside it runs without the rest of the page.
+
+    Afterwards the live channel draws the whole page again, and updates the browser's copy of the state.
+    """
 
     @wraps(function)
-    def saving(*arguments: P.args, **keywords: P.kwargs) -> None:
-        function(*arguments, **keywords)
-        visit.current().notify()
+    def draw(*arguments: P.args, **keywords: P.kwargs) -> None:
+        drawn_with: set[str] = set()
 
-    return st.fragment(saving)
+        @st.fragment
+        @wraps(function)
+        def run() -> None:
+            with live.replacing(drawn_with):
+                function(*arguments, **keywords)
+            visit.current().notify()
+
+        run()
+
+    return draw
 
 
 def page(title: str) -> st.Page:
@@ -90,9 +100,3 @@ def _start_over_menu() -> bool:
         return False
     menu.text("This tab keeps your texts and choices. Starting over clears them on every page, with your uploads.")
     return menu.button("Clear everything", type="primary")
-
-
-@cache
-def _style() -> str:
-    sheets = (_HERE / "frame.css", _HERE / "presenting.css", _HERE.parent / "internals.css")
-    return f"<style>{palette.css_variables()}{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"

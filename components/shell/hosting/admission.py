@@ -23,9 +23,6 @@ _OWN_NAMES = (*LOOPBACK_NAMES, "0.0.0.0")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _POLICY_VIOLATION = 1008
 MISDIRECTED = 421
-# The live channel shares the path of Streamlit's socket, which is the only one that some proxies upgrade.
-CHANNEL_QUERY = "channel=tokenloupe"
-CHANNEL_ADDRESS = f"{internals.SOCKET_PATH}?{CHANNEL_QUERY}"
 
 
 def only_known_names(app: ASGIApp) -> ASGIApp:

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from components.shell import internals
-from components.shell.hosting import admission, compression, head
+from components.shell.hosting import admission, compression, opening
 from components.shell.live import channel, scripts
 from components.shell.resources import tokenizer_store
 from components.shell.state import visit
@@ -42,7 +42,7 @@ def middleware() -> list[Middleware]:
         Middleware(compression.compressed_files, _base_path()),
         Middleware(_without_final_slash),
         Middleware(internals.without_error_dialogs),
-        Middleware(internals.with_head, head.html_for),
+        Middleware(internals.with_html, opening.html_for),
     ]
 
 
@@ -68,7 +68,7 @@ def _with_live_channel(app: ASGIApp) -> ASGIApp:
     """Take the sockets that ask for the live channel, before Streamlit takes them for its own."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "websocket" and admission.CHANNEL_QUERY.encode() in scope["query_string"].split(b"&"):
+        if scope["type"] == "websocket" and scripts.CHANNEL_QUERY.encode() in scope["query_string"].split(b"&"):
             await channel.serve(WebSocket(scope, receive, send))
         else:
             await app(scope, receive, send)
@@ -91,8 +91,9 @@ def _without_final_slash(app: ASGIApp) -> ASGIApp:
 
 
 def _compress_ahead() -> None:
-    for file in head.files_of_every_page():
-        compression.compress(file)
+    for file in opening.files_of_every_page():
+        for coding in compression.CODECS:
+            compression.compress(file, coding)
 
 
 def _warm_up() -> None:

@@ -20,7 +20,8 @@ This module calls those functions, and collects what they draw in a `Drawing`. T
 """
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NoReturn
@@ -61,6 +62,7 @@ Drawings = dict[Callable[[], None], Drawing]
 
 drawing: ContextVar[Drawing | None] = ContextVar("drawing", default=None)
 """The drawing under way, to which widgets add their data. It is None during a Streamlit run."""
+_keys_given: ContextVar[set[str] | None] = ContextVar("keys_given", default=None)
 
 
 def draw_with(function: Callable[[], None], *, key: str = "page") -> None:
@@ -69,6 +71,26 @@ def draw_with(function: Callable[[], None], *, key: str = "page") -> None:
     It may draw our own widgets and read the visitor's state. Calling Streamlit raises StreamlitInLiveDrawingError.
     """
     visit.current().next_drawers[key] = function
+    if (keys := _keys_given.get()) is not None:
+        keys.add(key)
+
+
+@contextmanager
+def replacing(keys: set[str]) -> Iterator[None]:
+    """Stop calling the functions with these keys, unless the block gives them again. `keys` then holds the block's.
+
+    A full run starts without any functions, but a fragment's run has to take back those that it no longer needs.
+    """
+    given: set[str] = set()
+    entered = _keys_given.set(given)
+    try:
+        yield
+    finally:
+        _keys_given.reset(entered)
+        keys |= given
+    for key in keys - given:
+        visit.current().next_drawers.pop(key, None)
+    keys &= given
 
 
 def may_wait() -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,9 @@ from components.shell.live import scripts
 from components.shell.live.json_bytes import to_json
 from components.shell.state import visit
 
+gathered_slots: ContextVar[dict[str, str] | None] = ContextVar("gathered_slots", default=None)
+"""Inside `panel.slots_together`, the script of each slot that has been drawn so far."""
+
 
 @dataclass(frozen=True)
 class Component:
@@ -23,7 +27,8 @@ class Component:
         """Draw the widget, and return the values that it has sent. Each value needs an `on_<name>_change` callback."""
         if (drawing := live.drawing.get()) is None:
             # component.js uses the time to skip data that arrives after newer data.
-            sent: Mapping[str, Any] = self._mount(key=key, data={**data, "sentAt": time.time()}, **callbacks)
+            data = {**data, "script": self._address, "sentAt": time.time()}
+            sent: Mapping[str, Any] = self._mount(key=key, data=data, **callbacks)
             return sent
         drawing.slots[key], drawing.callbacks[key], drawing.scripts[key] = to_json(data), callbacks, self._address
         return self.sent(key)
@@ -40,7 +45,10 @@ class Component:
 
     def slot(self, key: str) -> None:
         """Draw the widget empty, for the live channel to fill."""
-        self._mount(key=f"slot_{key}", data={"slot": key})
+        if (group := gathered_slots.get()) is not None:
+            group[key] = self._address
+        else:
+            self._mount(key=f"slot_{key}", data={"slot": key, "script": self._address})
 
     @cached_property
     def _address(self) -> str:
@@ -50,7 +58,7 @@ class Component:
     def _mount(self) -> Callable[..., Any]:
         return st.components.v2.component(
             f"tokenloupe_{self.script.parent.name}_{self.script.stem}",
-            js=scripts.loader(self.script),
+            js=scripts.loader(),
             isolate_styles=False,
         )
 

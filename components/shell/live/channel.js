@@ -1,11 +1,13 @@
 // The browser's end of the live channel. channel.py is the other, and messages.py has the format.
 
+import { CHANNEL_ADDRESS } from "../../constants.js";
 import { announce } from "../dom.js";
 import { Drafts } from "./drafts.js";
 import * as storage from "../state/storage.js";
 
-// Our routes start at _tokenloupe/, and this file is served from _tokenloupe/scripts/<version>/shell/live/.
-const ROOT = new URL("../../../../", import.meta.url);
+// Our routes start at _tokenloupe/, and the script is served from _tokenloupe/scripts/<version>/.
+const ROOT = new URL("../../", import.meta.url);
+const SOCKET = new URL(`../${CHANNEL_ADDRESS}`, ROOT).href.replace(/^http/, "ws");
 // This many updates may be under way, so that even fast typing on a slow connection never waits for an answer.
 const MAX_UNANSWERED = 24;
 const SILENCE_MS = 4000;
@@ -47,10 +49,10 @@ class Channel {
 
   connect() {
     if (this.socket) return;
-    // The page's head, from hosting/head.py, has opened the first socket already.
+    // The HTML from hosting/opening.py has usually opened the first socket already.
     const early = window.tokenloupeSocket;
     delete window.tokenloupeSocket;
-    const socket = (this.socket = early?.readyState <= WebSocket.OPEN ? early : window.tokenloupeConnect());
+    const socket = (this.socket = early?.readyState <= WebSocket.OPEN ? early : new WebSocket(SOCKET));
     socket.binaryType = "arraybuffer";
     if (socket.readyState === WebSocket.OPEN) this.greet();
     else socket.onopen = () => this.greet();

@@ -1,14 +1,25 @@
 // Runs a widget's `draw` with data from a Streamlit run, or from the live channel if the widget is a slot.
 
 import { channel } from "./channel.js";
-import { drawNewest, listen } from "../dom.js";
+import { drawNewest, listen, make } from "../dom.js";
 import { askForRun, noteRun } from "./runs.js";
 
-export function component(draw) {
-  return (mounted) => {
-    noteRun();
-    return mounted.data.slot ? fillSlot(draw, mounted) : drawNewest(draw, withClicksInTurn(mounted));
-  };
+// The HTML from hosting/opening.py names the stylesheet, but a host may serve its own copy of Streamlit's HTML.
+export async function stylesAreHere() {
+  if (document.getElementById("tl-styles")) return;
+  const link = Object.assign(make("link"), { rel: "stylesheet", href: new URL("widgets.css", import.meta.url) });
+  await new Promise((resolve) => document.body.prepend(Object.assign(link, { onload: resolve, onerror: resolve })));
+}
+
+// Returns the `draw` of a widget's script, by the script's name.
+let drawOf;
+
+export function mount(mounted, findDraw) {
+  const { script, ...data } = mounted.data;
+  drawOf = findDraw;
+  noteRun();
+  if (data.slot) return fillSlot(mounted.parentElement, data.slot, script);
+  return drawNewest(drawOf(script), withClicksInTurn({ ...mounted, data }));
 }
 
 async function nextReply() {
@@ -28,7 +39,8 @@ function withClicksInTurn(mounted) {
   return { ...mounted, setTriggerValue };
 }
 
-export function fillSlot(draw, { parentElement, data: { slot } }) {
+export function fillSlot(parentElement, slot, script) {
+  const draw = drawOf(script);
   const senders = {
     setStateValue: (name, value) => channel.setValue({ slot, name, value }),
     setTriggerValue: (name, value) => channel.setValue({ slot, name, value, is_trigger: true }),

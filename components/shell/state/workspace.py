@@ -51,6 +51,11 @@ class Workspace(State):
     def pair(self) -> str | None:
         return self.typed.read_box("pair") or None
 
+    @property
+    def needs_truncation(self) -> bool:
+        """Whether a max length alone may cut nothing. So it is in transformers, with padding or in a chat."""
+        return bool(self.settings.padding) or INPUTS[self.typed.kind].trained_part is not None
+
     def input(self) -> Input:
         """Return the input that Explore encodes."""
         given = self.typed.read()
@@ -76,13 +81,9 @@ class Workspace(State):
         self.set_max_length(self.settings.max_length)
 
     def set_max_length(self, length: int | None) -> None:
-        """Set the max length, and switch truncation on or off to match.
-
-        A visitor expects a max length to cut. In a chat or with padding, transformers cuts only if truncation is on.
-        """
+        """Set the max length, and switch truncation on or off to match, since a visitor expects it to cut."""
         changes: dict[str, object] = {"max_length": length}
-        may_be_a_chat = INPUTS[self.typed.kind].trained_part is not None
-        if length and self.settings.truncation is None and (self.settings.padding or may_be_a_chat):
+        if length and self.settings.truncation is None and self.needs_truncation:
             changes["truncation"] = True
         # When the length is cleared, clear a truncation of True, which a control or a fix set, unless overflow windows
         # need it. A named strategy was the visitor's own choice, and stays.

@@ -3,11 +3,11 @@
 // An element with `data-meaning` has its own explanation. The keyboard cannot reach each of those, so one with
 // `data-meanings` lists them all while the focus is in it. meanings.py has the words.
 
-import MEANINGS from "../../meanings.js";
+import { MEANINGS } from "../../constants.js";
 import { make } from "../../shell/dom.js";
 import { placeQuery, readPlace } from "../../shell/state/lesson_place.js";
 
-const APP = new URL("../../../../../", import.meta.url);
+const APP = new URL("../../../", import.meta.url);
 const PAUSE_MS = 350;
 const MARGIN_PIXELS = 8;
 

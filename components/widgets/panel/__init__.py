@@ -1,9 +1,10 @@
 """A part of a page that follows the keyboard, and holds whichever of our widgets its function draws."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from components.shell import live
-from components.shell.live.browser import declare
+from components.shell.live.browser import declare, gathered_slots
 from components.widgets import notices
 from tokenloupe.core.errors import Fix
 
@@ -26,3 +27,15 @@ def panel(draw: Callable[[], None], *, key: str, on_fix: Callable[[Fix], None] |
 
     _mount.slot(key)
     live.draw_with(fill, key=key)
+
+
+@contextmanager
+def slots_together(key: str) -> Iterator[None]:
+    """Put the slots that the block draws into one of Streamlit's elements, since each element slows every run down."""
+    slots: dict[str, str] = {}
+    entered = gathered_slots.set(slots)
+    try:
+        yield
+    finally:
+        gathered_slots.reset(entered)
+    _mount(key=key, data={"widgets": list(slots.items())})

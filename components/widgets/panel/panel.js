@@ -3,21 +3,6 @@
 import { fillSlot } from "../../shell/live/component.js";
 import { make, mountOnce } from "../../shell/dom.js";
 
-// A script that has been loaded draws at once, so that a widget which replaces another does not flicker.
-const loaded = new Map();
-
-function startWidget(widget, slot, script) {
-  if (widget.isClosed) return;
-  if (loaded.has(script))
-    widget.close = fillSlot(loaded.get(script), { parentElement: widget.element, data: { slot } });
-  else {
-    import(new URL(`../../${script}`, import.meta.url)).then(({ default: draw }) => {
-      loaded.set(script, draw);
-      startWidget(widget, slot, script);
-    });
-  }
-}
-
 class Panel {
   constructor(parent) {
     this.root = parent.appendChild(make("div", "tl-panel"));
@@ -35,11 +20,11 @@ class Panel {
     }
     [...wanted].forEach(([name, [slot, script]], place) => {
       const isNew = !this.widgets.has(name);
-      const widget = this.widgets.get(name) ?? { element: make("div"), close: () => (widget.isClosed = true) };
+      const widget = this.widgets.get(name) ?? { element: make("div") };
       this.widgets.set(name, widget);
       const there = this.root.children[place] ?? null;
       if (there !== widget.element) this.root.insertBefore(widget.element, there);
-      if (isNew) startWidget(widget, slot, script);
+      if (isNew) widget.close = fillSlot(widget.element, slot, script);
     });
   }
 
