@@ -6,13 +6,13 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, Playwright
+from playwright.sync_api import Browser, Page, Playwright
 
 ROOT = Path(__file__).parent.parent
 _QUIET_CHROMIUM = [
@@ -22,6 +22,26 @@ _QUIET_CHROMIUM = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# A message posted from inside a frame callback arrives just after that frame is painted.
+_TIME_NEXT_EVENT = """(name) => {
+  const read = () => OUTPUT;
+  const before = read();
+  window.timing = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("The output did not change within a minute.")), 60_000);
+    let pressed;
+    addEventListener(name, (event) => (pressed = event.timeStamp), { once: true, capture: true });
+    const observer = new MutationObserver(() => {
+      if (!read() || read() === before) return;
+      observer.disconnect();
+      requestAnimationFrame(() => {
+        const channel = new MessageChannel();
+        channel.port1.onmessage = () => resolve(performance.now() - pressed);
+        channel.port2.postMessage(null);
+      });
+    });
+    observer.observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true });
+  });
+}"""
 
 
 @dataclass(frozen=True)
@@ -79,6 +99,13 @@ def chromium_options() -> dict[str, Any]:
 
 def launch_chromium(playwright: Playwright) -> Browser:
     return playwright.chromium.launch(**chromium_options())
+
+
+def time_to_paint(page: Page, output: str, event: str, act: Callable[[], None]) -> float:
+    """Return the milliseconds from the event that `act` causes until the JavaScript `output` is painted anew."""
+    page.evaluate(_TIME_NEXT_EVENT.replace("OUTPUT", output), event)
+    act()
+    return float(page.evaluate("window.timing"))
 
 
 def _wait_for(port: int, process: "subprocess.Popen[bytes]") -> None:

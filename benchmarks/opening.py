@@ -48,6 +48,7 @@ def open_once(browser: Browser, address: str, selector: str) -> Opening:
         session.send("Network.enable")
         session.send("Network.emulateNetworkConditions", _LINE)
         page.add_init_script(f"performance.setResourceTimingBufferSize(2000); ({_WATCH})({selector!r})")
+        page.wait_for_timeout(1_000)  # Chromium keeps both cores busy for 0.6 s after it has opened a window.
         page.goto(address, wait_until="commit")
         opened = page.wait_for_function("window.openedAt", polling=100, timeout=40_000).json_value()
         over_sockets = sum(frames)

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import tokenloupe
-from benchmarks.harness import ROOT, launch_chromium, streamlit_server
+from benchmarks.harness import ROOT, launch_chromium, streamlit_server, time_to_paint
 from benchmarks.texts import text_of
 from tokenloupe.loading.catalog import DEFAULT_CHECKPOINT
 
@@ -45,25 +45,6 @@ _OUTPUTS = {
     "echo": "document.querySelector('[data-testid=stText]')?.textContent",
     "text area": "document.querySelector('textarea')?.dataset.edits",
 }
-# A message posted from inside a frame callback arrives just after that frame is painted.
-_TIME_NEXT_KEY = """() => {
-  const read = () => OUTPUT;
-  const before = read();
-  window.timing = new Promise((resolve) => {
-    let pressed;
-    addEventListener("keydown", (event) => (pressed = event.timeStamp), { once: true, capture: true });
-    const observer = new MutationObserver(() => {
-      if (read() === before) return;
-      observer.disconnect();
-      requestAnimationFrame(() => {
-        const channel = new MessageChannel();
-        channel.port1.onmessage = () => resolve(performance.now() - pressed);
-        channel.port2.postMessage(null);
-      });
-    });
-    observer.observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true });
-  });
-}"""
 
 
 def main() -> None:
@@ -132,9 +113,7 @@ def _prepare(page: Page, address: str, output: str, label: str, text: str) -> No
 
 def _time_key(page: Page, output: str, key: str) -> float:
     page.wait_for_timeout(150)
-    page.evaluate(_TIME_NEXT_KEY.replace("OUTPUT", output))
-    page.keyboard.press(key)
-    return float(page.evaluate("window.timing"))
+    return time_to_paint(page, output, "keydown", lambda: page.keyboard.press(key))
 
 
 if __name__ == "__main__":
