@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tests.support import BERT, GPT2, ROBERTA, SMOLLM, T5, accepted, cases, loaded, shared_data, texts
 from tokenloupe import TokenloupeError, inspect_code, loading
 from tokenloupe.core.transformers_internals import import_transformers
+from tokenloupe.pasting.code import read_code
 from tokenloupe.pasting.errors import recognise_error
 from tokenloupe.pasting.looks import looks_of
 
@@ -336,6 +337,9 @@ def test_inspect_takes_arguments_that_only_shape_the_output():
     )
 
 
+CUT = "def cut(text, length=9):\n    return tok.encode(text, truncation=True, max_length=length)\n"
+
+
 @pytest.mark.parametrize(
     "lines",
     [
@@ -344,9 +348,71 @@ def test_inspect_takes_arguments_that_only_shape_the_output():
         'import functools\nbare = functools.partial(tok, add_special_tokens=False)\nids = bare("an owl").input_ids',
         'add = tok.add_tokens\nadd(["glamping"])\nids = tok.encode("glamping")',
         'def ids_of(encode):\n    return encode("an", "owl")\nids = ids_of(tok.encode)',
+        'ids = partial(tok.encode, "an", add_special_tokens=False)("owl")',
+        'list(map(tok.add_tokens, ["glamping", "zorp"]))\nids = tok.encode("zorp glamping")',
+        'list(map(lambda word: tok.add_tokens([word]), ["glamping"]))\nids = tok.encode("glamping")',
+        'map(tok.add_tokens, ["glamping"])\nids = tok.encode("glamping")',
+        '(tok.add_tokens(word) for word in ["glamping"])\nids = tok.encode("glamping")',
+        'ids = list(map(partial(tok.encode, "an"), ["ant", "owl"]))[-1]',
+        'ids = list(map(tok.encode, ["a", "an"], ["bee", "owl"]))[-1]',
+        'ids = tok.encode(" ".join(map(lambda word: word + "s", ["ant", "owl"])))',
+        f'{CUT}ids = partial(partial(cut, length=9), length=3)("an old owl")',
+        "class Rows:\n    def __init__(self):\n        self.short = partial(self.cut, length=3)\n"
+        "    def cut(self, text, length=9):\n        return tok.encode(text, truncation=True, max_length=length)\n"
+        '    def row(self):\n        return self.short("an old owl")\nids = Rows().row()',
     ],
 )
-def test_a_method_that_is_kept_under_another_name_is_followed(lines):
+def test_a_function_that_is_kept_or_handed_on_is_followed(lines):
     source = f'{LOAD.format(BERT)}from functools import partial\ntok("first")\n{lines}'
     exec(source, ran := {})
     assert ids(source) == [ran["ids"]]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rows.map(partial(tok, truncation=True, max_length=3), batched=True)",
+        "rows.map(partial(cut, length=3))",
+        "rows.map(cut, batched=True, fn_kwargs={'length': 3})",
+        "rows.map(function=cut, fn_kwargs=dict(length=3))",
+        "column.apply(cut, length=3)",
+        "column.progress_apply(cut, args=(3,))",
+        "frame.apply(tok.encode, axis=1, truncation=True, max_length=3)",
+        "pool.imap(partial(cut, length=3), texts)",
+        "DataLoader(rows, collate_fn=partial(cut, length=3))",
+        "out = list(map(partial(cut, length=3), texts))",
+    ],
+)
+def test_a_function_that_a_library_calls_has_the_arguments_that_the_code_gives_it(line):
+    call = read_code(CUT + line, lambda *_: loaded(BERT))
+    assert call.input is None and call.keywords == {"truncation": True, "max_length": 3}
+
+
+@pytest.mark.parametrize("line", ["list(map(tok.add_tokens, words))", "words.apply(lambda one: tok.add_tokens(one))"])
+def test_tokens_that_are_added_from_unknown_data_are_named(line):
+    call = read_code(f"{LOAD.format(BERT)}{line}\ntok('a')", lambda *_: loaded(BERT))
+    assert "Not known: the added tokens" in " ".join(call.remarks)
+
+
+@pytest.mark.parametrize("line", ["cut('a', **more)", "rows.map(cut, fn_kwargs=more)", "column.apply(cut, args=more)"])
+def test_a_default_is_not_trusted_beside_unknown_arguments(line):
+    call = read_code(CUT + line, lambda *_: loaded(BERT))
+    assert "max_length" not in call.keywords and "length" in " ".join(call.remarks)
+
+
+def test_an_unknown_tokenizer_that_is_handed_to_a_function_is_taken_as_the_chosen_one():
+    source = "def one(text, tokenizer):\n    return tokenizer('an owl')\nrows.map(partial(one, tokenizer=build()))"
+    assert ids(source) == [list(loaded(BERT).inspect("an owl").rows[0].input_ids)]
+
+
+@pytest.mark.parametrize("line", ["one(1)", "rows.map(one)"])
+def test_a_function_under_an_unknown_condition_goes_its_own_sure_way(line):
+    body = "text = 'an'\ntext = text + ' owl'\nif is_short:\n    return tok(text)\nreturn tok('no')"
+    source = f"def one(row, is_short=True):\n{textwrap.indent(body, '    ')}\nif args.train:\n    {line}"
+    assert ids(source) == ids("tok('an owl')")
+
+
+@pytest.mark.parametrize("body", ["global texts\n    texts = ['b']", "texts.append('b')"])
+def test_what_such_a_function_changes_outside_is_not_known(body):
+    with pytest.raises(TokenloupeError, match="not known"):
+        ids(f"texts = ['a']\ndef change():\n    {body}\nif args.train:\n    change()\ntok(texts)")

@@ -12,6 +12,7 @@ import ast
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from tokenloupe.pasting.code.source import UNREADABLE
@@ -21,6 +22,8 @@ _CANNOT_BE_WORKED_OUT = (LookupError, TypeError, ValueError, ArithmeticError, At
 _MAX_CALL_DEPTH = 4
 _READING = ("copy", "get", "items", "keys", "values", "index", "count", "tolist", "to")
 """The methods that leave a list or a dict as it is."""
+_CALLING_FOR_EACH = ("map", "imap", "apply", "progress_apply", "applymap")
+"""The methods of data sets, tables and pools that call a function for each of their items."""
 _INSTANCE = Unknown("an object of the code's own class")
 _Comprehension = ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -33,47 +36,84 @@ class _Jump(Exception):
         self.statement, self.value = statement, value
 
 
+@dataclass
+class _Partial:
+    """A function with some of its arguments given already, as `functools.partial` makes it."""
+
+    function: Any
+    arguments: list[Any] = field(default_factory=list)
+    keywords: dict[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return "a function"
+
+
 class Reader:
     def __init__(self, calculator: Calculator) -> None:
         self.names: ChainMap[str, Any] = ChainMap({"__name__": "__main__"})
         """What each name holds. An attribute such as `self.max_len` counts as a name."""
         self.calculator = calculator
-        self.is_uncertain = False
-        """Whether the statement at hand may or may not run, as under an `if` whose condition is not known."""
+        self._is_branch_uncertain = self._is_call_uncertain = False
+        """Whether the statement at hand may be skipped within its function, and whether that function may not run."""
         self.is_afterwards = False
         """Whether the statement at hand is in a function that nothing called."""
-        self._uncalled: dict[_Function, None] = {}
+        self._uncalled: dict[_Function, _Partial] = {}
         self._surroundings: dict[_Function, ChainMap[str, Any]] = {}
         self._methods: dict[str, _Function] = {}
         self._depth = self._doubtful_jumps = 0
 
+    @property
+    def is_uncertain(self) -> bool:
+        """Whether the statement at hand may or may not run, as under an `if` whose condition is not known."""
+        return self._is_branch_uncertain or self._is_call_uncertain
+
     def read(self, tree: ast.Module) -> None:
-        """Follow the statements, and then the functions that none of them called, such as one given to `map`."""
+        """Follow the statements, and then the functions that none of them called, such as a `collate_fn`."""
         for statement in tree.body:
             with suppress(_Jump):  # A paste can hold a function's body without its first line.
                 self._statement(statement)
         self.is_afterwards = True
         while self._uncalled:
-            self._enter(next(iter(self._uncalled)), [], {}, is_called=False)
+            function, given = next(iter(self._uncalled.items()))
+            self._enter(function, given.arguments, given.keywords, is_called=False)
 
     def call(self, node: ast.Call, owner: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         """Work out a call. `owner` is what a method is called on, or else the function itself."""
+        name = dotted(node.func)
+        if name in ("partial", "functools.partial") and not isinstance(arguments[0], Unknown):
+            return self._partial(arguments[0], arguments[1:], keywords)
+        if name == "map" and name not in self.names:
+            return self._map(node, arguments[0], arguments[1:])
         if isinstance(node.func, ast.Attribute):
-            if (owner is _INSTANCE or dotted(node.func.value) == "self") and node.func.attr in self._methods:
-                return self._enter(self._methods[node.func.attr], [owner, *arguments], keywords)
+            if name in self.names:
+                return self.apply(node, self.names[name], arguments, keywords)
+            if method := self._own_method(node.func, owner):
+                return self._enter(method, [owner, *arguments], keywords)
+            if node.func.attr in _CALLING_FOR_EACH:
+                return self._call_for_each(node, arguments, keywords)
             if node.func.attr == "shuffle" and isinstance(arguments[0], list):
                 return self._spoil(arguments[0], node)
             return self.calculator.call_method(owner, node.func.attr, arguments, keywords)
-        if isinstance(owner, _Function):
-            return self._enter(owner, arguments, keywords)
-        if isinstance(owner, ast.ClassDef):
-            for method in owner.body:
+        if name == UNREADABLE:
+            return Unknown(f"{arguments[0]} (which is not valid Python)")
+        if isinstance(owner, Unknown):
+            return self.calculator.call(name, arguments, keywords)
+        return self.apply(node, owner, arguments, keywords)
+
+    def apply(self, node: ast.Call, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        """Call a value, wherever the code got it from. Raise LookupError if it is not one that we can follow."""
+        self.calculator.spend()
+        if isinstance(function, _Partial):
+            whole = self._partial(function, arguments, keywords)
+            return self.apply(node, whole.function, whole.arguments, whole.keywords)
+        if isinstance(function, _Function):
+            return self._enter(function, arguments, keywords)
+        if isinstance(function, ast.ClassDef):
+            for method in function.body:
                 if isinstance(method, ast.FunctionDef) and method.name == "__init__":
                     self._enter(method, [_INSTANCE, *arguments], keywords)
             return _INSTANCE
-        if dotted(node.func) == UNREADABLE:
-            return Unknown(f"{arguments[0]} (which is not valid Python)")
-        return self.calculator.call(dotted(node.func), arguments, keywords)
+        raise LookupError("The function is not known.")
 
     def attribute(self, owner: Any, name: str) -> Any:
         raise LookupError(name)
@@ -87,8 +127,9 @@ class Reader:
     def bind(self, name: str, value: Any) -> None:
         is_plain = isinstance(value, str | int | float | list | dict | None)
         is_global = name.startswith("self.") or f"global {name}" in self.names.maps[0]
+        is_uncertain = self.is_uncertain if is_global else self._is_branch_uncertain
         self.names.maps[-1 if is_global else 0][name] = (
-            Unknown(name) if self.is_uncertain and is_plain and name in self.names else value
+            Unknown(name) if is_uncertain and is_plain and name in self.names else value
         )
 
     def value(self, node: ast.expr) -> Any:
@@ -124,6 +165,8 @@ class Reader:
                     self._assign(target, Unknown(node))
             case ast.Global(names):
                 self.names.update({f"global {name}": True for name in names})
+            case ast.Expr(ast.GeneratorExp() | ast.Call(ast.Name("map"))) if "map" not in self.names:
+                pass  # Nothing asks for their items, so Python makes none.
             case ast.Expr(value) | ast.Assert(value):
                 self.value(value)
             case ast.If(test, body, otherwise):
@@ -150,7 +193,7 @@ class Reader:
                     self.names[name] = self._define(node)
             case ast.Return() | ast.Break() | ast.Continue():
                 returned = self.value(node.value) if isinstance(node, ast.Return) and node.value else None
-                if not self.is_uncertain:
+                if not self._is_branch_uncertain:
                     raise _Jump(node, returned)
                 if isinstance(node, ast.Return):
                     self.names["return"] = Unknown(node)  # The function may end here, so its later result is not sure.
@@ -162,7 +205,7 @@ class Reader:
             jumps = self._doubtful_jumps
             with self._uncertainly():
                 self._block([*otherwise, *body])
-            self.is_uncertain |= self._doubtful_jumps > jumps  # The rest of the loop may be skipped.
+            self._is_branch_uncertain |= self._doubtful_jumps > jumps  # The rest of the loop may be skipped.
         else:
             self._block(body if test else otherwise)
 
@@ -210,6 +253,8 @@ class Reader:
                 if dotted(node) in self.names:
                     return self.names[dotted(node)]
                 held = self.value(owner)
+                if isinstance(method := self._own_method(node, held), ast.FunctionDef) and not method.decorator_list:
+                    return _Partial(method, [held])
                 return self.undefined(node) if isinstance(held, Unknown) else self.attribute(held, name)
             case ast.List(items) | ast.Tuple(items):
                 return self._items(items)
@@ -295,6 +340,34 @@ class Reader:
             return self._spoil(owner, node)
         return self.call(node, owner, arguments, keywords)
 
+    def _own_method(self, node: ast.Attribute, owner: Any) -> _Function | None:
+        return self._methods.get(node.attr) if owner is _INSTANCE or dotted(node.value) == "self" else None
+
+    def _partial(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> _Partial:
+        inner = function if isinstance(function, _Partial) else _Partial(function)
+        made = _Partial(inner.function, inner.arguments + arguments, inner.keywords | keywords)
+        self.calculator.spend((len(made.arguments) + len(made.keywords)) * 25)
+        if isinstance(made.function, _Function) and made.function in self._uncalled:
+            self._uncalled[made.function] = made
+        return made
+
+    def _map(self, node: ast.Call, function: Any, sources: list[Any]) -> list[Any] | Unknown:
+        if all(isinstance(one, str | list | dict) for one in sources):
+            return [self.apply(node, function, items, {}) for items in self.calculator.call("zip", sources, {})]
+        self.apply(node, function, [Unknown(node)] * len(sources), {})
+        return Unknown(node)
+
+    def _call_for_each(self, node: ast.Call, arguments: list[Any], keywords: dict[str, Any]) -> Unknown:
+        """Call a function for one item that is not known, with the other arguments that datasets or pandas pass on."""
+        function = arguments[0] if arguments else keywords.get("function") or keywords["func"]
+        passed_on, more = keywords.get("fn_kwargs") or {}, keywords.get("args", [])
+        if "apply" in dotted(node.func).rpartition(".")[2]:
+            passed_on = {name: one for name, one in keywords.items() if name not in ("func", "args", "axis")}
+        if not isinstance(passed_on, dict) or not isinstance(more, list):
+            passed_on, more = {"**": Unknown(node)}, []
+        self.apply(node, function, [Unknown(node), *more], passed_on)
+        return Unknown(node)
+
     @staticmethod
     def _spoil(items: list[Any] | dict[Any, Any], cause: ast.AST) -> Unknown:
         """Mark a list or a dict as not known, because the code changed it in a way that we do not follow."""
@@ -307,16 +380,17 @@ class Reader:
         return unknown
 
     def _define(self, function: _Function) -> _Function:
-        self._uncalled[function], self._surroundings[function] = None, self.names
+        self._uncalled[function], self._surroundings[function] = _Partial(function), self.names
         return function
 
     def _enter(
         self, function: _Function, arguments: list[Any], keywords: dict[str, Any], is_called: bool = True
     ) -> Any:
         """Follow a function's body. A parameter that is not given has its default, or else is not known."""
-        self._uncalled.pop(function, None)
         if self._depth > _MAX_CALL_DEPTH:
+            self._partial(function, arguments, keywords)  # If nothing else calls it, it is read afterwards with these.
             raise LookupError("The calls are nested too deeply.")
+        self._uncalled.pop(function, None)
         signature = function.args
         positional = [*signature.posonlyargs, *signature.args]
         defaults = [
@@ -325,11 +399,15 @@ class Reader:
         ]
         parameters = filter(None, [*positional, *signature.kwonlyargs, signature.vararg, signature.kwarg])
         own = {one.arg: self.undefined(ast.Name(one.arg)) for one in parameters}
-        own |= {one.arg: self.value(default) for one, default in defaults if default}
+        if "**" not in keywords:  # Keywords that are not known could replace any default.
+            own |= {one.arg: self.value(default) for one, default in defaults if default}
         if signature.kwarg and is_called:
             own[signature.kwarg.arg] = {name: one for name, one in keywords.items() if name not in own}
-        own |= dict(zip([one.arg for one in positional], arguments, strict=False)) | keywords
-        with self._scope(self._surroundings[function].new_child(own)), self._uncertainly(False):
+        given = dict(zip([one.arg for one in positional], arguments, strict=False)) | keywords
+        own |= given
+        with self._scope(self._surroundings[function].new_child(own)), self._in_a_call():
+            for name in [name for name, one in given.items() if isinstance(one, Unknown)]:
+                self.bind(str(name), given[name])  # Its name may still tell what it is.
             try:
                 if isinstance(function, ast.Lambda):
                     return self.value(function.body)
@@ -349,11 +427,22 @@ class Reader:
     @contextmanager
     def _uncertainly(self, from_the_start: bool = True) -> Iterator[None]:
         """Whatever doubt there is about the block's statements ends with the block."""
-        before, self.is_uncertain = self.is_uncertain, self.is_uncertain or from_the_start
+        before = self._is_branch_uncertain
+        self._is_branch_uncertain |= from_the_start
         try:
             yield
         finally:
-            self.is_uncertain = before
+            self._is_branch_uncertain = before
+
+    @contextmanager
+    def _in_a_call(self) -> Iterator[None]:
+        """A function that may not be called still goes one sure way if it is. Only its effects outside are in doubt."""
+        before = self._is_branch_uncertain, self._is_call_uncertain
+        self._is_branch_uncertain, self._is_call_uncertain = False, self.is_uncertain
+        try:
+            yield
+        finally:
+            self._is_branch_uncertain, self._is_call_uncertain = before
 
 
 def dotted(node: ast.expr) -> str:

@@ -3,7 +3,7 @@
 import ast
 import re
 from copy import copy, deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tokenloupe.core.inputs import ChatInput, check_text
@@ -48,22 +48,13 @@ _COST_OF_A_PASTED_TEMPLATE = 5
 
 @dataclass
 class _Method:
-    """A tokenizer's method that is kept for later, as in `encode = tokenizer.encode`, or by `partial`."""
+    """A tokenizer's method that is kept for later, as in `encode = tokenizer.encode`."""
 
     owner: TokenizerObject
     name: str
-    arguments: list[Any] = field(default_factory=list)
-    keywords: dict[str, Any] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return "a tokenizer's method"
-
-
-def _as_method(value: Any) -> _Method | None:
-    """Return the method that calling this value would run, or None if it is not a tokenizer's."""
-    if isinstance(value, TokenizerObject):
-        return _Method(value, "__call__")
-    return value if isinstance(value, _Method) else None
 
 
 class TokenizerReader(Reader):
@@ -133,19 +124,12 @@ class TokenizerReader(Reader):
             return self._load(class_name, arguments, keywords)
         if method == LEFT_OUT:
             self.remarks[LEFT_OUT] = f"Not Python, and so left out: {quoted(str(arguments[0])[:80], 60)}."
-        if method in ("map", "apply") and node.args:
-            self._map(node, node.args[0], keywords if method == "apply" else {})
         if method == "resize_token_embeddings":
             self._builder.is_model_resized = True
         if method == "AddedToken":
             return self._new_token(keywords.get("content") or arguments[0], keywords) or Unknown(node)
-        if method == "partial" and (kept := _as_method(arguments[0])):
-            return replace(kept, arguments=kept.arguments + arguments[1:], keywords=kept.keywords | keywords)
-        if isinstance(kept := self.names.get(dotted(node.func)), _Method):
-            return self._use(node, kept.owner, kept.name, kept.arguments + arguments, kept.keywords | keywords)
-        if isinstance(owner, TokenizerObject):
-            is_method = isinstance(node.func, ast.Attribute)
-            return self._use(node, owner, method if is_method else "__call__", arguments, keywords)
+        if isinstance(node.func, ast.Attribute) and isinstance(owner, TokenizerObject):
+            return self._use(node, owner, method, arguments, keywords)
         if isinstance(node.func, ast.Attribute) and isinstance(owner, Unknown):
             held = self.names.get(dotted(node.func)) or self.undefined(node.func)
             if isinstance(held, TokenizerObject):  # This is a call such as `self.tokenizer(text)`.
@@ -154,10 +138,12 @@ class TokenizerReader(Reader):
                 return self._use(node, self.latest, method, arguments, keywords)
         return super().call(node, owner, arguments, keywords)
 
-    def _map(self, node: ast.Call, function: ast.expr, keywords: dict[str, Any]) -> None:
-        """Notice a call that is made for each item, as in `column.apply(tokenizer.encode)`."""
-        if isinstance(function, ast.Name | ast.Attribute) and (kept := _as_method(self.value(function))):
-            self._use(node, kept.owner, kept.name, [Unknown(node)], kept.keywords | keywords)
+    def apply(self, node: ast.Call, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        if isinstance(function, TokenizerObject):
+            return self._use(node, function, "__call__", arguments, keywords)
+        if isinstance(function, _Method):
+            return self._use(node, function.owner, function.name, arguments, keywords)
+        return super().apply(node, function, arguments, keywords)
 
     def _doubt(self, owner: TokenizerObject, what: str) -> None:
         if self.is_uncertain:
