@@ -353,6 +353,7 @@ CUT = "def cut(text, length=9):\n    return tok.encode(text, truncation=True, ma
         'list(map(lambda word: tok.add_tokens([word]), ["glamping"]))\nids = tok.encode("glamping")',
         'map(tok.add_tokens, ["glamping"])\nids = tok.encode("glamping")',
         '(tok.add_tokens(word) for word in ["glamping"])\nids = tok.encode("glamping")',
+        'map = {}\n(tok.add_tokens(word) for word in ["glamping"])\nids = tok.encode("glamping")',
         'ids = list(map(partial(tok.encode, "an"), ["ant", "owl"]))[-1]',
         'ids = list(map(tok.encode, ["a", "an"], ["bee", "owl"]))[-1]',
         'ids = tok.encode(" ".join(map(lambda word: word + "s", ["ant", "owl"])))',
@@ -381,6 +382,7 @@ def test_a_function_that_is_kept_or_handed_on_is_followed(lines):
         "pool.imap(partial(cut, length=3), texts)",
         "DataLoader(rows, collate_fn=partial(cut, length=3))",
         "out = list(map(partial(cut, length=3), texts))",
+        "(lambda: (lambda: (lambda: (lambda: (lambda: rows.map(partial(cut, length=3)))())())())())()",
     ],
 )
 def test_a_function_that_a_library_calls_has_the_arguments_that_the_code_gives_it(line):

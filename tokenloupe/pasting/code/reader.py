@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tokenloupe.pasting.code.source import UNREADABLE
-from tokenloupe.pasting.code.values import MAX_NUMBER, Calculator, Unknown
+from tokenloupe.pasting.code.values import ITEM_COST, MAX_NUMBER, Calculator, Unknown
 
 _CANNOT_BE_WORKED_OUT = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError)
 _MAX_CALL_DEPTH = 4
@@ -81,7 +81,7 @@ class Reader:
         """Work out a call. `owner` is what a method is called on, or else the function itself."""
         name = dotted(node.func)
         if name in ("partial", "functools.partial") and not isinstance(arguments[0], Unknown):
-            return self._partial(arguments[0], arguments[1:], keywords)
+            return self._keep_for_afterwards(self._partial(arguments[0], arguments[1:], keywords))
         if name == "map" and name not in self.names:
             return self._map(node, arguments[0], arguments[1:])
         if isinstance(node.func, ast.Attribute):
@@ -90,7 +90,7 @@ class Reader:
             if method := self._own_method(node.func, owner):
                 return self._enter(method, [owner, *arguments], keywords)
             if node.func.attr in _CALLING_FOR_EACH:
-                return self._call_for_each(node, arguments, keywords)
+                return self._call_for_each(node, node.func.attr, arguments, keywords)
             if node.func.attr == "shuffle" and isinstance(arguments[0], list):
                 return self._spoil(arguments[0], node)
             return self.calculator.call_method(owner, node.func.attr, arguments, keywords)
@@ -165,8 +165,10 @@ class Reader:
                     self._assign(target, Unknown(node))
             case ast.Global(names):
                 self.names.update({f"global {name}": True for name in names})
-            case ast.Expr(ast.GeneratorExp() | ast.Call(ast.Name("map"))) if "map" not in self.names:
-                pass  # Nothing asks for their items, so Python makes none.
+            case ast.Expr(ast.GeneratorExp()):
+                pass  # Nothing asks for its items, so Python makes none.
+            case ast.Expr(ast.Call(ast.Name("map"))) if "map" not in self.names:
+                pass  # Python's own `map` waits to be asked, too.
             case ast.Expr(value) | ast.Assert(value):
                 self.value(value)
             case ast.If(test, body, otherwise):
@@ -346,10 +348,14 @@ class Reader:
     def _partial(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> _Partial:
         inner = function if isinstance(function, _Partial) else _Partial(function)
         made = _Partial(inner.function, inner.arguments + arguments, inner.keywords | keywords)
-        self.calculator.spend((len(made.arguments) + len(made.keywords)) * 25)
-        if isinstance(made.function, _Function) and made.function in self._uncalled:
-            self._uncalled[made.function] = made
+        self.calculator.spend((len(made.arguments) + len(made.keywords)) * ITEM_COST)
         return made
+
+    def _keep_for_afterwards(self, given: _Partial) -> _Partial:
+        """If nothing calls this function, it will be read at the end with these arguments, and not its defaults."""
+        if isinstance(given.function, _Function) and given.function in self._uncalled:
+            self._uncalled[given.function] = given
+        return given
 
     def _map(self, node: ast.Call, function: Any, sources: list[Any]) -> list[Any] | Unknown:
         if all(isinstance(one, str | list | dict) for one in sources):
@@ -357,11 +363,11 @@ class Reader:
         self.apply(node, function, [Unknown(node)] * len(sources), {})
         return Unknown(node)
 
-    def _call_for_each(self, node: ast.Call, arguments: list[Any], keywords: dict[str, Any]) -> Unknown:
+    def _call_for_each(self, node: ast.Call, method: str, arguments: list[Any], keywords: dict[str, Any]) -> Unknown:
         """Call a function for one item that is not known, with the other arguments that datasets or pandas pass on."""
         function = arguments[0] if arguments else keywords.get("function") or keywords["func"]
         passed_on, more = keywords.get("fn_kwargs") or {}, keywords.get("args", [])
-        if "apply" in dotted(node.func).rpartition(".")[2]:
+        if "apply" in method:
             passed_on = {name: one for name, one in keywords.items() if name not in ("func", "args", "axis")}
         if not isinstance(passed_on, dict) or not isinstance(more, list):
             passed_on, more = {"**": Unknown(node)}, []
@@ -388,7 +394,7 @@ class Reader:
     ) -> Any:
         """Follow a function's body. A parameter that is not given has its default, or else is not known."""
         if self._depth > _MAX_CALL_DEPTH:
-            self._partial(function, arguments, keywords)  # If nothing else calls it, it is read afterwards with these.
+            self._keep_for_afterwards(self._partial(function, arguments, keywords))
             raise LookupError("The calls are nested too deeply.")
         self._uncalled.pop(function, None)
         signature = function.args
@@ -407,7 +413,7 @@ class Reader:
         own |= given
         with self._scope(self._surroundings[function].new_child(own)), self._in_a_call():
             for name in [name for name, one in given.items() if isinstance(one, Unknown)]:
-                self.bind(str(name), given[name])  # Its name may still tell what it is.
+                self.bind(str(name), given[name])  # An unknown value named `tokenizer` is still taken for one.
             try:
                 if isinstance(function, ast.Lambda):
                     return self.value(function.body)

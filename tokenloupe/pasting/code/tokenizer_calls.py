@@ -14,7 +14,7 @@ from tokenloupe.pasting.code.arguments import Call, translate
 from tokenloupe.pasting.code.reader import Reader, dotted
 from tokenloupe.pasting.code.source import LEFT_OUT
 from tokenloupe.pasting.code.tokenizer_object import Addition, Builder, TokenizerObject
-from tokenloupe.pasting.code.values import Calculator, Unknown
+from tokenloupe.pasting.code.values import ITEM_COST, Calculator, Unknown
 
 _SETTINGS = ("add_special_tokens", "padding", "truncation", "max_length", "stride")
 _PARAMETERS = {
@@ -207,7 +207,7 @@ class TokenizerReader(Reader):
             return
         new = (NewToken(one) if isinstance(one, str) else one for one in tokens)
         owner.add(Addition(tuple(replace(one, special=True) if are_special else one for one in new)))
-        self.calculator.spend(len(owner.additions[-1].tokens) * 25)
+        self.calculator.spend(len(owner.additions[-1].tokens) * ITEM_COST)
 
     def _use(
         self, node: ast.Call, owner: TokenizerObject, method: str, arguments: list[Any], keywords: dict[str, Any]

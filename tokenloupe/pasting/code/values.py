@@ -17,7 +17,7 @@ from tokenloupe.core.inputs import check_text
 from tokenloupe.core.limits import MAX_CALL_CHARACTERS, MAX_TEXT_CHARACTERS
 from tokenloupe.core.wording import quoted
 
-_ITEM_COST = 25
+ITEM_COST = 25
 """An item of a list, or a step of reading, counts as this many characters."""
 MAX_NUMBER = 2**63
 _MAX_SECONDS = 1
@@ -36,7 +36,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "dict": dict,
     "zip": lambda *lists: list(map(list, zip(*lists, strict=False))),
     "enumerate": lambda *arguments: list(map(list, enumerate(*arguments))),
-    "range": lambda *bounds: list(range(*bounds)[: MAX_CALL_CHARACTERS // _ITEM_COST + 1]),
+    "range": lambda *bounds: list(range(*bounds)[: MAX_CALL_CHARACTERS // ITEM_COST + 1]),
     "str": lambda value: _written(value),
 }
 _METHODS: dict[type, set[str]] = {
@@ -74,7 +74,7 @@ class Calculator:
         self._room = MAX_CALL_CHARACTERS
         self._clock, self._deadline = clock, clock() + _MAX_SECONDS
 
-    def spend(self, cost: int = _ITEM_COST * 10) -> None:
+    def spend(self, cost: int = ITEM_COST * 10) -> None:
         self._room -= max(cost, 0)
         if self._room < 0 or self._clock() > self._deadline:
             raise TokenloupeError(
@@ -109,7 +109,7 @@ class Calculator:
     def call(self, name: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         function = _FUNCTIONS[name]
         if name not in ("len", "str"):
-            self.spend(sum(len(one) for one in arguments if isinstance(one, str | list)) * _ITEM_COST)
+            self.spend(sum(len(one) for one in arguments if isinstance(one, str | list)) * ITEM_COST)
         return self._result(lambda *values: function(*values, **keywords), arguments, looks_inside=name == "len")
 
     def call_method(self, owner: Any, name: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
@@ -148,7 +148,7 @@ class Calculator:
                 return found[0][0]
             name = found[1]
             text = _written(arguments[int(name)] if name.isdigit() else keywords[name] if name else next(unnamed, ()))
-            self.spend(len(text) + _ITEM_COST)
+            self.spend(len(text) + ITEM_COST)
             return text
 
         return _PLACEHOLDER.sub(filling, template)
@@ -167,7 +167,7 @@ class Calculator:
 
 
 def _size(value: Any) -> int:
-    return len(value) * (1 if isinstance(value, str) else _ITEM_COST) if isinstance(value, str | list | dict) else 0
+    return len(value) * (1 if isinstance(value, str) else ITEM_COST) if isinstance(value, str | list | dict) else 0
 
 
 def _written(value: Any) -> str:
