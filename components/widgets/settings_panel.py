@@ -104,7 +104,7 @@ def padding_controls(tokenizer: LoadedTokenizer) -> None:
         max_value=MAX_LENGTH,
         value=None,
         placeholder="1",
-        help="Pad until the length divides by this number. GPUs are quickest with multiples of 8.",
+        help="Pad until the length divides by this number. GPUs are often quicker with a multiple of 8.",
         **_setting("pad_to_multiple_of", settings.pad_to_multiple_of),
     )
     with side:
